@@ -1,0 +1,1 @@
+"""Proved trajectories of learning dynamics in games."""

@@ -1,0 +1,100 @@
+"""What both programs share: exit statuses, tables, JSON and the progress bar."""
+
+import importlib
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import click
+
+from precise_dynamics.errors import InputError, LimitError
+
+REFUTED, BAD_INPUT, UNDECIDED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+class Commands(click.Group):
+    """A group whose command NAME is `command` in the module NAME of a package."""
+
+    def __init__(self, package: str, names: Sequence[str], **settings: Any) -> None:
+        super().__init__(**settings)
+        self.package, self.names = package, names
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.names:
+            return None
+        command: click.Command = importlib.import_module(f"{self.package}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # click would exit with 1, which means "refuted" here.
+            _discard_output()
+            ctx.exit(CLOSED_PIPE)
+
+
+def run_program(program: click.Group, arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command, whose return value is its exit status, and turn errors into one line."""
+    try:
+        sys.exit(program.main(arguments, program.name, standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(BAD_INPUT)
+    except click.ClickException as error:
+        _fail(error.format_message(), BAD_INPUT)
+    except InputError as error:
+        _fail(str(error), BAD_INPUT)
+    except LimitError as error:
+        _fail(str(error), UNDECIDED)
+    except MemoryError:
+        _fail("out of memory; ask for fewer digits or a smaller game", UNDECIDED)
+    except click.Abort:
+        _fail("interrupted", INTERRUPTED)
+    except OSError as error:
+        _discard_output()
+        _fail(str(error), BAD_INPUT)
+
+
+def print_json(result: Mapping[str, object]) -> None:
+    click.echo(json.dumps(result, allow_nan=False))
+
+
+def print_table(rows: Iterable[Sequence[object]]) -> None:
+    """Print rows in aligned columns."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Yield report(done, total), which draws on standard error if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _discard_output() -> None:
+    """Keep Python from failing once more when it flushes a dead standard output at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"error: {message}", err=True)
+    sys.exit(status)

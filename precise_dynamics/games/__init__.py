@@ -1,0 +1,1 @@
+"""Exact zero-sum matrix games."""

@@ -1,0 +1,1 @@
+"""Exact input, printed output, and the arithmetics that rules run in."""

@@ -1,0 +1,50 @@
+"""Arb's balls: the working precision, conversions, and comparisons that never guess."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+
+from flint import arb, ctx, fmpq
+
+from precise_dynamics.errors import Undecided
+
+_PRECISION_LOCK = threading.RLock()
+
+
+@contextmanager
+def working_precision(bits: int) -> Iterator[None]:
+    """Set flint's precision, which is global, and keep our other threads waiting meanwhile.
+
+    Foreign code that changes it anyway makes balls wider, never wrong.
+    """
+    with _PRECISION_LOCK:
+        before, ctx.prec = ctx.prec, bits
+        try:
+            yield
+        finally:
+            ctx.prec = before
+
+
+def digits_to_bits(digits: int) -> int:
+    return math.ceil(digits * math.log2(10))
+
+
+def to_fmpq(number: Fraction | int) -> fmpq:
+    """flint would take a Fraction through float."""
+    return fmpq(number.numerator, number.denominator)
+
+
+def to_ball(number: Fraction | int) -> arb:
+    """Enclose a rational at the working precision."""
+    return arb(to_fmpq(number))
+
+
+def is_at_least(value: arb, bound: arb | fmpq | int) -> bool:
+    """Decide value ≥ bound for every point of both balls."""
+    if value >= bound:
+        return True
+    if value < bound:
+        return False
+    raise Undecided(f"{value.str(20)} cannot be told from {arb(bound).str(20)}")

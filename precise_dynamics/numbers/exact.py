@@ -1,0 +1,99 @@
+"""Exact rationals from what people type, and back to text."""
+
+import numbers
+import re
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from precise_dynamics.errors import InputError
+
+Exact: TypeAlias = Any
+"""Text, an int, float, Fraction or Decimal, or a NumPy, sympy or mpmath number."""
+
+MAX_LENGTH = 200_000
+MAX_EXPONENT = 100_000
+
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
+
+
+def to_fraction(value: Exact, name: str = "number") -> Fraction:
+    """Return the exact value. A float means its shortest decimal, so 0.1 is 1/10."""
+    if isinstance(value, Fraction):
+        return value
+    if isinstance(value, bool):
+        raise InputError(f"{name} must be a number, not {value}")
+    if isinstance(value, numbers.Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if hasattr(value, "_mpf_") and type(value).__module__.startswith("mpmath"):
+        return _from_mpf(value, name)
+    if getattr(value, "is_Float", False):
+        # sympy prints a Float with padding zeros, to the digits that it was made with.
+        return _from_text(str(value), name)
+    if isinstance(value, str | Decimal | numbers.Real):
+        return _from_text(str(value), name)
+    raise InputError(f"{name} must be a rational number, not {abbreviate(repr(value))}")
+
+
+def to_positive(value: Exact, name: str) -> Fraction:
+    """Return the exact value, which must be above zero."""
+    number = to_fraction(value, name)
+    if number <= 0:
+        raise InputError(f"{name} must be positive, not {abbreviate(fraction_text(number))}")
+    return number
+
+
+def to_count(value: Exact, name: str, most: int, least: int = 1) -> int:
+    """Return a whole number in a range; `1e6` is one."""
+    number = to_fraction(value, name)
+    if number.denominator != 1 or not least <= number <= most:
+        raise InputError(
+            f"{name} must be a whole number from {least:,} to {count_text(most)}, "
+            f"not {abbreviate(fraction_text(number))}"
+        )
+    return int(number)
+
+
+def fraction_text(number: Fraction) -> str:
+    """Return `p/q` or `p`, at any length: `str` stops at 4300 digits, and Decimal does not."""
+    numerator = str(Decimal(number.numerator))
+    return numerator if number.denominator == 1 else f"{numerator}/{Decimal(number.denominator)}"
+
+
+def count_text(count: int) -> str:
+    """Return a count for a message: 20,000 or 1e+40."""
+    return f"{count:,}" if count < 10**18 else f"{Decimal(count).normalize():.3g}"
+
+
+def abbreviate(text: str, width: int = 44) -> str:
+    """Cut the middle out of a long text."""
+    tail = width // 3
+    return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
+
+
+def _from_text(text: str, name: str) -> Fraction:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"{name} has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+    shown = repr(abbreviate(text))
+    parts = []
+    for part in text.replace("\N{MINUS SIGN}", "-").split("/", 1):
+        match = _DECIMAL.fullmatch(part.strip())
+        if not match:
+            raise InputError(f"{name} {shown} is not a finite number; write 0.01, 1e-12 or 1/100")
+        if abs(float(match[1] or 0)) > MAX_EXPONENT:
+            raise InputError(f"{name} {shown} has an exponent beyond the limit, ±{MAX_EXPONENT:,}")
+        parts.append(Fraction(Decimal(match[0])))
+    if len(parts) == 1:
+        return parts[0]
+    if parts[1] == 0:
+        raise InputError(f"{name} {shown} divides by zero")
+    return parts[0] / parts[1]
+
+
+def _from_mpf(value: Any, name: str) -> Fraction:
+    negative, mantissa, exponent, bits = value._mpf_
+    if not mantissa and exponent:
+        raise InputError(f"{name} {value} is not a finite number")
+    if abs(exponent + bits) > MAX_EXPONENT * 10 // 3:
+        raise InputError(f"{name} {value} has an exponent beyond the limit, ±{MAX_EXPONENT:,}")
+    return int(-mantissa if negative else mantissa) * Fraction(2) ** int(exponent)

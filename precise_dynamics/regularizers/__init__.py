@@ -1,0 +1,1 @@
+"""Regularizers and their choice maps."""

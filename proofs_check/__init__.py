@@ -1,0 +1,1 @@
+"""Checks of the papers' assumptions, lemmas and theorems."""

@@ -1,0 +1,47 @@
+import importlib
+import json
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def _runner(module, capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            importlib.import_module(module).main([str(a) for a in arguments])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def dynamics(capsys):
+    """Run `precise-dynamics` in this process."""
+    return _runner("precise_dynamics.cli", capsys)
+
+
+@pytest.fixture
+def proofs(capsys):
+    """Run `proofs-check` in this process."""
+    return _runner("proofs_check.cli", capsys)
