@@ -1,45 +1,195 @@
 """The zero-sum matrix game."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Self
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, fraction_text, to_fraction
+from precise_dynamics.games.entries import (
+    MAX_ENTRIES,
+    Matrix,
+    check_constant_sum,
+    check_shape,
+    exact_matrix,
+    negated,
+)
+from precise_dynamics.games.scale import Scale
+from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text, to_count, to_fraction
 
-Matrix = tuple[tuple[Fraction, ...], ...]
+__all__ = ["Labels", "Matrix", "MatrixGame", "Scale", "a_delta", "duplicate"]
+
+Labels = tuple[str, ...] | None
+
+_HALF = Fraction(1, 2)
 
 
-@dataclass(frozen=True)
-class Scale:
-    """The exact positive number base**exponent, which may be irrational."""
-
-    base: int = 1
-    exponent: Fraction = Fraction(0)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class MatrixGame:
-    """The row player x minimises scale·xᵀ(losses)y, and the column player y maximises it."""
+    """The row player x minimises scale·xᵀ(losses)y, and the column player y maximises it.
+
+    A rational scale is folded into the losses, so `scale` is `Scale()` or irrational. Games
+    with the same losses and scale are equal, however they were labelled or given.
+    """
 
     losses: Matrix
-    scale: Scale = Scale()
+    scale: Scale = field(default_factory=Scale)
+    row_labels: Labels = field(default=None, compare=False)
+    column_labels: Labels = field(default=None, compare=False)
+    given_as_payoffs: bool = field(default=False, compare=False)
+
+    def __post_init__(self) -> None:
+        losses = exact_matrix(self.losses)
+        if (factor := self.scale.rational) is not None:
+            object.__setattr__(self, "scale", Scale())
+            if factor != 1:
+                losses = exact_matrix([entry * factor for entry in row] for row in losses)
+        object.__setattr__(self, "losses", losses)
+        for name, count in zip(("row_labels", "column_labels"), self.shape, strict=True):
+            object.__setattr__(self, name, _checked_labels(getattr(self, name), count, name))
 
     @classmethod
-    def from_losses(cls, rows: Any) -> Self:
-        return cls(tuple(tuple(to_fraction(v) for v in row) for row in rows))
+    def from_losses(cls, rows: Any, *, row_labels: Any = None, column_labels: Any = None) -> Self:
+        """Make the game in which the row player minimises this matrix."""
+        if hasattr(rows, "payoff_matrices"):
+            raise InputError("a Nashpy game holds payoffs; use MatrixGame.from_payoffs")
+        return cls(rows, Scale(), row_labels, column_labels)
 
     @classmethod
-    def from_payoffs(cls, rows: Any) -> Self:
-        return cls(tuple(tuple(-to_fraction(v) for v in row) for row in rows))
+    def from_payoffs(cls, rows: Any, *, row_labels: Any = None, column_labels: Any = None) -> Self:
+        """Make the game in which the row player maximises this matrix, or a Nashpy game's."""
+        if hasattr(rows, "payoff_matrices"):
+            payoffs, opponent = map(exact_matrix, rows.payoff_matrices)
+            check_constant_sum(payoffs, opponent)
+        else:
+            payoffs = exact_matrix(rows)
+        return cls(negated(payoffs), Scale(), row_labels, column_labels, given_as_payoffs=True)
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        """Invert `to_dict`. Only the matrix, under `losses` or `payoffs`, is required."""
+        if not isinstance(data, Mapping) or ("losses" in data) == ("payoffs" in data):
+            raise InputError('a game must have exactly one of the keys "losses" and "payoffs"')
+        scale = data.get("scale", {"base": 1, "exponent": 0})
+        if not isinstance(scale, Mapping) or set(scale) != {"base", "exponent"}:
+            raise InputError('a game\'s "scale" must look like {"base": 2, "exponent": "1/2"}')
+        as_payoffs = "payoffs" in data
+        losses = negated(exact_matrix(data["payoffs"])) if as_payoffs else data["losses"]
+        labels = data.get("row_labels"), data.get("column_labels")
+        return cls(losses, Scale(**scale), *labels, as_payoffs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the whole game in JSON's types, with its numbers as exact text."""
+        name, matrix = self._as_given()
+        data: dict[str, Any] = {name: [list(map(fraction_text, row)) for row in matrix]}
+        if self.scale != Scale():
+            exponent = fraction_text(self.scale.exponent)
+            data["scale"] = {"base": self.scale.base, "exponent": exponent}
+        for key in ("row_labels", "column_labels"):
+            if labels := getattr(self, key):
+                data[key] = list(labels)
+        return data
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.losses), len(self.losses[0])
 
+    @property
+    def delta(self) -> Fraction | None:
+        """The δ for which this game is A_δ, or None."""
+        delta = self.losses[0][0] - _HALF
+        is_a_delta = self.losses == ((_HALF + delta, _HALF), (0, 1)) and self.scale == Scale()
+        return delta if is_a_delta and 0 < delta < _HALF else None
+
+    def duality_gap(self, x: Iterable[Exact], y: Iterable[Exact]) -> Exact:
+        """Return max(Aᵀx) − min(Ay): a Fraction, or a sympy number if it is irrational."""
+        rows, columns = self.shape
+        p, q = exact_strategy(x, rows, "x"), exact_strategy(y, columns, "y")
+        most = max(_mean(column, p) for column in zip(*self.losses, strict=True))
+        least = min(_mean(row, q) for row in self.losses)
+        return self.scale.times(most - least)
+
+    def __repr__(self) -> str:
+        if (delta := self.delta) is not None:
+            return f"a_delta({abbreviate(fraction_text(delta))!r})"
+        rows, columns = self.shape
+        text = f"{rows}×{columns}"
+        if rows * columns <= 16:
+            name, matrix = self._as_given()
+            lines = (", ".join(abbreviate(fraction_text(v), 16) for v in row) for row in matrix)
+            text += f", {name} [[{'], ['.join(lines)}]]"
+        if self.scale != Scale():
+            text += f", times {abbreviate(str(self.scale))}"
+        return f"<MatrixGame {text}>"
+
+    def _as_given(self) -> tuple[str, Matrix]:
+        if self.given_as_payoffs:
+            return "payoffs", negated(self.losses)
+        return "losses", self.losses
+
 
 def a_delta(delta: Exact) -> MatrixGame:
+    """Return A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."""
     value = to_fraction(delta, "delta")
-    if not 0 < value < Fraction(1, 2):
-        raise InputError(f"delta must lie strictly between 0 and 1/2, not {fraction_text(value)}")
-    return MatrixGame.from_losses([[Fraction(1, 2) + value, "1/2"], [0, 1]])
+    if not 0 < value < _HALF:
+        shown = abbreviate(fraction_text(value))
+        raise InputError(f"delta must lie strictly between 0 and 1/2, not {shown}")
+    return MatrixGame.from_losses([[_HALF + value, _HALF], [0, 1]])
+
+
+def duplicate(game: MatrixGame, n: int, alpha: Exact, m: int | None = None) -> MatrixGame:
+    """Return n^(−α)·(A ⊗ ones(n, m)): n copies of each row and m, by default n, of each column."""
+    n = to_count(n, "n", MAX_ENTRIES)
+    m = n if m is None else to_count(m, "m", MAX_ENTRIES)
+    power = to_fraction(alpha, "alpha")
+    if m != n and power != 0:
+        raise InputError(f"n = {n} and m = {m} may differ only for alpha = 0, which is entropy's")
+    check_shape(game.shape[0] * n, game.shape[1] * m)
+    losses, scale = game.losses, Scale(n, -power)
+    if (factor := scale.rational) is not None:
+        losses, scale = tuple(tuple(v * factor for v in row) for row in losses), game.scale
+    elif game.scale.base == n:
+        scale = Scale(n, game.scale.exponent - power)
+    elif game.scale != Scale():
+        raise InputError(f"cannot scale by both {game.scale} and {scale}; duplicate just once")
+    return replace(
+        game,
+        losses=_repeated((_repeated(row, m) for row in losses), n),
+        scale=scale,
+        row_labels=game.row_labels and _repeated(game.row_labels, n),
+        column_labels=game.column_labels and _repeated(game.column_labels, m),
+    )
+
+
+def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> tuple[Fraction, ...]:
+    """Return exact probabilities, one for each action, which must add up to exactly 1."""
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list of {actions} probabilities")
+    strategy = tuple(to_fraction(value, f"a probability in {name}") for value in values)
+    if len(strategy) != actions:
+        raise InputError(f"{name} must have {actions} probabilities, not {len(strategy)}")
+    if min(strategy) < 0:
+        raise InputError(f"{name} has a probability of {abbreviate(fraction_text(min(strategy)))}")
+    if (total := sum(strategy, Fraction(0))) != 1:
+        shown = abbreviate(fraction_text(total))
+        raise InputError(f"{name} must add up to exactly 1, not {shown}; write thirds as 1/3")
+    return strategy
+
+
+def _mean(entries: Iterable[Fraction], weights: Iterable[Fraction]) -> Fraction:
+    return sum((a * w for a, w in zip(entries, weights, strict=True) if w), Fraction(0))
+
+
+def _repeated(items: Iterable[Any], times: int) -> tuple[Any, ...]:
+    return tuple(item for item in items for _ in range(times))
+
+
+def _checked_labels(labels: Any, count: int, name: str) -> Labels:
+    if labels is None:
+        return None
+    if isinstance(labels, str | Mapping) or not isinstance(labels, Iterable):
+        raise InputError(f"{name} must be a list of {count} names")
+    names = tuple(map(str, labels))
+    if len(names) != count:
+        raise InputError(f"{name} must have {count} names, not {len(names)}")
+    return names
