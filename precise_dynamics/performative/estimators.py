@@ -1,0 +1,114 @@
+"""The classes of function in which OPGD can look for the response."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.exact import abbreviate, to_count
+from precise_dynamics.performative.estimates import ExactModel, Model
+from precise_dynamics.performative.features import (
+    NEGLIGIBLE,
+    AffineFeatures,
+    Enough,
+    FourierFeatures,
+    LinearFeatures,
+    NystromFeatures,
+)
+from precise_dynamics.performative.kernels import Kernel, Periodic
+from precise_dynamics.performative.sets import JointSet
+
+TOLERANCE = 3e-4
+"""The largest share of K(u, u) that an approximation leaves out, unless its size is given."""
+
+MAX_FOURIER_FEATURES, MAX_CENTRES = 16_384, 1024
+MAX_FOURIER_DIMENSION = 14
+_CHEAP_FEATURES = 128
+
+
+class Estimator(ABC):
+    @abstractmethod
+    def prepare(self, actions: JointSet) -> Model:
+        """Do the work that all players and runs share."""
+
+
+@dataclass(frozen=True)
+class Linear(Estimator):
+    """f(x) = A·x, as in Theorem 1. It cannot learn a constant term: `Affine` can."""
+
+    def prepare(self, actions: JointSet) -> Model:
+        return LinearFeatures(actions)
+
+
+@dataclass(frozen=True)
+class Affine(Estimator):
+    """f(x) = A·x + b, in standardised coordinates: ν = 2/s suits it in any units."""
+
+    def prepare(self, actions: JointSet) -> Model:
+        return AffineFeatures(actions)
+
+
+@dataclass(frozen=True)
+class _KernelEstimator(Estimator):
+    kernel: Kernel
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.kernel, Kernel):
+            raise InputError(
+                f"{abbreviate(repr(self.kernel))} is no kernel or estimator; "
+                "use Linear(), Affine(), Gaussian(length), Matern(length) or Periodic(period)"
+            )
+
+
+@dataclass(frozen=True)
+class Expansion(_KernelEstimator):
+    """The exact kernel estimate. Round t costs time and memory in proportion to t."""
+
+    def prepare(self, actions: JointSet) -> Model:
+        return ExactModel(self.kernel, actions.size)
+
+
+@dataclass(frozen=True)
+class Fourier(_KernelEstimator):
+    """A periodic kernel cut to its heaviest waves: at least `features` of them, if given."""
+
+    features: int | None = None
+
+    def prepare(self, actions: JointSet) -> FourierFeatures:
+        if not isinstance(self.kernel, Periodic):
+            raise InputError(f"Fourier features need a periodic kernel, not a {self.kernel}")
+        if actions.size > MAX_FOURIER_DIMENSION:
+            raise InputError(
+                f"Fourier features take up to {MAX_FOURIER_DIMENSION} coordinates, "
+                f"not {actions.size}; use Nystrom or Expansion"
+            )
+        enough = _enough(self.features, "features", MAX_FOURIER_FEATURES)
+        return FourierFeatures(self.kernel, actions, enough)
+
+
+@dataclass(frozen=True)
+class Nystrom(_KernelEstimator):
+    """Any kernel, projected on its values at some centres: at most `centres`, if given."""
+
+    centres: int | None = None
+
+    def prepare(self, actions: JointSet) -> NystromFeatures:
+        return NystromFeatures(self.kernel, actions, _enough(self.centres, "centres", MAX_CENTRES))
+
+
+@dataclass(frozen=True)
+class Automatic(_KernelEstimator):
+    """What a bare kernel means: features if they reach `TOLERANCE`, else the exact expansion."""
+
+    def prepare(self, actions: JointSet) -> Model:
+        waves = isinstance(self.kernel, Periodic) and actions.size <= MAX_FOURIER_DIMENSION
+        features = (Fourier(self.kernel) if waves else Nystrom(self.kernel)).prepare(actions)
+        return features if features.omitted <= TOLERANCE else ExactModel(self.kernel, actions.size)
+
+
+def _enough(given: int | None, name: str, most: int) -> Enough:
+    if given is not None:
+        wanted = to_count(given, name, most)
+        return lambda count, omitted: count >= wanted
+    return lambda count, omitted: (
+        count >= most or omitted <= (TOLERANCE if count >= _CHEAP_FEATURES else NEGLIGIBLE)
+    )

@@ -1,0 +1,167 @@
+"""Finite sets of features: coordinates, Fourier waves, and kernels at Nyström centres."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from precise_dynamics.performative import loops
+from precise_dynamics.performative.arrays import Array
+from precise_dynamics.performative.draws import Draws
+from precise_dynamics.performative.estimates import Features
+from precise_dynamics.performative.kernels import Kernel, Periodic
+from precise_dynamics.performative.sets import JointSet
+
+Enough = Callable[[int, float], bool]
+"""Tells from a count of features, and the share of K(u, u) that they leave out, when to stop."""
+
+_CANDIDATES = 4096
+_PANEL = 16
+# Below this share, further Nyström centres would add more rounding error than accuracy.
+NEGLIGIBLE = 1e-7
+
+
+class LinearFeatures(Features):
+    """φ(u) = u."""
+
+    name = "linear"
+
+    def __init__(self, actions: JointSet) -> None:
+        self.count = actions.size
+
+    def values(self, u: Array) -> Array:
+        return u
+
+    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
+        return coefficients[block]
+
+
+class AffineFeatures(Features):
+    """The standardised coordinates and 1, which are orthonormal under uniform exploration."""
+
+    name = "affine"
+
+    def __init__(self, actions: JointSet) -> None:
+        self.count = actions.size + 1
+        self.mean, scales = actions.moments()
+        self.scales = np.where(scales > 0, scales, 1)
+
+    def values(self, u: Array) -> Array:
+        features = np.ones((self.count, u.shape[1]))
+        features[:-1] = (u - self.mean) / self.scales
+        return features
+
+    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
+        return coefficients[block] / self.scales[block]
+
+
+class FourierFeatures(Features):
+    """The periodic kernel's heaviest eigenfunctions: products of one wave for each coordinate."""
+
+    def __init__(self, kernel: Periodic, actions: JointSet, enough: Enough) -> None:
+        self.speeds = 2 * np.pi / kernel.scales(actions.size)[:, None]
+        whole = (kernel.constant + 4 / 3) ** actions.size
+        choices: list[tuple[int, ...]] = []
+        weights: list[float] = []
+        self.omitted = 1.0
+        for weight, frequencies in _heaviest_first(kernel, actions.size):
+            # Rows 2j − 1 and 2j of the table of harmonics are frequency j's cosine and sine.
+            waves = list(
+                itertools.product(*[(2 * j - 1, 2 * j) if j else (0,) for j in frequencies])
+            )
+            choices += waves
+            weights += [weight] * len(waves)
+            self.omitted -= weight / whole
+            if enough(len(choices), self.omitted):
+                break
+        self.count, self.choices, self.scales = len(choices), np.array(choices), np.sqrt(weights)
+        self.highest = max(1, int(self.choices.max()) // 2)
+        self.name = _name(kernel, f"{self.count} Fourier features", self.omitted)
+        # Differentiating along a coordinate swaps its cosine and sine, and scales the feature.
+        self.derived = []
+        for k, rows in enumerate(self.choices.T):
+            sign, swapped = np.where(rows % 2, -1, 1), self.choices.copy()
+            swapped[:, k] = np.maximum(rows - sign, 0)
+            self.derived.append((swapped, self.scales * sign * ((rows + 1) // 2) * self.speeds[k]))
+
+    def values(self, u: Array) -> Array:
+        return loops.products(self._table(u), self.choices, self.scales)
+
+    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
+        table = self._table(x)
+        return np.array(
+            [loops.dot(coefficients, loops.products(table, *wave)) for wave in self.derived[block]]
+        )
+
+    def _table(self, u: Array) -> Array:
+        return loops.harmonics(u * self.speeds, self.highest)
+
+
+class NystromFeatures(Features):
+    """K(z, ·) at centres z, each put where those before it leave out most (pivoted Cholesky)."""
+
+    def __init__(self, kernel: Kernel, actions: JointSet, enough: Enough) -> None:
+        self.kernel = kernel
+        points = _candidates(actions)
+        whole = kernel.values(np.zeros((actions.size, 1)))[0]
+        left, factor = np.full(_CANDIDATES, whole), np.empty((_CANDIDATES, _CANDIDATES))
+        chosen: list[int] = []
+        self.omitted = 1.0
+        while self.omitted > NEGLIGIBLE and not enough(len(chosen), self.omitted):
+            best, done = int(left.argmax()), factor[: len(chosen)]
+            row = kernel.values(points - points[:, [best]]) - np.einsum("m,mn", done[:, best], done)
+            factor[len(chosen)] = row / math.sqrt(left[best])
+            left -= factor[len(chosen)] ** 2
+            chosen.append(best)
+            self.omitted = max(float(left.max() / whole), 0)
+        self.count, self.centres = len(chosen), np.ascontiguousarray(points[:, chosen, None])
+        root = np.linalg.inv(np.triu(factor[: self.count, chosen]))
+        self.inverse = root @ root.T
+        self.name = _name(kernel, f"{self.count} Nyström centres", self.omitted)
+
+    def values(self, u: Array) -> Array:
+        return self.kernel.values(u[:, None] - self.centres)
+
+    def direction(self, values: Array) -> Array:
+        # BLAS rounds by the shape of a product, so every product has the same shape.
+        runs = values.shape[1]
+        padded = np.zeros((runs + -runs % _PANEL, self.count))
+        padded[:runs] = values.T
+        product = padded.reshape(-1, _PANEL, self.count) @ self.inverse
+        return np.ascontiguousarray(product.reshape(-1, self.count)[:runs].T)
+
+    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
+        slopes = self.kernel.slopes(x[:, None] - self.centres, block)
+        return np.array([loops.dot(coefficients, slope) for slope in slopes])
+
+
+def _heaviest_first(kernel: Periodic, size: int) -> Iterator[tuple[float, list[int]]]:
+    """Yield every vector of frequencies with its weight, in falling order of weight."""
+
+    # The constant takes its place among the waves, whose weights fall with the frequency.
+    place = int((kernel.weight(1) / kernel.constant) ** 0.25) if kernel.constant else math.inf
+
+    def entry(ranks: tuple[int, ...], first: int) -> tuple[float, tuple[int, ...], int, list[int]]:
+        frequencies = [0 if rank == place else rank + (rank < place) for rank in ranks]
+        return -math.prod(map(kernel.weight, frequencies)), ranks, first, frequencies
+
+    queue = [entry((0,) * size, 0)]
+    while True:
+        negated, ranks, first, frequencies = heapq.heappop(queue)
+        yield -negated, frequencies
+        for k in range(first, size):
+            heapq.heappush(queue, entry((*ranks[:k], ranks[k] + 1, *ranks[k + 1 :]), k))
+
+
+def _candidates(actions: JointSet) -> Array:
+    """Return fixed points all over the set, with a good share on the boundary."""
+    mean, _ = actions.moments()
+    draws = Draws(0, range(64))
+    points = np.hstack([actions.sample(draws) for _ in range(_CANDIDATES // draws.runs)])
+    return actions.project(mean + 1.05 * (points - mean))
+
+
+def _name(kernel: Kernel, features: str, omitted: float) -> str:
+    return f"{kernel}, {features} that leave out {omitted:.1e} of it"

@@ -1,0 +1,110 @@
+"""sympy expressions as functions of a batch."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import sympy
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.exact import abbreviate, to_fraction
+from precise_dynamics.performative import loops
+from precise_dynamics.performative.arrays import Array, entries
+
+Expression: TypeAlias = Any
+
+_DEFINED_EVERYWHERE = (sympy.sin, sympy.cos, sympy.exp, sympy.tanh, sympy.Abs)
+
+
+class Formula:
+    """Expressions in some symbols, whose values are the rows of the argument."""
+
+    def __init__(self, expressions: Sequence[Expression], symbols: Sequence[Expression]) -> None:
+        self.expressions, self.symbols = list(expressions), list(symbols)
+
+    @classmethod
+    def read(cls, given: Any, symbols: Sequence[Expression], name: str) -> "Formula":
+        """Check a user's expressions, and make their symbols real and their decimals exact."""
+        real = {symbol: sympy.Symbol(symbol.name, real=True) for symbol in symbols}
+        expressions = []
+        for entry in entries(given):
+            try:
+                expression = sympy.sympify(entry, strict=True)
+            except sympy.SympifyError:
+                expression = None
+            if not isinstance(expression, sympy.Expr):
+                raise InputError(f"{name} {abbreviate(repr(entry))} is not a sympy expression")
+            if unknown := sorted(map(str, expression.free_symbols - real.keys())):
+                raise InputError(
+                    f"{name} uses {', '.join(unknown)}, but may use only the symbols "
+                    f"{abbreviate(', '.join(map(str, symbols)), 80)}"
+                )
+            if expression.has(sympy.I, sympy.zoo):
+                raise InputError(f"{name} {abbreviate(str(expression))} is not real")
+            decimals = expression.atoms(sympy.Float)
+            exact = {number: sympy.Rational(to_fraction(number)) for number in decimals}
+            expressions.append(expression.xreplace(real | exact))
+        return cls(expressions, list(real.values()))
+
+    def derivatives(self, rows: Sequence[int]) -> "Formula":
+        """Return each expression's derivatives in some of the symbols, expression by expression."""
+        slopes = [entry.diff(self.symbols[row]) for entry in self.expressions for row in rows]
+        return Formula(slopes, self.symbols)
+
+    def may_be_undefined(self) -> bool:
+        """Tell whether a real argument might give NaN, as in a logarithm or a root."""
+        whole = sympy.Tuple(*self.expressions)
+        return (
+            whole.has(sympy.nan, sympy.oo, -sympy.oo)
+            or any(not isinstance(f, _DEFINED_EVERYWHERE) for f in whole.atoms(sympy.Function))
+            or any(not (power.exp.is_Integer and power.exp > 0) for power in whole.atoms(sympy.Pow))
+        )
+
+    def __call__(self, batch: Array) -> Array:
+        return self._evaluate(batch)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Formula, (self.expressions, self.symbols)
+
+    @cached_property
+    def _evaluate(self) -> Callable[[Array], Array]:
+        return self._as_matrix() or self._as_code()
+
+    def _as_matrix(self) -> Callable[[Array], Array] | None:
+        """Return one compiled product in place of many NumPy calls, if all terms are affine."""
+        places = {symbol: row for row, symbol in enumerate(self.symbols)}
+        matrix = np.zeros((len(self.expressions), len(self.symbols)))
+        offset = np.zeros(len(self.expressions))
+        for row, expression in enumerate(self.expressions):
+            for term, factor in expression.as_coefficients_dict().items():
+                if term in places:
+                    matrix[row, places[term]] = factor
+                elif term.is_Number:
+                    offset[row] += float(term * factor)
+                else:
+                    return None
+        return lambda batch: loops.affine_map(matrix, offset, batch)
+
+    def _as_code(self) -> Callable[[Array], Array]:
+        # Names of our own, because a symbol's name need not be one that Python accepts.
+        used = sympy.Tuple(*self.expressions).free_symbols
+        rows = [row for row, symbol in enumerate(self.symbols) if symbol in used]
+        names = {self.symbols[row]: sympy.Symbol(f"_{row}", real=True) for row in rows}
+        renamed = [expression.xreplace(names) for expression in self.expressions]
+        code = sympy.lambdify(list(names.values()), renamed, "numpy", cse=True, docstring_limit=0)
+
+        def evaluate(batch: Array) -> Array:
+            result = np.empty((len(renamed), batch.shape[1]))
+            for row, values in enumerate(code(*[batch[row] for row in rows])):
+                result[row] = values
+            return result
+
+        return evaluate
+
+
+def read_symbols(given: Any, name: str) -> list[Expression]:
+    symbols = entries(given)
+    if not symbols or not all(isinstance(symbol, sympy.Symbol) for symbol in symbols):
+        raise InputError(f"{name} must be sympy symbols, not {abbreviate(repr(given))}")
+    return symbols

@@ -1,0 +1,226 @@
+"""OPGD and its four baselines.
+
+In a round, a method asks for a joint action to be played, and perhaps for one more point for each
+player to explore. It is then told each player's data at those points, and moves.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.performative import loops
+from precise_dynamics.performative.arrays import Array, not_finite, positive_number
+from precise_dynamics.performative.calls import call
+from precise_dynamics.performative.draws import Draws
+from precise_dynamics.performative.estimates import Estimate, Model
+from precise_dynamics.performative.estimators import Automatic, Estimator, Linear
+from precise_dynamics.performative.game import Game
+from precise_dynamics.performative.kernels import Kernel
+from precise_dynamics.performative.schedules import Schedule
+
+
+@dataclass
+class State:
+    """A batch of runs at the start of round t."""
+
+    game: Game
+    draws: Draws
+    x: Array
+    estimates: list[Estimate]
+    t: int = 1
+
+
+@dataclass
+class Round:
+    """The points that a round asks for and, once they are known, each player's data there."""
+
+    play: Array
+    explore: list[Array] = field(default_factory=list)
+    played: list[Array] = field(default_factory=list)
+    explored: list[Array] = field(default_factory=list)
+
+
+class Method(ABC):
+    name: ClassVar[str]
+    schedule: Schedule
+
+    def prepare(self, game: Game) -> Model | None:
+        """Return the model of the response, if the method learns one."""
+        return None
+
+    def start(self, game: Game, model: Model | None, draws: Draws, start: Array | None) -> State:
+        """Return round 1, at a given joint action or at a uniform one."""
+        if not isinstance(self.schedule, Schedule):
+            raise InputError(f"{self.name} needs a Schedule, not a {type(self.schedule).__name__}")
+        x = game.actions.sample(draws) if start is None else start[:, None].repeat(draws.runs, 1)
+        estimates = [model.start(seat.data_size, draws.runs) for seat in game.seats if model]
+        return State(game, draws, game.actions.project(x), estimates)
+
+    def ask(self, state: State) -> Round:
+        return Round(state.x)
+
+    def tell(self, state: State, told: Round) -> None:
+        """Finish the round. Bad input is refused before anything changes."""
+        eta = self.schedule.at("eta", state.t)
+        gradients = self._gradients(state, told)
+        moved = state.x - eta * np.concatenate(gradients)
+        if not loops.all_finite(moved):
+            seat = next(s for s in state.game.seats if not np.isfinite(moved[s.block]).all())
+            reason = "the estimate diverged, so lower nu or raise t0; " if state.estimates else ""
+            raise not_finite(moved[seat.block], f"{seat.label}: {reason}the step")
+        state.x = self._project(state.game, moved, state.t + 1)
+        state.t += 1
+
+    @abstractmethod
+    def _gradients(self, state: State, told: Round) -> list[Array]:
+        """Return each player's estimate of its block of H."""
+
+    def _project(self, game: Game, x: Array, t: int) -> Array:
+        return game.actions.project(x)
+
+
+@dataclass(frozen=True)
+class OPGD(Method):
+    """Online performative gradient descent (Zhu, Fang and Yang, 2023).
+
+    `estimator` may be a bare kernel. `exploration(rng)` returns a joint action; by default
+    players explore uniformly over the action sets.
+    """
+
+    name = "opgd"
+    estimator: Estimator | Kernel
+    schedule: Schedule
+    exploration: Callable[..., Any] | None = None
+
+    def prepare(self, game: Game) -> Model:
+        given = self.estimator
+        return (given if isinstance(given, Estimator) else Automatic(given)).prepare(game.actions)
+
+    def ask(self, state: State) -> Round:
+        actions, seats, draws = state.game.actions, state.game.seats, state.draws
+        if self.exploration is None:
+            return Round(state.x, [actions.sample(draws) for _ in seats])
+        names = [f"{seat.label}: the exploration's result" for seat in seats]
+        points = [call(self.exploration, False, (actions.size,), n, draws=draws) for n in names]
+        return Round(state.x, points)
+
+    def _gradients(self, state: State, told: Round) -> list[Array]:
+        nu, ridge = self.schedule.at("nu", state.t), self.schedule.at("ridge", state.t)
+        partials = _partials(state, told)
+        for estimate, u, y in zip(state.estimates, told.explore, told.explored, strict=True):
+            estimate.learn(u, y, nu, ridge)
+        return _with_estimates(state, partials)
+
+
+@dataclass(frozen=True)
+class Repeated(Method):
+    """The repeated gradient, which ignores the response and so finds the stable point."""
+
+    name = "repeated"
+    schedule: Schedule
+
+    def _gradients(self, state: State, told: Round) -> list[Array]:
+        return [direct for direct, _ in _partials(state, told)]
+
+
+@dataclass(frozen=True)
+class Oracle(Method):
+    """Stochastic gradient play that knows the response's derivative."""
+
+    name = "oracle"
+    schedule: Schedule
+
+    def _gradients(self, state: State, told: Round) -> list[Array]:
+        pairs = zip(state.game.seats, _partials(state, told), strict=True)
+        return [direct + loops.combine(seat.jacobian(state.x), by) for seat, (direct, by) in pairs]
+
+
+@dataclass(frozen=True)
+class Adaptive(Method):
+    """The adaptive gradient of Narang et al. (2022), which fits a linear response near x.
+
+    It explores x plus normal noise of standard deviation `deviation`, even outside the sets.
+    """
+
+    name = "adaptive"
+    schedule: Schedule
+    deviation: Exact
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "deviation", float(positive_number(self.deviation, "deviation")))
+
+    def prepare(self, game: Game) -> Model:
+        return Linear().prepare(game.actions)
+
+    def ask(self, state: State) -> Round:
+        nearby = state.x + self.deviation * state.draws.normal(len(state.x))
+        return Round(state.x, [nearby] * len(state.game.seats))
+
+    def _gradients(self, state: State, told: Round) -> list[Array]:
+        nu = self.schedule.at("nu", state.t)
+        gradients = _with_estimates(state, _partials(state, told))
+        for i, estimate in enumerate(state.estimates):
+            estimate.learn(told.explore[i] - state.x, told.explored[i] - told.played[i], nu, 0.0)
+        return gradients
+
+
+@dataclass(frozen=True)
+class DerivativeFree(Method):
+    """One-point gradient estimates from the loss at distance `schedule.radius` from x."""
+
+    name = "derivative-free"
+    schedule: Schedule
+
+    def start(self, game: Game, model: Model | None, draws: Draws, start: Array | None) -> State:
+        state = super().start(game, model, draws, start)
+        state.x = self._project(game, state.x, 1)
+        return state
+
+    def ask(self, state: State) -> Round:
+        directions = [seat.action_set.directions(state.draws) for seat in state.game.seats]
+        nearby = state.x + self.schedule.at("radius", state.t) * np.concatenate(directions)
+        return Round(nearby)
+
+    def _gradients(self, state: State, told: Round) -> list[Array]:
+        scaled = (told.play - state.x) / self.schedule.at("radius", state.t) ** 2
+        return [
+            seat.action_set.freedom * seat.value(told.play, z) * scaled[seat.block]
+            for seat, z in zip(state.game.seats, told.played, strict=True)
+        ]
+
+    def _project(self, game: Game, x: Array, t: int) -> Array:
+        radius = self.schedule.at("radius", t)
+        for seat in game.seats:
+            if not 0 < radius <= seat.action_set.inradius:
+                raise InputError(
+                    f"{seat.label}: the radius {radius:g} must be positive and fit in the "
+                    f"action set, which allows up to {seat.action_set.inradius:g}"
+                )
+        return np.concatenate(
+            [seat.action_set.project(x[seat.block], radius) for seat in game.seats]
+        )
+
+
+def check_arguments(game: Game, method: Method) -> None:
+    if not isinstance(game, Game):
+        raise InputError(f"the game must be a performative Game, not a {type(game).__name__}")
+    if not isinstance(method, Method):
+        raise InputError(f"the method must be like OPGD(estimator, schedule), not {method!r}")
+
+
+def _partials(state: State, told: Round) -> list[tuple[Array, Array]]:
+    pairs = zip(state.game.seats, told.played, strict=True)
+    return [seat.gradients(state.x, z) for seat, z in pairs]
+
+
+def _with_estimates(state: State, partials: Sequence[tuple[Array, Array]]) -> list[Array]:
+    players = zip(state.game.seats, state.estimates, partials, strict=True)
+    return [
+        direct + estimate.pull_back(state.x, seat.block, by_data)
+        for seat, estimate, (direct, by_data) in players
+    ]

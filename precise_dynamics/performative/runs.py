@@ -1,0 +1,125 @@
+"""Many independent runs of a method on a game's simulators."""
+
+import multiprocessing
+import pickle
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.performative.arrays import Array, blaming
+from precise_dynamics.performative.draws import MAX_SEED, Draws
+from precise_dynamics.performative.estimates import Model
+from precise_dynamics.performative.game import Game
+from precise_dynamics.performative.methods import Method, check_arguments
+from precise_dynamics.performative.result import Result, kept_rounds
+
+MAX_STEPS, MAX_SEEDS, MAX_JOBS = 10**10, 10**6, 256
+MAX_KEPT_NUMBERS = 250_000_000
+_WIDEST_BATCH = 1024
+_BATCH_TERMS = 100_000
+_REPORT_EVERY = 100
+
+
+def simulate(
+    game: Game,
+    method: Method,
+    steps: int,
+    *,
+    seeds: int = 20,
+    seed: int = 0,
+    start: Any = None,
+    record: Iterable[int] = (),
+    jobs: int = 1,
+    progress: Callable[[int, int], None] | None = None,
+) -> Result:
+    """Play `steps` rounds in each of `seeds` runs, from `start` or from uniform points.
+
+    Run k depends on `seed` and k alone. `record` names rounds to keep besides the usual ones.
+    `jobs` processes share the runs, and `progress(done, total)` hears how far they are.
+    """
+    check_arguments(game, method)
+    steps, seeds = to_count(steps, "steps", MAX_STEPS), to_count(seeds, "seeds", MAX_SEEDS)
+    seed, jobs = to_count(seed, "seed", MAX_SEED, least=0), to_count(jobs, "jobs", MAX_JOBS)
+    extra = np.array([to_count(t, "a round to record", steps) for t in record], dtype=np.int64)
+    rounds = np.union1d(kept_rounds(steps), extra)
+    if (numbers := seeds * len(rounds) * game.actions.size) > MAX_KEPT_NUMBERS:
+        raise LimitError(
+            f"the result would hold {numbers:,} numbers, and the limit is {MAX_KEPT_NUMBERS:,}; "
+            "ask for fewer seeds"
+        )
+    point = None if start is None else game.point(start, "the start")
+    model = method.prepare(game)
+    work = _Work(game, method, model, seed, point, rounds)
+    batches = _batches(seeds, jobs, model.terms(steps) if model else 1)
+    report = progress or (lambda done, total: None)
+    actions = np.empty((seeds, len(rounds), game.actions.size))
+    if jobs == 1 or len(batches) == 1:
+        for runs in batches:
+            actions[runs] = work.play(runs, lambda done: report(done, seeds * steps))
+    else:
+        from concurrent.futures import ProcessPoolExecutor
+
+        _check_portable(work)
+        context = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(min(jobs, len(batches)), context) as pool:
+            for runs, played in zip(batches, pool.map(work.play, batches), strict=True):
+                actions[runs] = played
+                report(runs.stop * steps, seeds * steps)
+    approximation = model.name if model else None
+    return Result(game, method, approximation, seed, rounds, actions, game.equilibrium)
+
+
+@dataclass(frozen=True)
+class _Work:
+    game: Game
+    method: Method
+    model: Model | None
+    seed: int
+    start: Array | None
+    rounds: NDArray[np.int64]
+
+    def play(self, runs: range, report: Callable[[int], None] | None = None) -> Array:
+        """Return the actions of a batch of runs in the rounds to keep."""
+        seats, method, draws = self.game.seats, self.method, Draws(self.seed, runs)
+        places = {int(t): place for place, t in enumerate(self.rounds)}
+        steps = int(self.rounds[-1])
+        kept = np.empty((len(runs), len(places), self.game.actions.size))
+        state = method.start(self.game, self.model, draws, self.start)
+        # NaN and overflow are reported with the player and the round, not as NumPy's warnings.
+        with np.errstate(all="ignore"):
+            for t in range(1, steps + 1):
+                if t in places:
+                    kept[:, places[t]] = state.x.T
+                with blaming(f"round {t}"):
+                    asked = method.ask(state)
+                    asked.played = [seat.observe(asked.play, draws) for seat in seats]
+                    asked.explored = [
+                        seats[i].observe(u, draws) for i, u in enumerate(asked.explore)
+                    ]
+                    method.tell(state, asked)
+                if report and (t % _REPORT_EVERY == 0 or t == steps):
+                    report(runs.start * steps + len(runs) * t)
+        return kept
+
+
+def _batches(seeds: int, jobs: int, terms: int) -> list[range]:
+    """Split the runs evenly, into batches whose estimates stay small however long they run."""
+    width = min(_WIDEST_BATCH, max(8, _BATCH_TERMS // terms))
+    count = min(seeds, jobs * -(-seeds // (jobs * width)))
+    return [range(*ends) for ends in pairwise(seeds * k // count for k in range(count + 1))]
+
+
+def _check_portable(work: _Work) -> None:
+    try:
+        pickle.dumps(work)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise InputError(
+            f"other processes cannot be sent this game or method ({error}); "
+            "define its functions at the top level of a module, or use jobs=1"
+        ) from error
