@@ -1,0 +1,127 @@
+"""Proofs on all of (0, top] by bisection. A box whose low end is 0 stands for the open end."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from fractions import Fraction
+from functools import partial
+
+import sympy
+
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.regularizers.formula.enclosure import enclose, lower_bound, sign_of
+from precise_dynamics.regularizers.formula.open_end import Germ, OpenEnd
+from precise_dynamics.regularizers.formula.symbols import at, reflect
+
+HALF = Fraction(1, 2)
+MAX_BOXES = 20_000
+MAX_OCTAVES = 8192
+"""The open end is not split below 2^−8192."""
+
+_NARROWEST = Fraction(1, 2**100)
+_SIMPLE_DENOMINATOR = 10_000
+
+
+def octaves(point: Fraction) -> int:
+    """Return log2(1/point), to within 1."""
+    return point.denominator.bit_length() - point.numerator.bit_length()
+
+
+def precision_near(point: Fraction) -> AbstractContextManager[None]:
+    """Work with enough bits for terms that cancel near a small point."""
+    return working_precision(192 + 2 * min(max(octaves(point), 0), 2048))
+
+
+def split_point(low: Fraction, high: Fraction) -> Fraction:
+    """Halve a box: on a logarithmic scale, if it spans several octaves."""
+    if low == 0:
+        if octaves(high) >= MAX_OCTAVES:
+            raise Undecided("the enclosures do not settle the open end")
+        return Fraction(1, 2 ** min(max(2 * octaves(high), 2), MAX_OCTAVES))
+    if high > 8 * low:
+        return Fraction(2) ** -((octaves(low) + octaves(high)) // 2)
+    if high - low < high * _NARROWEST:
+        raise Undecided(f"balls cannot settle what may be an equality near {float(high):.6g}")
+    return (low + high) / 2
+
+
+def find_failure(
+    holds_on: Callable[[Fraction, Fraction], bool],
+    fails_at: Callable[[Fraction], bool],
+    top: Fraction,
+) -> Fraction | None:
+    """Return a point where a statement fails, or None once it is proved on all of (0, top].
+
+    Both tests may say False or raise Undecided when they cannot tell. So does this search.
+    """
+    boxes, obstacle = deque([(Fraction(0), top)]), None
+    for _ in range(MAX_BOXES):
+        low, high = boxes.popleft()
+        with precision_near(low or high):
+            if not _is_shown(holds_on, low, high):
+                # A double root is found only by hitting it, so try a simple fraction too.
+                simple = ((low + high) / 2).limit_denominator(_SIMPLE_DENOMINATOR)
+                for point in (high, simple) if low < simple < high else (high,):
+                    if _is_shown(fails_at, point):
+                        return point
+                try:
+                    middle = split_point(low, high)
+                    boxes += [(middle, high), (low, middle)]
+                except Undecided as error:
+                    obstacle = error
+        if not boxes:
+            if obstacle:
+                raise obstacle
+            return None
+    raise obstacle or Undecided(f"{MAX_BOXES:,} boxes did not settle it")
+
+
+def find_nonpositive(expression: sympy.Expr, top: Fraction) -> Fraction | None:
+    """Return a point where a smooth expression is ≤ 0, or None if it is > 0 on all of (0, top]."""
+
+    def holds_on(low: Fraction, high: Fraction) -> bool:
+        if low == 0:
+            end = OpenEnd(high)
+            return end.is_positive(end.germ(expression))
+        return bool(lower_bound(partial(enclose, expression), low, high) > 0)
+
+    def fails_at(point: Fraction) -> bool:
+        value = enclose(expression, to_ball(point))
+        if value.contains(0) and point.denominator <= _SIMPLE_DENOMINATOR:
+            return sign_of(at(expression, point)) <= 0
+        return bool(value <= 0)
+
+    return find_failure(holds_on, fails_at, top)
+
+
+def find_nonpositive_inside(expression: sympy.Expr) -> Fraction | None:
+    """The same on all of (0,1)."""
+    obstacle = None
+    for is_mirrored, half in enumerate((expression, reflect(expression))):
+        try:
+            if point := find_nonpositive(half, HALF):
+                return 1 - point if is_mirrored else point
+        except Undecided as error:
+            obstacle = error
+    if obstacle:
+        raise obstacle
+    return None
+
+
+def limit_at_zero(expression: sympy.Expr) -> tuple[sympy.Expr, Germ, Fraction]:
+    """Return the limit as x → 0+, with the germ on (0, h] that shows it, and h."""
+    h = HALF
+    while True:
+        h = split_point(Fraction(0), h)
+        with precision_near(h), suppress(Undecided):
+            germ = OpenEnd(h).germ(expression)
+            if (limit := germ.limit()) is not None:
+                return limit, germ, h
+
+
+def _is_shown(test: Callable[..., bool], *points: Fraction) -> bool:
+    try:
+        return test(*points)
+    except Undecided:
+        return False

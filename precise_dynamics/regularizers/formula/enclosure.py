@@ -1,0 +1,179 @@
+"""Balls that contain an expression's values, at the working precision.
+
+Every logarithm, root and divisor must be strictly admissible on the whole ball, so a result
+also proves that the expression is real and analytic there. Otherwise Undecided is raised.
+"""
+
+import operator
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any, TypeAlias
+
+import sympy
+from flint import arb, arb_series, fmpq
+
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import to_ball, working_precision
+
+Value: TypeAlias = Any
+"""An arb, or an arb_series whose coefficients enclose the Taylor coefficients."""
+
+Step: TypeAlias = tuple[str, tuple[int, ...], Any]
+
+
+def enclose(
+    expression: sympy.Expr, x: Value = None, names: Mapping[str, Any] | None = None
+) -> Value:
+    """Enclose the expression at x. `names` gives other symbols' balls and other functions."""
+    values: list[Value] = []
+    for kind, places, detail in _steps(expression):
+        arguments = [values[place] for place in places]
+        if kind in _OPERATIONS:
+            value = _OPERATIONS[kind](*arguments, *detail)
+        elif kind == "x" and x is not None:
+            value = x
+        elif names and kind in names:
+            value = names[kind](*arguments) if places else names[kind]
+        else:
+            raise Undecided(f"{kind} has no real enclosure")
+        if not coefficient(value, 0).is_finite():
+            raise Undecided("a value is too large to enclose")
+        values.append(value)
+    return values[-1]
+
+
+def sign_of(constant: sympy.Expr) -> int:
+    """Return a constant's sign. Only exact arithmetic can show that it is zero."""
+    if constant.is_Rational:
+        return int(constant.p > 0) - int(constant.p < 0)
+    for bits in (128, 4096):
+        with working_precision(bits):
+            try:
+                value = enclose(constant)
+            except Undecided:
+                continue
+            if value > 0 or value < 0:
+                return 1 if value > 0 else -1
+    if sympy.expand(constant) == 0:
+        return 0
+    raise Undecided("a constant cannot be told from zero")
+
+
+def coefficient(value: Value, order: int) -> arb:
+    """Return a Taylor coefficient. A plain ball stands for a constant function."""
+    if isinstance(value, arb):
+        return arb(0) if order else value
+    if value.prec <= order:
+        raise Undecided("flint's ctx.cap is too small for a Taylor form")
+    result: arb = value[order]
+    return result
+
+
+def lower_bound(function: Callable[[Value], Value], low: Fraction, high: Fraction) -> arb:
+    """Return an exact number that the function is at least on [low, high].
+
+    It is the best of the plain enclosure and two bounds from the second-order Taylor form.
+    """
+    middle, reach = to_ball((low + high) / 2), to_ball((high - low) / 2)
+    over_box = function(arb_series([to_ball(low).union(to_ball(high)), 1], prec=3))
+    at_middle = function(arb_series([middle, 1], prec=2))
+    value, slope = coefficient(at_middle, 0), abs(coefficient(at_middle, 1)).upper()
+    bend = coefficient(over_box, 2).lower()
+    bounds = [coefficient(over_box, 0)]
+    if bend.is_finite():
+        bounds.append(value - slope * reach + bend.min(0) * reach * reach)
+        if bend > 0:
+            bounds.append(value - slope * slope / (4 * bend))
+    return max(bound.lower() for bound in bounds if bound.is_finite())
+
+
+def exact_value(point: arb) -> Fraction:
+    """Return a ball's midpoint."""
+    mantissa, exponent = point.mid().man_exp()
+    if abs(exponent) > 10**7:
+        raise Undecided("a number is too large or too small to write out")
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+@lru_cache(maxsize=1024)
+def _steps(expression: sympy.Expr) -> tuple[Step, ...]:
+    """Flatten the tree, so that a repeated subexpression is computed once."""
+    steps: list[Step] = []
+    places: dict[sympy.Expr, int] = {}
+
+    def place_of(node: sympy.Expr) -> int:
+        if node not in places:
+            step: Step
+            if node.is_Rational:
+                step = "Rational", (), (fmpq(int(node.p), int(node.q)),)
+            elif node.is_Pow and node.exp.is_Integer:
+                step = "IntegerPow", (place_of(node.base),), (int(node.exp),)
+            else:
+                kind = node.name if node.is_Symbol else type(node).__name__
+                step = kind, tuple(map(place_of, node.args)), ()
+            places[node] = len(steps)
+            steps.append(step)
+        return places[node]
+
+    place_of(expression)
+    return tuple(steps)
+
+
+def _positive(value: Value) -> Value:
+    if not coefficient(value, 0) > 0:
+        raise Undecided("the argument of a logarithm or root may not be positive")
+    return value
+
+
+def _within_one(value: Value) -> Value:
+    if not abs(coefficient(value, 0)) < 1:
+        raise Undecided("the argument of asin, acos or atanh may not lie in (-1,1)")
+    return value
+
+
+def _reciprocal(value: Value) -> Value:
+    if coefficient(value, 0).contains(0):
+        raise Undecided("a divisor may be zero")
+    return 1 / value
+
+
+def _integer_power(base: Value, exponent: int) -> Value:
+    # flint's own power is NaN on a ball around zero.
+    if exponent < 0:
+        return _integer_power(_reciprocal(base), -exponent)
+    if exponent <= 1:
+        return base if exponent else arb(1)
+    root = _integer_power(base, exponent // 2)
+    return root * root * base if exponent % 2 else root * root
+
+
+def _asinh(value: Value) -> Value:
+    if coefficient(value, 0) < 0:
+        return -_asinh(-value)
+    return _positive(value + _positive(value * value + 1).sqrt()).log()
+
+
+_OPERATIONS: dict[str, Callable[..., Value]] = {
+    "Rational": arb,
+    "Pi": arb.pi,
+    "Exp1": arb.const_e,
+    "Add": lambda *terms: reduce(operator.add, terms),
+    "Mul": lambda *factors: reduce(operator.mul, factors),
+    "IntegerPow": _integer_power,
+    "Pow": lambda base, exponent: (_positive(base).log() * exponent).exp(),
+    "exp": lambda z: z.exp(),
+    "log": lambda z: _positive(z).log(),
+    "sin": lambda z: z.sin(),
+    "cos": lambda z: z.cos(),
+    "tan": lambda z: z.sin() * _reciprocal(z.cos()),
+    "cot": lambda z: z.cos() * _reciprocal(z.sin()),
+    "sinh": lambda z: (z.exp() - (-z).exp()) / 2,
+    "cosh": lambda z: (z.exp() + (-z).exp()) / 2,
+    "tanh": lambda z: 1 - 2 * _reciprocal((2 * z).exp() + 1),
+    "asin": lambda z: _within_one(z).asin(),
+    "acos": lambda z: _within_one(z).acos(),
+    "atan": lambda z: z.atan(),
+    "asinh": _asinh,
+    "atanh": lambda z: (_positive(1 + z).log() - _positive(1 - z).log()) / 2,
+}

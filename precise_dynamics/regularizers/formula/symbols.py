@@ -1,0 +1,35 @@
+"""The variable and the functions that formulas are made of."""
+
+from functools import lru_cache
+
+import sympy
+
+X = sympy.Symbol("x")
+
+# sympy turns tan(π/2 − x) into cot(x), so that has to be readable too.
+FUNCTION_NAMES = (
+    *("exp", "log", "sqrt", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh"),
+    *("asin", "acos", "atan", "asinh", "atanh"),
+)
+
+
+def at(expression: sympy.Expr, point: object) -> sympy.Expr:
+    """Put an exact number or an expression in the place of x."""
+    return expression.xreplace({X: sympy.sympify(point, strict=True)})
+
+
+@lru_cache(maxsize=256)
+def reflect(expression: sympy.Expr) -> sympy.Expr:
+    """Return f(1 − x), which brings the end at 1 to 0, where balls keep relative precision."""
+    return at(expression, 1 - X)
+
+
+@lru_cache(maxsize=256)
+def derivative(expression: sympy.Expr, order: int = 1) -> sympy.Expr:
+    # One order at a time: asked for several, sympy also tries to simplify, which is slow.
+    return derivative(expression, order - 1).diff(X) if order else expression
+
+
+def two_action_curvature(r: sympy.Expr) -> sympy.Expr:
+    """Return R″ for R(x) = r(x) + r(1 − x)."""
+    return derivative(r, 2) + reflect(derivative(r, 2))
