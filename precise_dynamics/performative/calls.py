@@ -31,7 +31,7 @@ def call(
                 for value in map(function, *arguments, *([draws.generators] if draws else []))
             ]
     except Exception as error:
-        raise InputError(f"{name} failed with {type(error).__name__}: {error}") from error
+        raise InputError(f"{name} could not be computed: {error!r}") from error
     if vectorized:
         return checked(result, (*shape, batches[0].shape[1]), name)
     with suppress(ValueError):

@@ -18,7 +18,7 @@ from precise_dynamics.performative.kernels import Kernel, Periodic
 from precise_dynamics.performative.sets import JointSet
 
 TOLERANCE = 3e-4
-"""The largest share of K(u, u) that an approximation leaves out, unless its size is given."""
+"""The share of K(u, u), on average over u, that an approximation of no given size may leave out."""
 
 MAX_FOURIER_FEATURES, MAX_CENTRES = 16_384, 1024
 MAX_FOURIER_DIMENSION = 14

@@ -115,7 +115,7 @@ class NystromFeatures(Features):
             factor[len(chosen)] = row / math.sqrt(left[best])
             left -= factor[len(chosen)] ** 2
             chosen.append(best)
-            self.omitted = max(float(left.max() / whole), 0)
+            self.omitted = max(float(left.sum() / whole) / (_CANDIDATES - len(chosen)), 0)
         self.count, self.centres = len(chosen), np.ascontiguousarray(points[:, chosen, None])
         root = np.linalg.inv(np.triu(factor[: self.count, chosen]))
         self.inverse = root @ root.T

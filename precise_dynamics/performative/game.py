@@ -108,7 +108,11 @@ class Seat:
             ]
             if len(self.deviations) == 1:
                 self.deviations *= self.data_size
-            self._noise = checked(column(self.deviations), (self.data_size, 1), "the deviation")
+            if len(self.deviations) != self.data_size:
+                raise InputError(
+                    f"there are {len(self.deviations)} deviations for data of size {self.data_size}"
+                )
+            self._noise = column(self.deviations)
         elif response is None or isinstance(response, Simulator):
             self.response = response
         elif callable(response) and not hasattr(response, "free_symbols"):

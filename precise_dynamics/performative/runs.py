@@ -3,6 +3,7 @@
 import multiprocessing
 import pickle
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.numbers.exact import Exact, to_count
 from precise_dynamics.performative.arrays import Array, blaming
 from precise_dynamics.performative.draws import MAX_SEED, Draws
 from precise_dynamics.performative.estimates import Model
@@ -29,13 +30,13 @@ _REPORT_EVERY = 100
 def simulate(
     game: Game,
     method: Method,
-    steps: int,
+    steps: Exact,
     *,
-    seeds: int = 20,
-    seed: int = 0,
+    seeds: Exact = 20,
+    seed: Exact = 0,
     start: Any = None,
     record: Iterable[int] = (),
-    jobs: int = 1,
+    jobs: Exact = 1,
     progress: Callable[[int, int], None] | None = None,
 ) -> Result:
     """Play `steps` rounds in each of `seeds` runs, from `start` or from uniform points.
@@ -63,8 +64,6 @@ def simulate(
         for runs in batches:
             actions[runs] = work.play(runs, lambda done: report(done, seeds * steps))
     else:
-        from concurrent.futures import ProcessPoolExecutor
-
         _check_portable(work)
         context = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(min(jobs, len(batches)), context) as pool:
