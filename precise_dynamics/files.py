@@ -1,6 +1,8 @@
 """Output files that appear whole or not at all."""
 
 import os
+import shutil
+import stat
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -17,10 +19,10 @@ def check_writable(path: PathLike, suffixes: tuple[str, ...] = ()) -> Path:
     target = Path(path)
     if suffixes and target.suffix.lower() not in suffixes:
         raise InputError(f"cannot write {target}: the name must end in {' or '.join(suffixes)}")
+    if os.fspath(path).endswith(("/", os.sep)):
+        raise InputError(f"cannot write {path}: it names a folder, not a file")
     try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"cannot write {target}: it is not an ordinary file")
-        tempfile.TemporaryFile(dir=target.resolve().parent).close()
+        tempfile.TemporaryFile(dir=_replaceable(target).parent).close()
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror}") from error
     return target
@@ -29,14 +31,32 @@ def check_writable(path: PathLike, suffixes: tuple[str, ...] = ()) -> Path:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path with the same ending, which takes the place of `path` on success."""
-    target = Path(path).resolve()
+    check_writable(path)
+    target = _replaceable(Path(path))
     scratch = target.with_name(f".{uuid.uuid4().hex}{Path(path).suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _replaceable(path: Path) -> Path:
+    """Follow links, and refuse what a rename would replace although it must not be written."""
+    if "\0" in str(path):
+        raise InputError(f"cannot write {str(path)!r}: the name has a null character")
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return path.resolve()
+    if not stat.S_ISREG(mode):
+        raise InputError(f"cannot write {path}: it is not an ordinary file")
+    if not mode & 0o222 or not os.access(path, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only")
+    return path.resolve()

@@ -9,6 +9,7 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import abbreviate, fraction_text, to_fraction
 
 Matrix = tuple[tuple[Fraction, ...], ...]
+Strategy = tuple[Fraction, ...]
 
 MAX_ENTRIES = 1_000_000
 MAX_ENTRY_DIGITS = 150_000

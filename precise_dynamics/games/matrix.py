@@ -1,14 +1,16 @@
 """The zero-sum matrix game."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from typing import Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import (
     MAX_ENTRIES,
     Matrix,
+    Strategy,
     check_constant_sum,
     check_shape,
     exact_matrix,
@@ -17,11 +19,36 @@ from precise_dynamics.games.entries import (
 from precise_dynamics.games.scale import Scale
 from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text, to_count, to_fraction
 
-__all__ = ["Labels", "Matrix", "MatrixGame", "Scale", "a_delta", "duplicate"]
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from precise_dynamics.games.distance import EquilibriumSet
+    from precise_dynamics.games.polytope import Floats
+
+__all__ = ["Equilibrium", "Labels", "Matrix", "MatrixGame", "Scale", "a_delta", "duplicate"]
 
 Labels = tuple[str, ...] | None
 
 _HALF = Fraction(1, 2)
+
+
+@dataclass(frozen=True)
+class Equilibrium:
+    """Exact strategies with a gap of 0, and the row player's loss or payoff, as the game was given.
+
+    The value is a Fraction, or a sympy number if the game's scale makes it irrational.
+    """
+
+    value: Exact
+    x: Strategy
+    y: Strategy
+
+    def __repr__(self) -> str:
+        def short(number: Exact) -> str:
+            return abbreviate(fraction_text(number) if type(number) is Fraction else str(number))
+
+        x, y = (", ".join(map(short, strategy)) for strategy in (self.x, self.y))
+        return f"<Equilibrium value {short(self.value)}, x ({x}), y ({y})>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,7 +125,10 @@ class MatrixGame:
     def delta(self) -> Fraction | None:
         """The δ for which this game is A_δ, or None."""
         delta = self.losses[0][0] - _HALF
-        is_a_delta = self.losses == ((_HALF + delta, _HALF), (0, 1)) and self.scale == Scale()
+        is_a_delta = (
+            self.losses == ((_HALF + delta, _HALF), (Fraction(0), Fraction(1)))
+            and self.scale == Scale()
+        )
         return delta if is_a_delta and 0 < delta < _HALF else None
 
     def duality_gap(self, x: Iterable[Exact], y: Iterable[Exact]) -> Exact:
@@ -108,6 +138,35 @@ class MatrixGame:
         most = max(_mean(column, p) for column in zip(*self.losses, strict=True))
         least = min(_mean(row, q) for row in self.losses)
         return self.scale.times(most - least)
+
+    def equilibrium(self) -> Equilibrium:
+        """Return one exact equilibrium, verified to have a gap of 0."""
+        x, y = self._optimal_strategies
+        loss = _mean(next(row for row, p in zip(self.losses, x, strict=True) if p), y)
+        return Equilibrium(self.scale.times(-loss if self.given_as_payoffs else loss), x, y)
+
+    def distance_to_equilibrium(self, x: "ArrayLike", y: "ArrayLike") -> "Floats":
+        """Return the Euclidean distance from (x, y) to the nearest equilibrium, in float64.
+
+        Give one strategy each for one distance, or one row a round for an array of them.
+        """
+        return self._equilibria.distance(x, y)
+
+    @cached_property
+    def _optimal_strategies(self) -> tuple[Strategy, Strategy]:
+        from precise_dynamics.games.equilibrium import solve
+
+        return solve(self.losses)
+
+    @cached_property
+    def _equilibria(self) -> "EquilibriumSet":
+        from precise_dynamics.games.distance import EquilibriumSet
+
+        return EquilibriumSet(self.losses, *self._optimal_strategies)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what is cached: flint's matrices do not pickle."""
+        return {item.name: getattr(self, item.name) for item in fields(self)}
 
     def __repr__(self) -> str:
         if (delta := self.delta) is not None:
@@ -161,7 +220,7 @@ def duplicate(game: MatrixGame, n: int, alpha: Exact, m: int | None = None) -> M
     )
 
 
-def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> tuple[Fraction, ...]:
+def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> Strategy:
     """Return exact probabilities, one for each action, which must add up to exactly 1."""
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list of {actions} probabilities")

@@ -19,18 +19,25 @@ _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([+-]?[0-9]+
 
 def to_fraction(value: Exact, name: str = "number") -> Fraction:
     """Return the exact value. A float means its shortest decimal, so 0.1 is 1/10."""
-    if isinstance(value, Fraction):
+    # A Fraction made from NumPy's integers keeps them, and they overflow.
+    if type(value) is Fraction and type(value.numerator) is type(value.denominator) is int:
         return value
+    if type(value) is int:
+        return Fraction(value)
+    if isinstance(value, str | float):
+        return _from_text(str(value), name)
     if isinstance(value, bool):
         raise InputError(f"{name} must be a number, not {value}")
-    if isinstance(value, numbers.Rational):
+    if isinstance(value, numbers.Rational) or type(value).__name__ in ("fmpq", "fmpz"):
         return Fraction(int(value.numerator), int(value.denominator))
     if hasattr(value, "_mpf_") and type(value).__module__.startswith("mpmath"):
+        if callable(value):  # mpmath.pi and its like take their digits from the global precision.
+            raise InputError(f"{name} must be a rational number, not the constant {value.name}")
         return _from_mpf(value, name)
     if getattr(value, "is_Float", False):
         # sympy prints a Float with padding zeros, to the digits that it was made with.
         return _from_text(str(value), name)
-    if isinstance(value, str | Decimal | numbers.Real):
+    if isinstance(value, Decimal | numbers.Real):
         return _from_text(str(value), name)
     raise InputError(f"{name} must be a rational number, not {abbreviate(repr(value))}")
 
@@ -74,19 +81,22 @@ def abbreviate(text: str, width: int = 44) -> str:
 def _from_text(text: str, name: str) -> Fraction:
     if len(text) > MAX_LENGTH:
         raise InputError(f"{name} has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
-    shown = repr(abbreviate(text))
+
+    def refusal(cause: str) -> InputError:
+        return InputError(f"{name} {abbreviate(text)!r} {cause}")
+
     parts = []
     for part in text.replace("\N{MINUS SIGN}", "-").split("/", 1):
         match = _DECIMAL.fullmatch(part.strip())
         if not match:
-            raise InputError(f"{name} {shown} is not a finite number; write 0.01, 1e-12 or 1/100")
-        if abs(float(match[1] or 0)) > MAX_EXPONENT:
-            raise InputError(f"{name} {shown} has an exponent beyond the limit, ±{MAX_EXPONENT:,}")
-        parts.append(Fraction(Decimal(match[0])))
+            raise refusal("is not a finite number; write 0.01, 1e-12 or 1/100")
+        if match[1] and abs(float(match[1])) > MAX_EXPONENT:
+            raise refusal(f"has an exponent beyond the limit, ±{MAX_EXPONENT:,}")
+        parts.append(Fraction(*Decimal(match[0]).as_integer_ratio()))
     if len(parts) == 1:
         return parts[0]
     if parts[1] == 0:
-        raise InputError(f"{name} {shown} divides by zero")
+        raise refusal("divides by zero")
     return parts[0] / parts[1]
 
 

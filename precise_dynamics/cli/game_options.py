@@ -1,0 +1,57 @@
+"""The options that choose a game, which `run`, `solve` and `sweep` share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from precise_dynamics.errors import InputError
+
+if TYPE_CHECKING:
+    from precise_dynamics.games import MatrixGame
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_OPTIONS = [
+    ("--delta", "D", "The game A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."),
+    ("--losses", "FILE", "A matrix that the row player minimises: CSV, TSV, text, .npy or .json."),
+    ("--payoffs", "FILE", "A matrix that the row player maximises: the same formats, or .nfg."),
+    (
+        "--game",
+        "NAME",
+        "matching-pennies, rock-paper-scissors, regret-matching, a-delta:DX:DY or random:MxN:SEED.",
+    ),
+]
+
+
+def game_options(command: Command) -> Command:
+    """Give a command the parameters `delta`, `losses`, `payoffs` and `game`: text or None."""
+    for name, metavar, text in reversed(_OPTIONS):
+        command = click.option(name, metavar=metavar, help=text, multiple=True, callback=_once)(
+            command
+        )
+    return command
+
+
+def game_from_options(
+    delta: str | None, losses: str | None, payoffs: str | None, game: str | None
+) -> "MatrixGame":
+    """Return the game that exactly one of the options describes."""
+    from precise_dynamics.games import a_delta, named_game, read_losses, read_payoffs
+
+    makers: list[Callable[[str], MatrixGame]] = [a_delta, read_losses, read_payoffs, named_game]
+    options = zip(_OPTIONS, makers, (delta, losses, payoffs, game), strict=True)
+    given = {name: (make, value) for (name, _, _), make, value in options if value is not None}
+    if not given:
+        raise InputError("give a game: --delta D, --losses FILE, --payoffs FILE or --game NAME")
+    if len(given) > 1:
+        raise InputError(f"{' and '.join(given)} each give a game; keep just one")
+    [(make, value)] = given.values()
+    return make(value)
+
+
+def _once(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """click would silently keep the last of several values."""
+    if len(values) > 1:
+        raise InputError(f"--{option.name} is given {len(values)} times; keep just one")
+    return values[0] if values else None

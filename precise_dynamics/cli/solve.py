@@ -1,0 +1,72 @@
+"""The `solve` command."""
+
+from collections.abc import Sequence
+from decimal import Context
+from fractions import Fraction
+
+import click
+
+from precise_dynamics.cli.console import json_option, print_json, print_table
+from precise_dynamics.cli.game_options import game_from_options, game_options
+from precise_dynamics.numbers.exact import abbreviate, fraction_text
+
+
+@click.command("solve")
+@game_options
+@json_option
+def command(
+    delta: str | None, losses: str | None, payoffs: str | None, game: str | None, as_json: bool
+) -> int:
+    """Find an exact equilibrium and the game's value.
+
+    The value is the row player's loss or payoff, as the game was given.
+    """
+    chosen = game_from_options(delta, losses, payoffs, game)
+    equilibrium = chosen.equilibrium()
+    meaning = "payoff" if chosen.given_as_payoffs else "loss"
+    rational = isinstance(equilibrium.value, Fraction)
+    if as_json:
+        labels = {"row_labels": chosen.row_labels, "column_labels": chosen.column_labels}
+        print_json(
+            {
+                "value": fraction_text(equilibrium.value) if rational else str(equilibrium.value),
+                "value_is": meaning,
+                "x": list(map(fraction_text, equilibrium.x)),
+                "y": list(map(fraction_text, equilibrium.y)),
+                **{key: names for key, names in labels.items() if names},
+            }
+        )
+        return 0
+    value = _cells(equilibrium.value) if rational else (equilibrium.value, "")
+    rows, columns = chosen.shape
+    click.echo(f"An exact equilibrium of the {rows}×{columns} game; its gap is verified to be 0.")
+    print_table(
+        [
+            ("value", f"row player's {meaning}", *value),
+            *_strategy_rows("x", equilibrium.x, chosen.row_labels),
+            *_strategy_rows("y", equilibrium.y, chosen.column_labels),
+        ]
+    )
+    return 0
+
+
+def _strategy_rows(
+    player: str, strategy: Sequence[Fraction], labels: Sequence[str] | None
+) -> list[tuple[str, ...]]:
+    names = [_printable(label) for label in labels] if labels else [""] * len(strategy)
+    return [
+        (f"{player}[{action}]", name, *_cells(probability))
+        for action, (name, probability) in enumerate(zip(names, strategy, strict=True), 1)
+    ]
+
+
+def _cells(number: Fraction) -> tuple[str, str]:
+    exact = abbreviate(fraction_text(number))
+    if number.denominator == 1:
+        return exact, ""
+    return exact, f"≈ {Context(prec=10).divide(number.numerator, number.denominator):g}"
+
+
+def _printable(label: str) -> str:
+    """A label from a file must not break the table or steer the terminal."""
+    return abbreviate("".join(c if c.isprintable() else " " for c in label))

@@ -1,0 +1,91 @@
+"""The Euclidean distance from strategies to a game's set of equilibria."""
+
+import numpy as np
+from flint import fmpq_mat, fmpz, fmpz_mat
+from numpy.typing import ArrayLike
+
+from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.games.entries import Matrix, Strategy
+from precise_dynamics.games.equilibrium import positive_integers
+from precise_dynamics.games.polytope import Floats, Polytope
+from precise_dynamics.numbers.balls import to_fmpq
+
+MAX_TIED_ACTIONS = 1000
+
+
+class EquilibriumSet:
+    """All equilibria of a game: any optimal x goes with any optimal y."""
+
+    def __init__(self, losses: Matrix, x: Strategy, y: Strategy) -> None:
+        matrix = fmpz_mat(positive_integers(losses))
+        self._x = _OptimalStrategies(matrix, x, y)
+        self._y = _OptimalStrategies(-matrix.transpose(), y, x)
+
+    def distance(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        xs, ys = self._x.checked(x, "x"), self._y.checked(y, "y")
+        if xs.shape[:-1] != ys.shape[:-1]:
+            raise InputError(f"x and y must cover the same rounds, not {xs.shape} and {ys.shape}")
+        squares = self._x.squared_distances(xs) + self._y.squared_distances(ys)
+        return np.sqrt(squares.reshape(xs.shape[:-1]))
+
+
+class _OptimalStrategies:
+    """The optimal strategies of the player who picks a row of `losses`."""
+
+    def __init__(self, losses: fmpz_mat, own: Strategy, other: Strategy) -> None:
+        self._point = np.array(own, dtype=float)
+        self._polytope = None
+        # Every optimal strategy keeps to the best replies to `other`, and holds each column that
+        # `other` plays to exactly the value.
+        expected = (fmpq_mat(losses) * fmpq_mat([[to_fmpq(p)] for p in other])).entries()
+        value = min(expected)
+        self._replies = np.array([loss == value for loss in expected])
+        replies = np.flatnonzero(self._replies).tolist()
+        columns = [tuple(losses[i, j] for i in replies) for j in range(len(other))]
+        played = dict.fromkeys(column for column, p in zip(columns, other, strict=True) if p)
+        # The weights of `other` combine these equations into "the probabilities add up to 1",
+        # since the value of a game whose entries all have one sign is not 0.
+        equations = _independent(list(played))
+        if len(equations) == len(replies):
+            return
+        if len(replies) > MAX_TIED_ACTIONS:
+            raise LimitError(
+                f"the distance to equilibrium allows {MAX_TIED_ACTIONS:,} equally good actions "
+                f"in a degenerate game, and this one has {len(replies):,}"
+            )
+        unplayed = [column for column in dict.fromkeys(columns) if column not in played]
+        self._polytope = Polytope(
+            [[*column, -value] for column in equations],
+            [[*column, -value] for column in unplayed]
+            + (-np.eye(len(replies), len(replies) + 1, dtype=int)).tolist(),
+        )
+
+    def checked(self, strategies: ArrayLike, name: str) -> Floats:
+        try:
+            array = np.asarray(strategies, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} must be an array of floats: {error}") from None
+        if array.shape[-1:] != self._point.shape:
+            raise InputError(
+                f"{name} must have {len(self._point)} probabilities a round, "
+                f"not the shape {array.shape}"
+            )
+        if not (abs(array - 0.5) <= 1).all():
+            raise InputError(f"{name} must hold probabilities, from 0 to 1")
+        return array
+
+    def squared_distances(self, strategies: Floats) -> Floats:
+        points = strategies.reshape(-1, len(self._point))
+        if self._polytope is None:
+            offsets, within = points - self._point, np.zeros(len(points))
+        else:
+            offsets = points[:, ~self._replies]
+            within = self._polytope.squared_distances(points[:, self._replies])
+        squares: Floats = within + np.einsum("ij,ij->i", offsets, offsets)
+        return squares
+
+
+def _independent(rows: list[tuple[fmpz, ...]]) -> list[tuple[fmpz, ...]]:
+    """Return a basis from among the rows."""
+    echelon, _, rank = fmpz_mat(rows).transpose().rref()
+    return [rows[next(j for j, v in enumerate(row) if v)] for row in echelon.tolist()[:rank]]
