@@ -8,7 +8,7 @@ import click
 
 from precise_dynamics.cli.console import json_option, print_json, print_table
 from precise_dynamics.cli.game_options import game_from_options, game_options
-from precise_dynamics.numbers.exact import abbreviate, fraction_text
+from precise_dynamics.numbers.exact import abbreviate, fraction_text, to_fraction
 
 
 @click.command("solve")
@@ -24,12 +24,16 @@ def command(
     chosen = game_from_options(delta, losses, payoffs, game)
     equilibrium = chosen.equilibrium()
     meaning = "payoff" if chosen.given_as_payoffs else "loss"
-    rational = isinstance(equilibrium.value, Fraction)
+    # An irrational value is shown as a rational times the game's scale.
+    value, scale = equilibrium.value, ""
+    if not isinstance(value, Fraction):
+        value = to_fraction(value / chosen.scale.times(Fraction(1)))
+        scale = f"*{chosen.scale}"
     if as_json:
         labels = {"row_labels": chosen.row_labels, "column_labels": chosen.column_labels}
         print_json(
             {
-                "value": fraction_text(equilibrium.value) if rational else str(equilibrium.value),
+                "value": fraction_text(value) + scale,
                 "value_is": meaning,
                 "x": list(map(fraction_text, equilibrium.x)),
                 "y": list(map(fraction_text, equilibrium.y)),
@@ -37,12 +41,12 @@ def command(
             }
         )
         return 0
-    value = _cells(equilibrium.value) if rational else (equilibrium.value, "")
+    shown = (_cells(value)[0] + scale, "") if scale else _cells(value)
     rows, columns = chosen.shape
     click.echo(f"An exact equilibrium of the {rows}×{columns} game; its gap is verified to be 0.")
     print_table(
         [
-            ("value", f"row player's {meaning}", *value),
+            ("value", f"row player's {meaning}", *shown),
             *_strategy_rows("x", equilibrium.x, chosen.row_labels),
             *_strategy_rows("y", equilibrium.y, chosen.column_labels),
         ]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.games.entries import Matrix, Strategy
 from precise_dynamics.games.equilibrium import positive_integers
-from precise_dynamics.games.polytope import Floats, Polytope
+from precise_dynamics.games.polytope import Constraint, Floats, Polytope
 from precise_dynamics.numbers.balls import to_fmpq
 
 MAX_TIED_ACTIONS = 1000
@@ -54,11 +54,9 @@ class _OptimalStrategies:
                 f"in a degenerate game, and this one has {len(replies):,}"
             )
         unplayed = [column for column in dict.fromkeys(columns) if column not in played]
-        self._polytope = Polytope(
-            [[*column, -value] for column in equations],
-            [[*column, -value] for column in unplayed]
-            + (-np.eye(len(replies), len(replies) + 1, dtype=int)).tolist(),
-        )
+        at_most_value: list[Constraint] = [[*column, -value] for column in equations + unplayed]
+        non_negative = (-np.eye(len(replies), len(replies) + 1, dtype=int)).tolist()
+        self._polytope = Polytope([*at_most_value, *non_negative], len(equations))
 
     def checked(self, strategies: ArrayLike, name: str) -> Floats:
         try:

@@ -42,12 +42,14 @@ class _Region:
 
 
 class Polytope:
-    """A non-empty set on which independent `equations` are 0 and `inequalities` at most 0."""
+    """A non-empty set on which all constraints are at most 0.
 
-    def __init__(self, equations: Sequence[Constraint], inequalities: Sequence[Constraint]) -> None:
-        self._rows = [*equations, *inequalities]
-        self._matrix = fmpq_mat(self._rows)
-        self._equations = len(equations)
+    The first few, the `equations`, are exactly 0 there, and must be independent.
+    """
+
+    def __init__(self, constraints: Sequence[Constraint], equations: int) -> None:
+        self._rows, self._equations = constraints, equations
+        self._matrix = fmpq_mat(constraints)
         self._region = lru_cache(maxsize=64)(self._find_region)
 
     def squared_distances(self, points: Floats) -> Floats:

@@ -175,7 +175,8 @@ def _column_names(
     if all(names[1:]) and len(header.cells) == columns[-1] + 1:
         return names
     # Otherwise only a title will do: a sentence, which the separator may have cut up.
-    if len(header.filled) == 1 or separator == " " or any(" " in cell for cell in header.cells):
+    has_words = separator == " " or any(" " in cell for cell in header.cells)
+    if len(header.filled) == 1 or has_words or (header.cells[0] and not header.is_all_text):
         return None
     raise InputError(
         f"the names on line {header.line} do not match the {len(columns)} columns below them; "

@@ -1,0 +1,100 @@
+import io
+import random
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.games import MatrixGame, read_losses, read_payoffs
+
+
+def saved(save, array, **options):
+    file = io.BytesIO()
+    save(file, array, **options)
+    return file.getvalue()
+
+
+ROWS = [[0.5, 0, 5], [-2, 4, 0]]
+HEAD = 'NFG 1 R "" { "a" "b" } { 1 2 }\n'
+FILES = {
+    "sheet.csv": "\ufeffTitle\n;Ä;B;C\nx;0,5;0;5\ny;-2;4;0\n".encode(),
+    "plain.CSV": b',0,1,2\n0,"1/2",0,5\n1,-2,4,0\n',
+    "savetxt.txt": saved(np.savetxt, ROWS, header="a b c", footer="end"),
+    "c.npy": saved(np.save, np.array(ROWS)),
+    "fortran.npy": saved(np.save, np.asfortranarray(ROWS, ">f4")),
+    "text.npy": saved(np.save, np.array(ROWS).astype("U4")),
+    "rows.json": b'[["1/2", 0, 5.0], [-2, 4, 0]]',
+    "object.json": b'{"payoffs": [[1, 0, 10], [-4, 8, 0]], "scale": {"base": 2, "exponent": -1},'
+    b' "row_labels": ["x", "y"]}',
+    "payoff.nfg": b'NFG 1 D "" { "a" "b" } { 2 3 } .5 1/2 -2 3 0 1 4 -3 5e0 -4 0 1',
+    "outcome.nfg": b'NFG 1 R "a \\" {" { "" "" } { { "}" "\\"" } { "" "" "" } } "two\nlines 1"\n'
+    b'{ { "" 4, -4, } { "" 1/2 -.5 } { "" -2,2 } { "" 5, -5 } } 2 3 0 1 4 0',
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_gives_the_same_game(name, tmp_path):
+    (tmp_path / name).write_bytes(FILES[name])
+    assert read_payoffs(tmp_path / name) == MatrixGame.from_payoffs(ROWS)
+
+
+def test_json_keeps_every_digit(tmp_path):
+    (tmp_path / "g.json").write_text(f"[[0.{'0' * 30}1, 1{'0' * 5000}, 1e400]]")
+    assert read_losses(tmp_path / "g.json").losses == ((F(1, 10**31), 10**5000, 10**400),)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content", "cause"),
+    [
+        ("csv", "1,2\né,3".encode("cp1252"), "line 2 is not UTF-8"),
+        ("xlsx", b"PK", "as CSV"),
+        ("npy", saved(np.save, np.array([[F(1)]])), "holds object"),
+        ("npy", saved(np.save, np.zeros(3)), "shape"),
+        ("npy", FILES["c.npy"][:-1], "damaged"),
+        ("npy", FILES["c.npy"].replace(b"(2, 3), }     ", b"(99999,9999),}"), "limit"),
+        ("json", b"[[1, NaN]]", "column 2"),
+        ("json", b"[" * 100_000, "nested"),
+        ("json", b'{"losses": [[1]]}', "holds losses"),
+        ("json", b'{"payoffs": [[1]], "payoffs": [[2]]}', "twice"),
+        ("nfg", HEAD + "1 -1 2", "too few"),
+        ("nfg", HEAD + "1 -1 2 -2 3", "line 2: there are too many"),
+        ("nfg", HEAD + "1 -1 2 2", "not constant-sum"),
+        ("nfg", HEAD + '{ { "" 1 -1 } } 1 2', "from 0 to 1"),
+        ("nfg", HEAD + '"comment', "never closed"),
+        ("nfg", 'NFG 1 R "" { "a" "b" "c" } { 1 1 1 } 0 0 0', "two players"),
+        ("nfg", 'NFG 1 R "" { "a" "b" } { 9999 9999 }', "limit"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_bad_files(suffix, content, cause, tmp_path):
+    path = tmp_path / f"g.{suffix}"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    with pytest.raises(InputError, match=cause):
+        read_payoffs(path)
+
+
+def test_nfg_is_never_losses(tmp_path):
+    (tmp_path / "g.nfg").write_bytes(FILES["payoff.nfg"])
+    with pytest.raises(InputError, match="--payoffs"):
+        read_losses(tmp_path / "g.nfg")
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_damaged_files_give_a_game_or_a_message(name, tmp_path):
+    rng, path, messages = random.Random(name), tmp_path / name, []
+    pieces = [bytes([c]) for c in b'\0\xff\n\r\t ,;."{}[]\\/-#%e019x'] + [b"", b"1e999999", b"null"]
+    for _ in range(300):
+        content = bytearray(FILES[name])
+        for _ in range(rng.randint(1, 4)):
+            start = rng.randrange(len(content) + 1)
+            content[start : start + rng.choice([0, 1, 1, 9])] = rng.choice(pieces)
+        path.write_bytes(content)
+        try:
+            game = read_payoffs(path)
+        except InputError as error:
+            messages.append(str(error))
+        else:
+            assert MatrixGame.from_dict(game.to_dict()) == game
+    assert messages
+    assert all(message.startswith(str(path)) and "\n" not in message for message in messages)
