@@ -48,3 +48,11 @@ def is_at_least(value: arb, bound: arb | fmpq | int) -> bool:
     if value < bound:
         return False
     raise Undecided(f"{value.str(20)} cannot be told from {arb(bound).str(20)}")
+
+
+def binary_exponent(value: arb) -> int:
+    """Return an e with |value| < 2^e, and the least such or nearly. Zero gives a very low one."""
+    if not value.is_finite():
+        raise Undecided("a ball is not finite")
+    mantissa, exponent = value.abs_upper().man_exp()
+    return int(exponent) + mantissa.bit_length() if mantissa else -(2**40)

@@ -1,0 +1,1 @@
+"""Questions about runs: stage times, sweeps, exports, saving and resuming."""

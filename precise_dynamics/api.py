@@ -1,0 +1,88 @@
+"""The names that `precise_dynamics` exports."""
+
+from precise_dynamics.analysis.stages import StageTimes, stage_times
+from precise_dynamics.engine.iterate import Iterate
+from precise_dynamics.engine.orbit import Limits
+from precise_dynamics.engine.trajectory import Trajectory, simulate
+from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.games import (
+    Equilibrium,
+    MatrixGame,
+    a_delta,
+    a_delta_xy,
+    duplicate,
+    matching_pennies,
+    named_game,
+    random_game,
+    read_losses,
+    read_payoffs,
+    regret_matching_game,
+    rock_paper_scissors,
+)
+from precise_dynamics.learners import (
+    FTRL,
+    GDA,
+    MWU,
+    OFTRL,
+    OGDA,
+    OMD,
+    OMWU,
+    OOMD,
+    Adaptive,
+    Decaying,
+    PredictiveRegretMatchingPlus,
+    RegretMatching,
+    RegretMatchingPlus,
+    Rule,
+)
+from precise_dynamics.regularizers import (
+    Entropy,
+    Euclidean,
+    Formula,
+    LogBarrier,
+    Regularizer,
+    Tsallis,
+)
+
+__all__ = [
+    "FTRL",
+    "GDA",
+    "MWU",
+    "OFTRL",
+    "OGDA",
+    "OMD",
+    "OMWU",
+    "OOMD",
+    "Adaptive",
+    "Decaying",
+    "Entropy",
+    "Equilibrium",
+    "Euclidean",
+    "Formula",
+    "InputError",
+    "Iterate",
+    "LimitError",
+    "Limits",
+    "LogBarrier",
+    "MatrixGame",
+    "PredictiveRegretMatchingPlus",
+    "RegretMatching",
+    "RegretMatchingPlus",
+    "Regularizer",
+    "Rule",
+    "StageTimes",
+    "Trajectory",
+    "Tsallis",
+    "a_delta",
+    "a_delta_xy",
+    "duplicate",
+    "matching_pennies",
+    "named_game",
+    "random_game",
+    "read_losses",
+    "read_payoffs",
+    "regret_matching_game",
+    "rock_paper_scissors",
+    "simulate",
+    "stage_times",
+]

@@ -1,0 +1,1 @@
+"""The number types in which a traced program can run."""

@@ -1,0 +1,110 @@
+"""What an arithmetic provides, with the operations that are the same in all of them."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from precise_dynamics.arithmetics.compiler import Compiled, compile_program
+from precise_dynamics.tracing.program import Program
+from precise_dynamics.tracing.values import LinearMap
+
+Number: TypeAlias = Any
+"""A number of the arithmetic at hand."""
+
+
+class Arithmetic(ABC):
+    """Compiled code calls the attribute that has the name of each traced operation.
+
+    The defaults here suit numbers that can be compared.
+    """
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        self.zero, self.one = self.number(Fraction(0)), self.number(Fraction(1))
+        self._compiled: dict[Program, Compiled] = {}
+
+    @abstractmethod
+    def number(self, exact: Fraction) -> Number:
+        """Convert a rational, at the precision in force."""
+
+    @abstractmethod
+    def precision(self, bits: int) -> AbstractContextManager[object]:
+        """Put a precision in force."""
+
+    @abstractmethod
+    def multiplier(self, matrix: LinearMap) -> Callable[[Sequence[Number]], Sequence[Number]]:
+        """Return the function that multiplies a vector by the matrix."""
+
+    def active(self) -> AbstractContextManager[object]:
+        """Put this arithmetic's precision in force, as running its programs requires."""
+        return self.precision(self.bits)
+
+    def compile(self, program: Program) -> Compiled:
+        if program not in self._compiled:
+            with self.active():
+                self._compiled[program] = compile_program(program, self)
+        return self._compiled[program]
+
+    maximum: Callable[..., Number] = staticmethod(max)
+    minimum: Callable[..., Number] = staticmethod(min)
+
+    def point(self, value: Number) -> Number:
+        """Return a real number at the value, for choices that cannot make a result wrong."""
+        return value
+
+    def is_positive(self, value: Number) -> bool:
+        return bool(value > self.zero)
+
+    def where(self, test: Number, if_positive: Number, otherwise: Number) -> Number:
+        return if_positive if self.is_positive(test) else otherwise
+
+    def lean(self, test: Number, if_positive: Number, otherwise: Number) -> Number:
+        return if_positive if self.point(test) > 0 else otherwise
+
+    def either(self, test: Number, if_positive: Number, otherwise: Number) -> Number:
+        return self.where(test, if_positive, otherwise)
+
+    def clip(self, value: Number) -> Number:
+        return self.minimum(self.maximum(value, self.zero), self.one)
+
+    def sum(self, vector: Sequence[Number]) -> Number:
+        return sum(vector[1:], vector[0])
+
+    def least(self, vector: Sequence[Number]) -> Number:
+        return min(vector)
+
+    def rebase(self, vector: Sequence[Number]) -> list[Number]:
+        lowest = min(range(len(vector)), key=[self.point(entry) for entry in vector].__getitem__)
+        rebased = [entry - vector[lowest] for entry in vector]
+        rebased[lowest] = self.zero
+        return rebased
+
+    def water_level(self, vector: Sequence[Number]) -> Number:
+        return self._flood(vector)[0]
+
+    def _flood(self, vector: Sequence[Number]) -> tuple[Number, list[Number], list[Number]]:
+        """Return the water level, the entries above it, and the rest."""
+        falling = sorted(vector, key=self.point, reverse=True)
+        total = level = falling[0] - self.one
+        count = 1
+        while count < len(falling) and self.point(falling[count]) > self.point(level):
+            total += falling[count]
+            count += 1
+            level = total / count
+        return level, falling[:count], falling[count:]
+
+
+def cleared(matrix: LinearMap, bits: int) -> tuple[list[list[Fraction | int]], int]:
+    """Return short integers over one denominator, which multiply fastest, if there are such."""
+    denominator = 1
+    for part in {entry.denominator for row in matrix.rows for entry in row}:
+        denominator = math.lcm(denominator, part)
+        if denominator.bit_length() > bits:
+            return [list(row) for row in matrix.rows], 1
+    return [
+        [entry.numerator * (denominator // entry.denominator) for entry in row]
+        for row in matrix.rows
+    ], denominator

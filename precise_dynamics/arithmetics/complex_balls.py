@@ -1,0 +1,98 @@
+"""Complex balls, in which a finite result proves a program analytic on the operands' box.
+
+Every function refuses a box that touches its branch cut, and a pole gives no finite result.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from fractions import Fraction
+from typing import NoReturn
+
+from flint import acb, arb
+
+from precise_dynamics.arithmetics.base import Arithmetic
+from precise_dynamics.arithmetics.newton import Newton
+from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.tracing.primitives import Equation
+from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
+
+ANALYTIC = frozenset(
+    {*ELEMENTARY, "root", "invert", "lean", "add", "sub", "mul", "truediv", "neg"}
+    | {"input", "constant", "pi", "infinity", "fixed", "with_derivative"}
+)
+"""The operations that this arithmetic can run."""
+
+_CLEAR_OF_CUT: dict[str, Callable[[acb], bool]] = {
+    **dict.fromkeys(("log", "sqrt", "root"), lambda z: z.real > 0),
+    **dict.fromkeys(("asin", "acos", "atanh"), lambda z: abs(z.real) < 1),
+    **dict.fromkeys(("atan", "asinh"), lambda z: abs(z.imag) < 1 or abs(z.real) > 0),
+}
+
+
+def square_around(centre: arb, radius: arb) -> acb:
+    """Return a box that holds every disc of this radius with its centre in the ball."""
+    spread = arb(0, radius.abs_upper())
+    return acb(centre + spread, spread)
+
+
+class ComplexBalls(Arithmetic):
+    pi = staticmethod(acb.pi)
+
+    def __init__(self, bits: int) -> None:
+        super().__init__(bits)
+        for name in (*ELEMENTARY, "root"):
+            setattr(self, name, _analytic(name))
+
+    def number(self, exact: Fraction) -> acb:
+        return acb(to_ball(exact))
+
+    def precision(self, bits: int) -> AbstractContextManager[object]:
+        return working_precision(bits)
+
+    def multiplier(self, matrix: LinearMap) -> NoReturn:
+        raise TypeError("complex balls run only programs without vectors")
+
+    def infinity(self) -> acb:
+        return acb(arb.pos_inf())
+
+    def point(self, value: acb) -> arb:
+        return value.real.mid()
+
+    def solver(self, equation: Equation) -> Callable[[acb, acb, acb, Sequence[acb]], acb]:
+        real, function = Newton(RealBalls(self.bits), equation), self.compile(equation.program)
+
+        def solve(target: acb, at_low: acb, at_high: acb, parameters: Sequence[acb]) -> acb:
+            """Krawczyk's test: one simple root for each operand, hence analytic in them."""
+            aim, centres = self.point(target), [self.point(p) for p in parameters]
+            if not at_low.real < aim < at_high.real:
+                raise Undecided("the root is clipped")
+            centre = real.approximate(aim, centres, 64)
+            inverse = (1 / real.function([centre, *centres])[0][1]).mid()
+            shift = (target - function([acb(centre), *parameters])[0][0]) * inverse
+            image = shift
+            for _ in range(8):
+                radius = image.real.abs_upper().max(image.imag.abs_upper()) * 1.15 + 2.0**-60
+                offsets = square_around(arb(0), radius)
+                box = offsets + centre
+                if not real.low < box.real < real.high:
+                    break
+                image = shift + (1 - function([box, *parameters])[0][1] * inverse) * offsets
+                if image.is_finite() and offsets.contains_interior(image):
+                    return image + centre  # type: ignore[no-any-return]
+            raise Undecided("the root may branch inside the box")
+
+        return solve
+
+
+def _analytic(name: str) -> Callable[..., acb]:
+    function, is_clear = getattr(acb, name), _CLEAR_OF_CUT.get(name, acb.is_finite)
+
+    def checked(value: acb, *degree: int) -> acb:
+        if not (value.is_finite() and is_clear(value)):
+            raise Undecided(f"{name} may be singular inside the box")
+        result: acb = function(value, *degree)
+        return result
+
+    return checked

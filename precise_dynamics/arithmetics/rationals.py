@@ -1,0 +1,32 @@
+"""Exact rationals, which settle the ties that balls cannot."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from fractions import Fraction
+
+from flint import fmpq, fmpq_mat
+
+from precise_dynamics.arithmetics.base import Arithmetic
+from precise_dynamics.numbers.balls import to_fmpq
+from precise_dynamics.tracing.program import Program
+from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
+
+_IRRATIONAL = frozenset({*ELEMENTARY, "root", "invert", "pi", "infinity"})
+
+
+class Rationals(Arithmetic):
+    def __init__(self) -> None:
+        super().__init__(bits=0)
+
+    def can_run(self, program: Program) -> bool:
+        return not any(value.op in _IRRATIONAL for value in program.nodes)
+
+    def number(self, exact: Fraction) -> fmpq:
+        return to_fmpq(exact)
+
+    def precision(self, bits: int) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def multiplier(self, matrix: LinearMap) -> Callable[[Sequence[fmpq]], Sequence[fmpq]]:
+        factors = fmpq_mat([[to_fmpq(entry) for entry in row] for row in matrix.rows])
+        return lambda vector: (factors * fmpq_mat(len(vector), 1, vector)).entries()

@@ -1,0 +1,1 @@
+"""Plays the rounds and bounds the error."""

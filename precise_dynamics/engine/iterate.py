@@ -1,0 +1,75 @@
+"""One round's strategies, gap and measures, as users get them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from precise_dynamics.arithmetics.base import Number
+from precise_dynamics.engine.orbit import Orbit
+from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.digits import decimal_text, to_digits
+from precise_dynamics.numbers.exact import abbreviate
+
+
+@dataclass(frozen=True, repr=False)
+class Iterate:
+    """The numbers are mpmath's, or floats from the arithmetic float64."""
+
+    t: int
+    x: tuple[Any, ...]
+    y: tuple[Any, ...]
+    gap: Any
+    measures: Mapping[str, Any]
+    digits: int
+    significant: tuple[bool, bool]
+    """For x and for y: whether the digits are significant ones, and not places after the point."""
+
+    def as_text(self) -> dict[str, Any]:
+        """Return t, x, y, the gap and the measures, each written with just the digits it has."""
+        x, y = (
+            [decimal_text(p, self.digits, significant=significant) for p in strategy]
+            for strategy, significant in zip((self.x, self.y), self.significant, strict=True)
+        )
+        others = {"gap": self.gap, **self.measures}.items()
+        texts = {name: decimal_text(v, self.digits, significant=False) for name, v in others}
+        return {"t": self.t, "x": x, "y": y, **texts}
+
+    def __repr__(self) -> str:
+        def short(text: Any) -> str:
+            if isinstance(text, list):
+                return f"({', '.join([*map(short, text[:4]), *(['…'] if len(text) > 4 else [])])})"
+            return abbreviate(str(text), 28)
+
+        return f"<Iterate {', '.join(f'{k}={short(v)}' for k, v in self.as_text().items())}>"
+
+
+def iterate_at(orbit: Orbit, t: int) -> Iterate:
+    """Return round t. A proved orbit raises its precision until every digit is right."""
+    dynamics, digits = orbit.dynamics, orbit.digits
+    rows, columns = dynamics.setup.game.shape
+    steep = dynamics.setup.is_steep(0), dynamics.setup.is_steep(1)
+    kinds = (
+        [False] + [steep[0]] * rows + [steep[1]] * columns + [False] * len(dynamics.measure_names)
+    )
+
+    def rounded(numbers: Sequence[Number]) -> list[Any]:
+        pairs = zip(numbers, kinds, strict=True)
+        return [to_digits(number, orbit.target, significant=kind) for number, kind in pairs]
+
+    gap, *rest = orbit.evaluate(dynamics.observe, t, rounded)
+    x, y, measures = rest[:rows], rest[rows : rows + columns], rest[rows + columns :]
+    _check_strategies(t, x, y)
+    named = dict(zip(dynamics.measure_names, measures, strict=True))
+    return Iterate(t, tuple(x), tuple(y), gap if gap > 0 else gap * 0, named, digits, steep)
+
+
+def _check_strategies(t: int, *strategies: Sequence[Any]) -> None:
+    """A user's rule may play something else, and then the gap would mean nothing."""
+    for name, strategy in zip("xy", strategies, strict=True):
+        weights = list(map(float, strategy))
+        if not (
+            min(weights) >= -1e-3 and math.isclose(sum(weights), 1, abs_tol=1e-3 * len(weights))
+        ):
+            shown = abbreviate(str(weights), 60)
+            raise InputError(f"in round {t:,} the rule plays {name} = {shown}: not probabilities")

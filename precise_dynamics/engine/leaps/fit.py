@@ -1,0 +1,141 @@
+"""Fits a polynomial to a few rounds, and bounds how far it is from obeying the dynamics.
+
+The defect d(t) = g(P(t)) − P(t + 1) is zero at t = −k, …, −1. If it is analytic and at most M
+on |t| ≤ R, then by Schwarz's lemma it is at most M·((N + k)/R)^k on [0, N].
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from flint import arb
+
+from precise_dynamics.arithmetics.complex_balls import ANALYTIC, ComplexBalls
+from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.engine.dynamics import Dynamics
+from precise_dynamics.engine.leaps.curve import Curve
+from precise_dynamics.engine.leaps.regime import Regime, Roles, roles_at, weights_of
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import binary_exponent
+from precise_dynamics.tracing.program import Program
+
+MAX_ACCURACY = 1600
+"""Past this many bits, a leap costs as much as hundreds of thousands of rounds."""
+# Each degree gains this many bits, so a leap is 2^-this of the radius of its disc.
+_BITS_PER_DEGREE = 4
+_SHRINK = 0.8
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The curve's t = 0 lies `lead` rounds after the state that it was fitted from."""
+
+    curve: Curve
+    regime: Regime
+    lead: int
+    length: int
+    radius: int
+    defect: list[arb]
+
+
+class LeapFitter:
+    def __init__(self, dynamics: Dynamics, balls: RealBalls, accuracy: int) -> None:
+        self.dynamics, self.balls, self.accuracy = dynamics, balls, accuracy
+        self.tolerance = arb((1, -accuracy))
+        self.degree = accuracy // _BITS_PER_DEGREE + 2
+        self.complex_balls = ComplexBalls(balls.bits)
+        step = Program(dynamics.driving, [dynamics.next_driving])
+        self._weights = Program(dynamics.driving, [weights_of(step)])
+        self._solves = any(value.op == "invert" for value in step.nodes)
+        self._regimes: dict[Roles, Regime] = {}
+        self._orbit_balls: dict[int, RealBalls] = {}
+
+    @staticmethod
+    def suits(dynamics: Dynamics, accuracy: int) -> bool:
+        """Whether a round is analytic but for its clips, and a leap has nothing else to sum."""
+        step = Program(dynamics.driving, [dynamics.next_driving])
+        return (
+            accuracy <= MAX_ACCURACY
+            and 0 < len(dynamics.driving) == len(dynamics.state)
+            and all(value.size is None for value in (*dynamics.driving, *step.nodes))
+            and all(value.op in ANALYTIC or value.op == "clip" for value in step.nodes)
+        )
+
+    def cost(self, radius: int) -> int:
+        """Estimate the time of one leap, in plain rounds."""
+        bits = self._orbit_bits(radius)
+        per_round = (1 + (bits / 900) ** 1.6) / (1 + (self.balls.bits / 900) ** 1.6)
+        return int(2 * self.degree * per_round + (0 if self._solves else 500 + self.degree**2 / 8))
+
+    def at_rest(self, state: Sequence[arb], length: int) -> Fit | None:
+        """Fit a constant, if the run has converged."""
+        regime, centre = self._regime(state), [ball.mid() for ball in state]
+        curve = Curve([centre], self.balls.bits, self.balls.bits)
+        bounds = self._defect_bounds(curve, regime, 1)
+        if bounds is None or self._excess_bits(curve, bounds) > 0:
+            return None
+        return Fit(curve, regime, 0, length, 1, bounds)
+
+    def in_motion(self, state: Sequence[arb], radius: int, shortest: int) -> Fit | None:
+        """Fit a polynomial, on the disc within this radius that gives the longest leap."""
+        regime, degree = self._regime(state), self.degree
+        curve = self._curve(state, regime, radius)
+        best: tuple[int, int, list[arb]] | None = None
+        while radius > (shortest if best is None else best[0]) << _BITS_PER_DEGREE:
+            if (bounds := self._defect_bounds(curve, regime, radius)) is not None:
+                ratio = 2.0 ** min(-1, -self._excess_bits(curve, bounds) / degree)
+                length = _scaled(radius, ratio) - degree
+                if length > (shortest if best is None else best[0]):
+                    best = length, radius, bounds
+            radius = _scaled(radius, _SHRINK)
+        if best is None:
+            return None
+        length, radius, bounds = best
+        factor = (arb(length + degree) / radius) ** degree
+        return Fit(curve, regime, 2 * degree, length, radius, [m * factor for m in bounds])
+
+    def _regime(self, state: Sequence[arb]) -> Regime:
+        (weights,) = self.balls.compile(self._weights)([ball.mid() for ball in state])
+        roles = roles_at(weights, self.tolerance)
+        if roles not in self._regimes:
+            self._regimes[roles] = Regime(self.dynamics, self._weights.groups[0], roles)
+        return self._regimes[roles]
+
+    def _orbit_bits(self, radius: int) -> int:
+        """Extrapolating k values to a distance R magnifies their errors by about (2eR/k)^k."""
+        gain = max(0.0, math.log2(radius) + math.log2(2 * math.e / self.degree))
+        return (self.balls.bits + int(self.degree * gain)) // 128 * 128 + 128
+
+    def _curve(self, state: Sequence[arb], regime: Regime, radius: int) -> Curve:
+        """Follow the midpoint's orbit. Its first half damps the fast mode that optimism adds."""
+        bits = self._orbit_bits(radius)
+        if bits not in self._orbit_balls:
+            self._orbit_balls[bits] = RealBalls(bits)
+        balls, orbit = self._orbit_balls[bits], [[ball.mid() for ball in state]]
+        step = balls.compile(regime.step)
+        with balls.active():
+            for _ in range(2 * self.degree):
+                orbit.append(step(orbit[-1])[0])
+        return Curve(orbit[self.degree :], bits, self.balls.bits)
+
+    def _defect_bounds(self, curve: Curve, regime: Regime, radius: int) -> list[arb] | None:
+        """Return M, if the defect is proved analytic on the disc."""
+        boxes = curve.on_disc(radius + 1)
+        try:
+            (images,) = self.complex_balls.compile(regime.step)(boxes)
+        except Undecided:
+            return None
+        defects = [image - box for image, box in zip(images, boxes, strict=True)]
+        return [d.abs_upper() for d in defects] if all(d.is_finite() for d in defects) else None
+
+    def _excess_bits(self, curve: Curve, bounds: list[arb]) -> int:
+        """Return the bits by which M exceeds a rounding error of the state."""
+        pairs = zip(bounds, curve.origin, strict=True)
+        excess = max(binary_exponent(bound / (1 + abs(value))) for bound, value in pairs)
+        return min(excess + self.accuracy, 2**20)
+
+
+def _scaled(count: int, factor: float) -> int:
+    """Multiply a count that may be beyond float64's range."""
+    numerator, denominator = factor.as_integer_ratio()
+    return count * numerator // denominator

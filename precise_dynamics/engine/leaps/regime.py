@@ -1,0 +1,44 @@
+"""An analytic stand-in for the round's map, which equals it while no weight changes its role."""
+
+from collections.abc import Sequence
+
+from flint import arb
+
+from precise_dynamics.engine.dynamics import Dynamics
+from precise_dynamics.tracing.derivatives import jacobian
+from precise_dynamics.tracing.program import Program, substitute
+from precise_dynamics.tracing.values import Value, constant, variable
+
+Roles = tuple[int | None, ...]
+"""For each weight, the end (0 or 1) at which it is pinned, or None if it moves freely."""
+
+
+def weights_of(step: Program) -> list[Value]:
+    """List the values in [0, 1] that can reach an end, or come exponentially near it."""
+    return [v for v in step.nodes if v.op == "clip" or (v.op == "with_derivative" and v.data)]
+
+
+def roles_at(weights: Sequence[arb], tolerance: arb) -> Roles:
+    return tuple(
+        next((end for end in (0, 1) if abs(weight - end) <= tolerance), None) for weight in weights
+    )
+
+
+class Regime:
+    """The true map is g(state, θ), where θ holds the pinned weights and free clips are idle.
+
+    `step` is g with θ at its ends. `slopes` is the Jacobian of g in the state and then in θ.
+    `checks` returns the true θ, and the operands of the free clips.
+    """
+
+    def __init__(self, dynamics: Dynamics, weights: Sequence[Value], roles: Roles) -> None:
+        pinned = {w: end for w, end in zip(weights, roles, strict=True) if end is not None}
+        idle = [w for w in weights if w.op == "clip" and w not in pinned]
+        state, following = dynamics.driving, dynamics.next_driving
+        self.ends = list(pinned.values())
+        at_ends = {weight: constant(end) for weight, end in pinned.items()}
+        self.step = Program(state, [substitute(following, at_ends, idle)])
+        theta = {weight: variable() for weight in pinned}
+        inputs = (*state, *theta.values())
+        self.slopes = Program(inputs, [jacobian(inputs, substitute(following, theta, idle))])
+        self.checks = Program(state, [pinned, [clip.args[0] for clip in idle]])

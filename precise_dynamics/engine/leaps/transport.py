@@ -1,0 +1,88 @@
+"""Bounds the distance from the true state to a fitted curve, in every round of a leap."""
+
+from collections.abc import Sequence
+
+from flint import arb, arb_mat
+
+from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.engine.leaps.fit import Fit
+
+# A leap may multiply the error by the square of its length and this much more.
+_GROWTH_ALLOWED = 2**16
+
+
+def bound_error(
+    fit: Fit, state: Sequence[arb], balls: RealBalls, tolerance: arb, shortest: int
+) -> tuple[int, list[arb]] | None:
+    """Return a length, and balls around 0 that hold the error throughout it.
+
+    The error is first assumed to stay in a tube. If the bound that follows is inside the
+    tube, the assumption holds, by induction on the rounds.
+    """
+    inherited = [_around_zero(a - b) for a, b in zip(state, fit.curve.origin, strict=True)]
+    length = fit.length
+    while length >= shortest:
+        tube = [
+            _around_zero(256 * (e + length * d)) for e, d in zip(inherited, fit.defect, strict=True)
+        ]
+        span = fit.curve.over(0, length)
+        for _ in range(3):
+            region = [value + margin for value, margin in zip(span, tube, strict=True)]
+            linear = _linearized(fit, region, balls, tolerance)
+            if linear is None:
+                break
+            length, error = _accumulate(*linear, inherited, length)
+            if length < shortest:
+                return None
+            if all(wide.contains(narrow) for wide, narrow in zip(tube, error, strict=True)):
+                return length, error
+            tube = [4 * a.union(b) for a, b in zip(tube, error, strict=True)]
+        length //= 2
+    return None
+
+
+def _linearized(
+    fit: Fit, region: list[arb], balls: RealBalls, tolerance: arb
+) -> tuple[arb_mat, arb_mat] | None:
+    """Return J and r with e ← Je + r in the region, unless a weight changes its role there."""
+    regime, dimension = fit.regime, len(region)
+    pinned, idle = balls.compile(regime.checks)(region)
+    strays = [_around_zero(weight - end) for weight, end in zip(pinned, regime.ends, strict=True)]
+    if not (all(s < 4 * tolerance for s in strays) and all(0 <= value <= 1 for value in idle)):
+        return None
+    theta = [stray + end for stray, end in zip(strays, regime.ends, strict=True)]
+    (entries,) = balls.compile(regime.slopes)([*region, *theta])
+    if not all(entry.is_finite() for entry in entries):
+        return None
+    slopes = arb_mat(dimension, dimension + len(theta), entries)
+    strayed = slopes * _column([arb(0)] * dimension + strays)
+    in_state = arb_mat([row[:dimension] for row in slopes.tolist()])
+    return in_state, strayed + _column([_around_zero(defect) for defect in fit.defect])
+
+
+def _accumulate(
+    jacobian: arb_mat, added: arb_mat, inherited: list[arb], length: int
+) -> tuple[int, list[arb]]:
+    """Double the number of rounds covered until it reaches the length, or the error explodes.
+
+    `power` encloses every product of that many Jacobians, and `added` what they add.
+    """
+    first = (jacobian * _column(inherited) + added).entries()
+    error = [a.union(b) for a, b in zip(inherited, first, strict=True)]
+    ceiling = sum(e.abs_upper() for e in error) * _GROWTH_ALLOWED * length**2
+    power, covered = jacobian, 1
+    while covered < length:
+        later = (power * _column(error) + added).entries()
+        if not all(entry.rad() <= ceiling for entry in later):
+            return covered, error
+        error = [a.union(b) for a, b in zip(error, later, strict=True)]
+        power, added, covered = power * power, power * added + added, 2 * covered
+    return length, error
+
+
+def _around_zero(value: arb) -> arb:
+    return arb(0, value.abs_upper())
+
+
+def _column(entries: list[arb]) -> arb_mat:
+    return arb_mat(len(entries), 1, entries)

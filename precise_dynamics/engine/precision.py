@@ -1,0 +1,64 @@
+"""One attempt's working precision, and what its walkers share."""
+
+from functools import cached_property
+
+from flint import arb
+
+from precise_dynamics.arithmetics.rationals import Rationals
+from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.engine.dynamics import Dynamics
+from precise_dynamics.engine.leaps import LeapFitter
+from precise_dynamics.engine.tangents import Tangents
+
+# Rounding a ball's midpoint to the digits asked for must leave it within one unit.
+SPARE_BITS = 8
+
+
+def size_bits(dynamics: Dynamics) -> int:
+    """Return the bits that the game's losses take up before the point."""
+    return int(dynamics.largest_loss).bit_length()
+
+
+def first_guard(dynamics: Dynamics, target: int, horizon: int) -> int:
+    """Return guard bits that suit most runs: errors usually grow like the square of the time."""
+    return 40 + 2 * (horizon.bit_length() + size_bits(dynamics)) + _plain_bits(target)
+
+
+class Precision:
+    """Results need `target` bits, and the walkers work with `guard` more."""
+
+    def __init__(
+        self, dynamics: Dynamics, target: int, guard: int, horizon: int, *, exact: bool, leaps: bool
+    ) -> None:
+        self.dynamics, self.target, self.guard, self.horizon = dynamics, target, guard, horizon
+        self.bits = target + guard
+        self.balls, self.rationals = RealBalls(self.bits), Rationals()
+        self.tolerance = arb((1, -target))
+        self.starts_exact = exact and all(
+            map(self.rationals.can_run, (dynamics.start, dynamics.step(record=True, watch=None)))
+        )
+        self._leaps = leaps
+        self._size = horizon.bit_length() + size_bits(dynamics)
+        self._plain = min(_plain_bits(target), guard // 2)
+        self.plain_allowance = arb((1, self._plain + self._size // 2 - self.bits))
+
+    @cached_property
+    def rough_balls(self) -> RealBalls:
+        """Enough for slopes, which end up in float64."""
+        return RealBalls(min(self.bits, 128 + self._size))
+
+    @cached_property
+    def tangents(self) -> Tangents:
+        return Tangents(self.dynamics)
+
+    @cached_property
+    def leap_fitter(self) -> LeapFitter | None:
+        accuracy = self.bits - self._plain
+        if self._leaps and LeapFitter.suits(self.dynamics, accuracy):
+            return LeapFitter(self.dynamics, self.balls, accuracy)
+        return None
+
+
+def _plain_bits(target: int) -> int:
+    """Return the bits that plain balls may waste: cheaper, in short runs, than Jacobians."""
+    return 48 + target // 32

@@ -1,0 +1,165 @@
+"""The walker whose state always encloses the true one.
+
+It uses the cheapest method that holds the error: exact rationals where a tie needs them,
+plain balls while their growth is small, then Jacobians; and leaps wherever they pay.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from flint import arb, fmpq
+
+from precise_dynamics.arithmetics.base import Number
+from precise_dynamics.engine.dynamics import Watch
+from precise_dynamics.engine.ellipsoid import ErrorEllipsoid
+from precise_dynamics.engine.leaps import Leap, LeapSchedule
+from precise_dynamics.engine.precision import Precision
+from precise_dynamics.engine.walker import Checkpoint, Played, Walker
+from precise_dynamics.errors import Undecided
+from precise_dynamics.tracing.program import Program
+
+# Jacobians of more numbers than this cost more than extra precision does.
+_MAX_TRACKED = 1200
+# A block is resized so that plain balls would grow by a factor in this range.
+_GROWTH = (2.0**7, 2.0**16)
+_SHORTEST_TRACKED = 4
+
+
+class ProvedWalker(Walker):
+    def __init__(self, precision: Precision, checkpoint: Checkpoint | None = None) -> None:
+        is_exact = precision.starts_exact if checkpoint is None else _is_exact(checkpoint.state)
+        arithmetic = precision.rationals if is_exact else precision.balls
+        super().__init__(precision.dynamics, arithmetic, checkpoint)
+        self.precision, self.bits = precision, precision.bits
+        self.block = min(16, self.longest_block)
+        self.error: ErrorEllipsoid | None = None
+        self.needs_all_bits = len(self.state) > self.dynamics.dimension
+        self._plain_until = self._plain_rounds = 0
+        self.leap: Leap | None = checkpoint.leap if checkpoint else None
+        self.can_leap = precision.leap_fitter is not None
+
+    @cached_property
+    def schedule(self) -> LeapSchedule:
+        return LeapSchedule(self.precision.leap_fitter, self.precision.horizon, self.t)
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.t, self.state, self.leap)
+
+    def evaluate(self, program: Program) -> list[Number]:
+        balls = self.precision.balls
+        with balls.active():
+            if self.arithmetic is balls:
+                return super().evaluate(program)
+            if self.precision.rationals.can_run(program):
+                return super().evaluate(program)
+            return balls.compile(program)(list(map(arb, self.state)))[0]
+
+    def advance(self, stop: int, watch: Watch | None = None) -> bool:
+        with self.precision.balls.active():
+            if self.arithmetic is self.precision.rationals:
+                return self._advance_exactly(stop, watch)
+            if self.leap is not None and self.t == self.leap.end:
+                self.leap = None
+            if self.leap is None and self.can_leap:
+                self.leap = self.schedule.leap_from(self.t, self.state, stop)
+            if self.leap is not None:
+                self.t, is_met = self.leap.cross(self.t, stop, watch, self.record)
+                self.state, self.error = self.leap.enclose(self.t, self.t), None
+            else:
+                is_met = self._advance_block(stop, watch)
+            if not _is_within(self.state, self.precision.tolerance):
+                self.is_accurate = False
+                raise Undecided("the error bound outgrows the digits asked for")
+            self.proved_to = self.t
+            return is_met
+
+    def _advance_exactly(self, stop: int, watch: Watch | None) -> bool:
+        step = self.dynamics.step(record=False, watch=watch)
+        height = max((number.height_bits() for number in self.state), default=0)
+        if height > 4 * self.precision.bits or not self.precision.rationals.can_run(step):
+            self.arithmetic, self.state = self.precision.balls, list(map(arb, self.state))
+            return False
+        # Sizes may double in each round, so long blocks are only for sizes that stay small.
+        count = min(stop - self.t, 1 + self.t // 64, self.longest_block)
+        played = self._play(self.arithmetic, self.state, count, watch, self.record is not None)
+        return self._accept(played)
+
+    def _advance_block(self, stop: int, watch: Watch | None) -> bool:
+        origin = self.schedule.next_origin if self.can_leap else None
+        count = min(self.block if origin is None else origin - self.t, stop - self.t)
+        try:
+            played = None
+            if self.error is None or origin is not None:
+                played = self._plain_block(count, watch, always=origin is not None)
+            if played is None:
+                played = self._tracked_block(count, watch)
+        except Undecided:
+            if count == 1 and self.needs_all_bits:
+                raise
+            self.block, self.needs_all_bits = max(1, count // 2), count == 1 or self.needs_all_bits
+            self.schedule.give_up(self.t)
+            return False
+        return played is not None and self._accept(played)
+
+    def _plain_block(self, count: int, watch: Watch | None, *, always: bool) -> Played | None:
+        """Play in plain balls, unless they would grow past their allowance."""
+        dimension, allowance = self.dynamics.dimension, self.precision.plain_allowance
+        always = always or self.t < self._plain_until or not 0 < dimension <= _MAX_TRACKED
+        if always or _is_within(self.state[:dimension], allowance):
+            played = self._play(self.arithmetic, self.state, count, watch, self.record is not None)
+            if always or _is_within(played.state[:dimension], allowance):
+                self.block, self.error = min(2 * self.block, self.longest_block), None
+                return played
+        self.error = ErrorEllipsoid(self.state[:dimension], self.precision.bits)
+        return None
+
+    def _tracked_block(self, count: int, watch: Watch | None) -> Played | None:
+        """Play from the whole error set for the slopes, and from its centre for the new centre."""
+        assert self.error is not None
+        tangents, dimension = self.precision.tangents, self.dynamics.dimension
+        record, is_full = self.record is not None, self.needs_all_bits or watch is not None
+        arithmetic = self.arithmetic if is_full else self.precision.rough_balls
+        with arithmetic.active():
+            wide = self._play(
+                arithmetic, self.state, count, watch, record and is_full, tangents.slopes
+            )
+        if wide.rounds == 0:
+            return wide
+        with np.errstate(all="ignore"):
+            jacobian = tangents.of_block(wide.extras, wide.rounds)
+            growth = self.error.growth(jacobian)
+            if not growth < _GROWTH[1] ** 2 and count > _SHORTEST_TRACKED:
+                self.block = max(count // 4, _SHORTEST_TRACKED)
+                return None
+            if not jacobian.radius.max() < 2.0**-20 * jacobian.size.max():
+                return self._at_kink(wide if is_full else None)
+            start = [*self.error.centre, *self.state[dimension:]]
+            narrow = self._play(self.arithmetic, start, wide.rounds, None, record and not is_full)
+            if not self.error.advance(jacobian, narrow.state[:dimension]):
+                return self._at_kink(wide if is_full else None)
+        if growth > _GROWTH[1]:
+            self.block = min(max(count // 2, _SHORTEST_TRACKED), self.longest_block)
+        elif growth < _GROWTH[0]:
+            self.block = min(2 * self.block, self.longest_block)
+        played = wide if is_full else narrow
+        played.state = [*self.error.balls(), *wide.state[dimension:]]
+        self._plain_rounds = 0
+        return played
+
+    def _at_kink(self, with_all_bits: Played | None) -> Played | None:
+        """Handle slopes too wide to help. More bits may clear the kink; else plain balls do better."""
+        if with_all_bits is None:
+            self.needs_all_bits = True
+        else:
+            self._plain_rounds = 2 * self._plain_rounds + with_all_bits.rounds
+            self.error, self._plain_until = None, self.t + self._plain_rounds
+        return with_all_bits
+
+
+def _is_exact(state: Sequence[Number]) -> bool:
+    return any(isinstance(number, fmpq) for number in state)
+
+
+def _is_within(state: Sequence[arb], radius: arb) -> bool:
+    return all(ball.rad() <= radius and ball.is_finite() for ball in state)

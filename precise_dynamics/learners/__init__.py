@@ -1,0 +1,34 @@
+"""Update rules, free of any number type."""
+
+from precise_dynamics.learners.mirror import FTRL, GDA, MWU, OFTRL, OGDA, OMD, OMWU, OOMD
+from precise_dynamics.learners.named import ALGORITHMS, named_rule, rule_options
+from precise_dynamics.learners.regret_matching import (
+    PredictiveRegretMatchingPlus,
+    RegretMatching,
+    RegretMatchingPlus,
+)
+from precise_dynamics.learners.rule import Rule, State, rule_name
+from precise_dynamics.learners.step_sizes import Adaptive, Decaying, Schedule
+
+__all__ = [
+    "ALGORITHMS",
+    "FTRL",
+    "GDA",
+    "MWU",
+    "OFTRL",
+    "OGDA",
+    "OMD",
+    "OMWU",
+    "OOMD",
+    "Adaptive",
+    "Decaying",
+    "PredictiveRegretMatchingPlus",
+    "RegretMatching",
+    "RegretMatchingPlus",
+    "Rule",
+    "Schedule",
+    "State",
+    "named_rule",
+    "rule_name",
+    "rule_options",
+]

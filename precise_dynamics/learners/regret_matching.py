@@ -1,0 +1,43 @@
+"""Regret matching, RM+ and predictive RM+."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from precise_dynamics.learners.rule import State
+from precise_dynamics.tracing.values import Value, maximum, where
+
+
+@dataclass(frozen=True)
+class RegretMatching:
+    """Plays the positive part of the summed regrets, normalised; the start if there is none."""
+
+    name: ClassVar[str] = "RM"
+    is_clipped: ClassVar[bool] = False
+    is_predictive: ClassVar[bool] = False
+
+    def start(self, strategy: Value) -> State:
+        return strategy, 0 * strategy, 0
+
+    def play(self, state: State) -> Value:
+        opening, total, prediction = state
+        weights = maximum(total + prediction, 0)
+        mass = weights.sum()
+        return where(mass, weights / where(mass, mass, 1), opening)
+
+    def update(self, state: State, strategy: Value, losses: Value) -> State:
+        opening, total, prediction = state
+        regrets = strategy @ losses - losses
+        total = maximum(total + regrets, 0) if self.is_clipped else total + regrets
+        return opening, total, regrets if self.is_predictive else prediction
+
+
+class RegretMatchingPlus(RegretMatching):
+    """Regret matching that clips its sums at zero in every round."""
+
+    name, is_clipped = "RM+", True
+
+
+class PredictiveRegretMatchingPlus(RegretMatchingPlus):
+    """RM+ that adds the latest regrets once more before it plays."""
+
+    name, is_predictive = "PRM+", True

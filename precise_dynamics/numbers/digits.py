@@ -1,0 +1,63 @@
+"""Results as mpmath numbers and as text, with no more digits than they have."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import mpmath
+from flint import arb, fmpq
+from mpmath import libmp
+
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import working_precision
+
+MAX_DIGITS = 1_000_000
+
+
+def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
+    """Round to an mpf that is within 2^(1 − bits) of the number, relatively or absolutely.
+
+    A ball too wide for that is Undecided. A float stays a float. The caller's mpmath
+    precision plays no part.
+    """
+    if isinstance(number, float):
+        return float(number)
+    if isinstance(number, fmpq):
+        with working_precision(bits + number.height_bits() + 2):
+            number = arb(number)
+    if isinstance(number, arb):
+        with working_precision(64):
+            allowed = arb((1, -bits)) * (number.abs_lower() if significant else 1)
+            if not (number.is_finite() and number.rad() <= allowed):
+                raise Undecided("a result is not yet known to the digits asked for")
+        raw = libmp.from_man_exp(*map(int, number.mid().man_exp()))
+    else:
+        raw = number._mpf_
+    size = 0 if significant else raw[2] + raw[3]
+    kept = bits + size + 2
+    return mpmath.mp.make_mpf(libmp.mpf_pos(raw, kept, "n") if kept > 3 else libmp.fzero)
+
+
+def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
+    """Write so many significant digits, or so many places after the point."""
+    if isinstance(number, float):
+        return repr(number)
+    raw = number._mpf_
+    if not number:
+        return "0"
+    if significant:
+        return str(libmp.to_str(raw, digits, strip_zeros=False, min_fixed=-6)).replace(".e", "e")
+    units = libmp.to_int(libmp.mpf_mul(raw, _power_of_ten(digits)), "n")
+    if not units:
+        return "0"
+    text = libmp.numeral(abs(units), size=digits + max(0, math.ceil((raw[2] + raw[3]) / 3)))
+    sign, exponent = "-" if units < 0 else "", len(text) - digits - 1
+    if exponent <= -6:
+        return f"{sign}{text[0]}.{text[1:]}".removesuffix(".") + f"e{exponent}"
+    text = text.rjust(digits + 1, "0")
+    return f"{sign}{text[:-digits]}.{text[-digits:]}"
+
+
+@lru_cache(maxsize=8)
+def _power_of_ten(digits: int) -> Any:
+    return libmp.from_int(libmp.MPZ(10) ** digits)

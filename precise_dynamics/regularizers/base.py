@@ -1,0 +1,96 @@
+"""A regularizer R(x) = Σ r(xᵢ), known by its choice map."""
+
+from abc import ABC, abstractmethod
+from fractions import Fraction
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.tracing.primitives import clip, fixed, lean, rebase, with_derivative
+from precise_dynamics.tracing.values import Value, constant, differences, stack, two_weights
+
+
+class Regularizer(ABC):
+    """Its methods take and return traced values, so each is stated once for all arithmetics.
+
+    Scores are scaled losses. They matter only up to a common constant, so the scores of two
+    actions may be one number: the first less the second.
+    """
+
+    name: str
+    """The text that `to_regularizer` turns back into this regularizer."""
+    formula: str
+    """r(x), as a user would type it."""
+    is_steep = True
+    """Whether r′(0+) = −∞, so that no probability can be zero."""
+
+    @abstractmethod
+    def gradient(self, x: Value) -> Value:
+        """Return r′(x)."""
+
+    @abstractmethod
+    def _many(self, scores: Value) -> tuple[Value, Value]:
+        """For scores whose least is about 0, return the strategy and each 1/r″ (0 if clipped)."""
+
+    @abstractmethod
+    def _pair(self, score: Value) -> Value:
+        """Return the strategy (F(score), 1 − F(score)) on two actions."""
+
+    def choose(self, scores: Value) -> Value:
+        """Return the strategy that minimises ⟨x, scores⟩ + R(x)."""
+        scores = differences(scores)
+        if scores.size is None:
+            return self._pair(scores)
+        if scores.size == 1:
+            return constant(1, 1)
+        strategy, mobility = self._many(rebase(scores))
+        return with_derivative(strategy, fixed(-mobility) * centred(scores, mobility))
+
+    def settle(self, scores: Value) -> Value:
+        """Return −∇R at `choose(scores)`: the scores, less whatever a clip forgets."""
+        return differences(scores)
+
+    def scores_of(self, strategy: Value) -> Value:
+        """Return the scores at which this strategy is chosen."""
+        if strategy.op == "constant":
+            return differences(strategy * 0)
+        return differences(-stack(self.gradient(strategy[i]) for i in range(len(strategy))))
+
+    def check_start(self, strategy: tuple[Fraction, ...]) -> None:
+        if min(strategy) == 0:
+            raise InputError(f"with the regularizer {self.name}, a start must have no zero in it")
+
+    def alpha(self) -> Fraction | None:
+        """The α for which duplicating actions n times and scaling by n^(−α) keeps the dynamics."""
+        return None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Regularizer) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class SmoothPair(Regularizer):
+    """Computes the smaller of two probabilities directly, so that it keeps all its digits."""
+
+    @abstractmethod
+    def _smaller(self, lead: Value) -> tuple[Value, Value]:
+        """Return F(lead) and −F′(lead): right for any lead, and free of cancellation above 0."""
+
+    def _pair(self, score: Value) -> Value:
+        smaller, slope = self._smaller(lean(score, score, -score))
+        first = lean(score, smaller, 1 - smaller)
+        first = with_derivative(first, fixed(-slope) * score, saturates=True)
+        return two_weights(first, with_derivative(lean(score, 1 - smaller, smaller), -first))
+
+
+def centred(scores: Value, mobility: Value) -> Value:
+    """Return a value that changes as the scores less the simplex's multiplier do."""
+    return scores - (fixed(mobility / mobility.sum()) * scores).sum()
+
+
+def clamp(score: Value, bound: Value | int) -> Value:
+    """Return the nearest point of [−bound, bound]."""
+    return bound - 2 * bound * clip((bound - score) / (2 * bound))

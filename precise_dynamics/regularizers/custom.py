@@ -1,0 +1,110 @@
+"""A user's regularizer, from a formula for r(x)."""
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from precise_dynamics.regularizers.base import SmoothPair, centred, clamp
+from precise_dynamics.tracing.primitives import INFINITY, either, invert, rebase, with_derivative
+from precise_dynamics.tracing.values import Value, differences, exp, maximum, minimum
+
+if TYPE_CHECKING:
+    from precise_dynamics.regularizers.traced_formula import TracedFormula
+
+
+class Formula(SmoothPair):
+    """r(x) as text, such as "x*log(x) + x^2", or as a sympy expression.
+
+    Before a run, r is proved real and strictly convex for the number of actions at hand.
+    """
+
+    def __init__(self, formula: Any) -> None:
+        from precise_dynamics.regularizers.formula import formula_text, parse_formula
+
+        self.name = self.formula = formula_text(parse_formula(formula))
+
+    @cached_property
+    def _r(self) -> "TracedFormula":
+        from precise_dynamics.regularizers.traced_formula import TracedFormula
+
+        return TracedFormula(self.formula)
+
+    @property
+    def is_steep(self) -> bool:  # type: ignore[override]
+        return self._r.slope_at_zero is None
+
+    def gradient(self, x: Value) -> Value:
+        return self._r.gradient(x, pair=False, in_logs=False)[0]
+
+    def settle(self, scores: Value) -> Value:
+        scores, floor = differences(scores), self._r.slope_at_zero
+        if scores.size is None:
+            return scores if self._reach is None else clamp(scores, self._reach)
+        if floor is None or scores.size == 1:
+            return scores
+        rebased = rebase(scores)
+        like = centred(scores, self._many(rebased)[1])
+        return minimum(with_derivative(rebased - self._multiplier(rebased), like), -floor)
+
+    @property
+    def _reach(self) -> Value | None:
+        """The lead past which one of two actions gets nothing, if there is one."""
+        low, high = self._r.slope_at_zero, self._r.slope_at_one
+        return None if low is None or high is None else high - low
+
+    def _smaller(self, lead: Value) -> tuple[Value, Value]:
+        self._r.require_convex(2)
+        reach = self._reach
+        smaller, mobility = self._solve(-lead, None if reach is None else -reach, reach, pair=True)
+        return smaller, mobility
+
+    def _many(self, scores: Value) -> tuple[Value, Value]:
+        self._r.require_convex(len(scores))
+        return self._shares(self._multiplier(scores) - scores)
+
+    def _multiplier(self, scores: Value) -> Value:
+        """Solve for the λ at which r′(xᵢ) = λ − scoreᵢ gives a total of 1."""
+
+        def total(multiplier: Value, offsets: Value) -> tuple[Value, Value]:
+            shares, mobility = self._shares(multiplier - offsets)
+            return shares.sum(), mobility.sum()
+
+        return invert(total, 1, (scores,), guess=0.0)
+
+    def _shares(self, slopes: Value) -> tuple[Value, Value]:
+        """Invert r′. Past r′(1) the share goes on growing, which keeps the total increasing."""
+        top = self._r.slope_at_one
+        shares, mobility = self._solve(slopes, self._r.slope_at_zero, top, pair=False)
+        if top is None:
+            return shares, mobility
+        return shares + maximum(slopes - top, 0), either(slopes - top, 1, mobility)
+
+    def _solve(
+        self, target: Value, bottom: Value | None, top: Value | None, *, pair: bool
+    ) -> tuple[Value, Value]:
+        """Return the x at which the gradient meets the target, and its slope in the target."""
+        # Where x cannot be zero, the unknown is log x, so that a tiny x keeps its digits.
+        in_logs = bottom is None
+
+        def gradient(unknown: Value) -> tuple[Value, Value]:
+            return self._r.gradient(unknown, pair=pair, in_logs=in_logs)
+
+        low, high, guess = (-math.inf, 0.0, -0.75) if in_logs else (0.0, 1.0, 0.5)
+        limits = (-INFINITY if bottom is None else bottom, INFINITY if top is None else top)
+        unknown = invert(gradient, target, low=low, high=high, guess=guess, limits=limits)
+        margins = [target - bottom] if bottom is not None else []
+        margins += [top - target] if top is not None else []
+        inside = unknown
+        for margin in margins:
+            # The formula may be singular at an end, so a clipped x is not put into it.
+            inside = either(margin, inside, guess)
+        mobility = (exp(inside) if in_logs else 1) / gradient(inside)[1]
+        for margin in margins:
+            mobility = either(margin, mobility, 0)
+        return (exp(unknown) if in_logs else unknown), mobility
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self.formula,)
+
+    def __repr__(self) -> str:
+        return f"Formula({self.formula!r})"

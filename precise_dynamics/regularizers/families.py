@@ -1,0 +1,136 @@
+"""The four regularizers of Cai et al."""
+
+from fractions import Fraction
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text, to_fraction
+from precise_dynamics.regularizers.base import Regularizer, SmoothPair, clamp
+from precise_dynamics.tracing.primitives import clip, either, invert, water_level
+from precise_dynamics.tracing.values import (
+    Value,
+    differences,
+    exp,
+    log,
+    maximum,
+    sqrt,
+    two_weights,
+)
+
+
+class Entropy(SmoothPair):
+    """r(x) = x log x."""
+
+    name, formula = "entropy", "x*log(x)"
+
+    def gradient(self, x: Value) -> Value:
+        return log(x) + 1
+
+    def alpha(self) -> Fraction:
+        return Fraction(0)
+
+    def _smaller(self, lead: Value) -> tuple[Value, Value]:
+        odds = exp(-lead)
+        smaller = odds / (1 + odds)
+        return smaller, smaller * (1 - smaller)
+
+    def _many(self, scores: Value) -> tuple[Value, Value]:
+        weights = exp(-scores)
+        strategy = weights * (1 / weights.sum())
+        return strategy, strategy
+
+
+class Euclidean(Regularizer):
+    """r(x) = x²/2."""
+
+    name, formula, is_steep = "euclidean", "x**2/2", False
+
+    def gradient(self, x: Value) -> Value:
+        return x
+
+    def alpha(self) -> Fraction:
+        return Fraction(1)
+
+    def check_start(self, strategy: tuple[Fraction, ...]) -> None:
+        """Any strategy will do."""
+
+    def settle(self, scores: Value) -> Value:
+        scores = differences(scores)
+        return clamp(scores, 1) if scores.size is None else -self.choose(scores)
+
+    def _pair(self, score: Value) -> Value:
+        first = clip((1 - score) / 2)
+        return two_weights(first, 1 - first)
+
+    def _many(self, scores: Value) -> tuple[Value, Value]:
+        heights = -scores - water_level(-scores)
+        return maximum(heights, 0), either(heights, 1, 0)
+
+
+class _PowerLaw(SmoothPair):
+    """r′(x) = −weight·x^(−power), so that xᵢ = (u + scoreᵢ/weight)^(−1/power) for some u ≥ 1."""
+
+    weight: Fraction
+    power: Fraction
+
+    def gradient(self, x: Value) -> Value:
+        return x**-self.power * -self.weight
+
+    def alpha(self) -> Fraction:
+        return -self.power
+
+    def _share(self, base: Value) -> tuple[Value, Value]:
+        """Return a probability and its fall per unit of the base."""
+        share = base ** (-1 / self.power)
+        return share, share / base / self.power
+
+    def _level(self, scores: Value, others: int) -> Value:
+        """Solve for u, given the scores and how many other actions have a score of 0."""
+
+        def shortfall(level: Value, offsets: Value) -> tuple[Value, Value]:
+            (share, fall), (other, other_fall) = self._share(level + offsets), self._share(level)
+            return -(share.sum() + other * others), fall.sum() + other_fall * others
+
+        return invert(shortfall, -1, (scores / self.weight,), low=0.0, guess=1.0)
+
+    def _many(self, scores: Value) -> tuple[Value, Value]:
+        strategy, fall = self._share(self._level(scores, 0) + scores / self.weight)
+        return strategy, fall / self.weight
+
+    def _smaller(self, lead: Value) -> tuple[Value, Value]:
+        smaller = self._smaller_share(lead)
+        curvature = (smaller ** (-1 - self.power)) + (1 - smaller) ** (-1 - self.power)
+        return smaller, 1 / (curvature * (self.weight * self.power))
+
+    def _smaller_share(self, lead: Value) -> Value:
+        return self._share(self._level(lead, 1) + lead / self.weight)[0]
+
+
+class LogBarrier(_PowerLaw):
+    """r(x) = −log x."""
+
+    name, formula = "log", "-log(x)"
+    weight = power = Fraction(1)
+
+    def _smaller_share(self, lead: Value) -> Value:
+        return 2 / (2 + lead + sqrt(lead * lead + 4))
+
+
+class Tsallis(_PowerLaw):
+    """r(x) = −x^β/(1 − β), for a rational β in (0, 1)."""
+
+    def __init__(self, beta: Exact) -> None:
+        self.beta = to_fraction(beta, "beta")
+        text = fraction_text(self.beta)
+        if not 0 < self.beta < 1:
+            raise InputError(f"beta must lie strictly between 0 and 1, not {abbreviate(text)}")
+        self.weight, self.power = self.beta / (1 - self.beta), 1 - self.beta
+        self.name, self.formula = f"tsallis:{text}", f"-x**({text})/(1 - {text})"
+
+    def _smaller_share(self, lead: Value) -> Value:
+        if self.beta != Fraction(1, 2):
+            return super()._smaller_share(lead)
+        w = 1 + sqrt(lead * lead + 1)
+        return 2 / (w * (w + lead * sqrt(1 + 2 / w)))
+
+    def __repr__(self) -> str:
+        return f"Tsallis({fraction_text(self.beta)!r})"

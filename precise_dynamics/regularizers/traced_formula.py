@@ -1,0 +1,67 @@
+"""A formula's derivatives, taken by sympy and applied to traced values."""
+
+import math
+from functools import cache, lru_cache
+
+import sympy
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.regularizers.formula import X, end_slopes, parse_formula, require_convex
+from precise_dynamics.tracing.primitives import PI
+from precise_dynamics.tracing.values import ELEMENTARY, Value, constant, entrywise, exp, lift
+
+_LOG_X = sympy.Dummy("u", real=True)
+
+
+class TracedFormula:
+    def __init__(self, formula: str) -> None:
+        self.r = parse_formula(formula)
+        self.slope_at_zero, self.slope_at_one = (
+            None if slope.is_infinite else trace(slope, {}) for slope in end_slopes(self.r)
+        )
+
+    def require_convex(self, actions: int) -> None:
+        require_convex(self.r, actions)
+
+    def gradient(self, unknown: Value, *, pair: bool, in_logs: bool) -> tuple[Value, Value]:
+        """Return r′(x), or r′(x) − r′(1 − x) for a pair, and its slope in x or in log x."""
+        symbol, value, slope = _gradient(self.r, pair, in_logs)
+        return trace(value, {symbol: unknown}), trace(slope, {symbol: unknown})
+
+
+@lru_cache(maxsize=256)
+def _gradient(r: sympy.Expr, pair: bool, in_logs: bool) -> tuple[sympy.Expr, ...]:
+    gradient = r.diff(X)
+    if pair:
+        gradient -= gradient.subs(X, 1 - X)
+    symbol = _LOG_X if in_logs else X
+    if in_logs:
+        gradient = gradient.subs(X, sympy.exp(_LOG_X))
+    return symbol, gradient, gradient.diff(symbol)
+
+
+def trace(expression: sympy.Expr, symbols: dict[sympy.Expr, Value]) -> Value:
+    """Evaluate a sympy expression on traced values."""
+
+    @cache
+    def visit(part: sympy.Expr) -> Value:
+        name = type(part).__name__
+        if part in symbols:
+            return symbols[part]
+        if part.is_Rational:
+            return constant(part)
+        if part in (sympy.pi, sympy.E):
+            return PI if part == sympy.pi else exp(1)
+        if part.is_Add or part.is_Mul:
+            return lift((sum if part.is_Add else math.prod)(map(visit, part.args)))
+        if part.is_Pow:
+            return visit(part.base) ** visit(part.exp)
+        if name in ELEMENTARY:
+            return entrywise(name, visit(part.args[0]))
+        if name == "cot":
+            return entrywise("cos", visit(part.args[0])) / entrywise("sin", visit(part.args[0]))
+        if name == "Abs":
+            return abs(visit(part.args[0]))
+        raise InputError(f"the simulator cannot compute {name}, which the formula's slope needs")
+
+    return visit(expression)

@@ -1,0 +1,79 @@
+"""Operations from which the choice maps are built. Rules do not use them directly."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from precise_dynamics.tracing.program import Program
+from precise_dynamics.tracing.values import Operand, Value, entrywise, lift, node, variable
+
+PI = node("pi", (), None)
+INFINITY = node("infinity", (), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """A strictly increasing function on (low, high): its value and slope at (u, parameters)."""
+
+    program: Program
+    low: float
+    high: float
+    guess: float
+
+
+def invert(
+    function: Callable[..., tuple[Value, Value]],
+    target: Operand,
+    parameters: tuple[Value, ...] = (),
+    *,
+    low: float = -math.inf,
+    high: float = math.inf,
+    guess: float,
+    limits: tuple[Value, Value] = (-INFINITY, INFINITY),
+) -> Value:
+    """Solve function(u, *parameters) = target for each entry of the target.
+
+    `limits` are the function's values at low and high. A target beyond one gives that end.
+    """
+    inputs = (variable(), *(variable(parameter.size) for parameter in parameters))
+    equation = Equation(Program(inputs, [function(*inputs)]), low, high, guess)
+    goal = lift(target)
+    return node("invert", (goal, *limits, *parameters), goal.size, equation)
+
+
+def clip(value: Value) -> Value:
+    """Return the nearest point of [0, 1]."""
+    return entrywise("clip", value)
+
+
+def lean(test: Value, if_positive: Value, otherwise: Value) -> Value:
+    """Branch on test > 0 inside a formula that is right on both branches: a tie takes either."""
+    return entrywise("lean", test, if_positive, otherwise)
+
+
+def either(test: Value, if_positive: Operand, otherwise: Operand) -> Value:
+    """Branch on test > 0 for a slope. At a kink, a ball covers both branches."""
+    return entrywise("either", test, if_positive, otherwise)
+
+
+def rebase(vector: Value) -> Value:
+    """Subtract an entry that is least, or nearly so; that entry becomes exactly zero."""
+    return node("rebase", (vector,), vector.size)
+
+
+def water_level(vector: Value) -> Value:
+    """Return the τ with Σ max(vᵢ − τ, 0) = 1."""
+    return node("water_level", (vector,), None)
+
+
+def fixed(value: Value) -> Value:
+    """Return the value, to be treated as a constant when differentiating."""
+    return entrywise("fixed", value)
+
+
+def with_derivative(value: Value, like: Value, *, saturates: bool = False) -> Value:
+    """Return `value`, to be differentiated as `like` is.
+
+    `saturates` marks a weight in [0, 1] that may stay very near an end, which leaps exploit.
+    """
+    return node("with_derivative", (value, like), value.size, saturates)

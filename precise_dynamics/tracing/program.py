@@ -1,0 +1,60 @@
+"""A traced function: its inputs, its outputs, and the order in which to compute them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+from precise_dynamics.tracing.values import Value, node
+
+
+class Program:
+    """Compiled, it takes the entries of all inputs as one list and returns a list per group."""
+
+    def __init__(self, inputs: Iterable[Value], groups: Iterable[Iterable[Value]]) -> None:
+        self.inputs = tuple(inputs)
+        self.groups = tuple(map(tuple, groups))
+
+    @cached_property
+    def nodes(self) -> list[Value]:
+        """Every value that the outputs need, each after its operands."""
+        return ordered([value for group in self.groups for value in group], operands)
+
+
+def operands(value: Value) -> Sequence[Value]:
+    """Return what must be known to compute the value, as opposed to its derivative."""
+    return value.args[:1] if value.op == "with_derivative" else value.args
+
+
+def width(values: Iterable[Value]) -> int:
+    """Count the entries."""
+    return sum(value.size or 1 for value in values)
+
+
+def ordered(roots: Iterable[Value], children: Callable[[Value], Iterable[Value]]) -> list[Value]:
+    """List everything below the roots, children first, at any depth."""
+    order: list[Value] = []
+    seen: set[Value] = set()
+    pending = [(root, False) for root in reversed(list(roots))]
+    while pending:
+        value, expanded = pending.pop()
+        if expanded:
+            order.append(value)
+        elif value not in seen:
+            seen.add(value)
+            pending.append((value, True))
+            pending.extend((child, False) for child in children(value))
+    return order
+
+
+def substitute(
+    roots: Sequence[Value], replacements: Mapping[Value, Value], skipped: Iterable[Value] = ()
+) -> list[Value]:
+    """Rebuild the roots with some values replaced, and each skipped one by its first operand."""
+    rebuilt, bypassed = dict(replacements), set(skipped)
+    for value in ordered(roots, lambda value: () if value in replacements else value.args):
+        if value not in rebuilt:
+            args = tuple(rebuilt[arg] for arg in value.args)
+            if value in bypassed:
+                rebuilt[value] = args[0]
+            else:
+                rebuilt[value] = node(value.op, args, value.size, value.data) if args else value
+    return [rebuilt[root] for root in roots]

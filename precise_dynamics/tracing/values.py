@@ -1,0 +1,258 @@
+"""The symbolic number or vector, and the operations that rules may use."""
+
+import operator
+from collections.abc import Hashable, Iterable
+from fractions import Fraction
+from typing import Any, NoReturn, TypeAlias
+from weakref import WeakValueDictionary
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.exact import Exact, to_fraction
+
+Operand: TypeAlias = Any
+"""A Value, or an exact number."""
+
+ELEMENTARY = (
+    *("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh"),
+    *("asin", "acos", "atan", "asinh", "atanh"),
+)
+# Past this degree, a root costs more than a logarithm and an exponential.
+_MAX_ROOT_DEGREE = 16
+
+
+class Value:
+    """A real number, or a vector of `size` of them, known by how it is computed.
+
+    Arithmetic works entry by entry, and a number combines with every entry of a vector.
+    """
+
+    __slots__ = ("__weakref__", "args", "data", "op", "size")
+    __array_ufunc__ = None
+
+    def __init__(self, op: str, args: tuple["Value", ...], size: int | None, data: Any) -> None:
+        self.op, self.args, self.size, self.data = op, args, size, data
+
+    def __add__(self, other: Operand) -> "Value":
+        return _arithmetic("add", self, other)
+
+    def __radd__(self, other: Operand) -> "Value":
+        return _arithmetic("add", other, self)
+
+    def __sub__(self, other: Operand) -> "Value":
+        return _arithmetic("sub", self, other)
+
+    def __rsub__(self, other: Operand) -> "Value":
+        return _arithmetic("sub", other, self)
+
+    def __mul__(self, other: Operand) -> "Value":
+        return _arithmetic("mul", self, other)
+
+    def __rmul__(self, other: Operand) -> "Value":
+        return _arithmetic("mul", other, self)
+
+    def __truediv__(self, other: Operand) -> "Value":
+        return _arithmetic("truediv", self, other)
+
+    def __rtruediv__(self, other: Operand) -> "Value":
+        return _arithmetic("truediv", other, self)
+
+    def __neg__(self) -> "Value":
+        return constant(-self.data, self.size) if self.op == "constant" else entrywise("neg", self)
+
+    def __abs__(self) -> "Value":
+        return maximum(self, -self)
+
+    def __pow__(self, exponent: Operand) -> "Value":
+        power = lift(exponent)
+        if power.op != "constant" or power.data.denominator > _MAX_ROOT_DEGREE:
+            return exp(power * log(self))
+        if power.data < 0:
+            return 1 / self**-power.data
+        degree = power.data.denominator
+        base = self if degree == 1 else sqrt(self) if degree == 2 else _root(self, degree)
+        # Products, because Arb's power of a ball around zero is NaN.
+        result = constant(1, self.size)
+        for bit in f"{power.data.numerator:b}":
+            result = result * result * (base if bit == "1" else 1)
+        return result
+
+    def __matmul__(self, other: "Value") -> "Value":
+        return (self * other).sum()
+
+    def __len__(self) -> int:
+        if self.size is None:
+            raise TypeError("this value is a number, not a vector")
+        return self.size
+
+    def __getitem__(self, index: int) -> "Value":
+        position = range(len(self))[operator.index(index)]
+        if self.op == "stack":
+            return self.args[position]
+        if self.op == "constant":
+            return constant(self.data)
+        return node("element", (self,), None, position)
+
+    def sum(self) -> "Value":
+        return self if self.size is None else node("sum", (self,), None)
+
+    def min(self) -> "Value":
+        if self.size == 2:
+            return minimum(self[0], self[1])
+        return self if self.size is None else node("least", (self,), None)
+
+    def max(self) -> "Value":
+        return -(-self).min()
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise InputError(
+            "a rule's values are symbolic, so Python cannot compare or convert them; "
+            "use where, maximum, minimum, exp, log and sqrt from precise_dynamics.tracing"
+        )
+
+    __bool__ = __float__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+    __hash__ = object.__hash__
+
+
+class LinearMap:
+    """An exact matrix that multiplies vectors. It is compared by identity, which is quick."""
+
+    def __init__(self, rows: Iterable[Iterable[Fraction]]) -> None:
+        self.rows = tuple(map(tuple, rows))
+
+    def __call__(self, vector: Value) -> Value:
+        if len(self.rows) == 2 and _is_two_weights(vector):
+            return stack(_on_two_weights(row, vector) for row in self.rows)
+        return node("matvec", (vector,), len(self.rows), self)
+
+
+_NODES: WeakValueDictionary[Hashable, Value] = WeakValueDictionary()
+
+
+def node(op: str, args: tuple[Value, ...], size: int | None, data: Hashable = None) -> Value:
+    """Return the one Value with this definition, so that nothing is computed twice."""
+    return _NODES.setdefault((op, tuple(map(id, args)), size, data), Value(op, args, size, data))
+
+
+def entrywise(op: str, *operands: Operand, data: Hashable = None) -> Value:
+    args = tuple(map(lift, operands))
+    return node(op, args, _common_size(args), data)
+
+
+def variable(size: int | None = None) -> Value:
+    """Return a new input."""
+    return Value("input", (), size, None)
+
+
+def constant(number: Exact, size: int | None = None) -> Value:
+    """Return an exact number, or a vector of `size` copies of it."""
+    return node("constant", (), size, to_fraction(number, "a constant in a rule"))
+
+
+def lift(operand: Operand) -> Value:
+    return operand if isinstance(operand, Value) else constant(operand)
+
+
+def is_constant(value: Value, number: int) -> bool:
+    return value.op == "constant" and bool(value.data == number)
+
+
+def stack(entries: Iterable[Operand]) -> Value:
+    """Return the vector of these numbers."""
+    args = tuple(map(lift, entries))
+    if any(entry.size is not None for entry in args):
+        raise InputError("stack takes numbers, not vectors")
+    return node("stack", args, len(args))
+
+
+def two_weights(first: Value, second: Value) -> Value:
+    """Return a vector whose two entries are known to sum to 1."""
+    return node("stack", (first, second), 2, "weights")
+
+
+def differences(losses: Value) -> Value:
+    """Return the losses up to a common constant: for two actions, the first less the second."""
+    if losses.size != 2:
+        return losses
+    if losses.op == "mul" and losses.args[1].size is None:
+        return differences(losses.args[0]) * losses.args[1]
+    (first, slope, offset), (second, other_slope, other_offset) = map(_line, (losses[0], losses[1]))
+    if first is second:
+        return first * (slope - other_slope) + (offset - other_offset)
+    return losses[0] - losses[1]
+
+
+def exp(value: Operand) -> Value:
+    return entrywise("exp", value)
+
+
+def log(value: Operand) -> Value:
+    return entrywise("log", value)
+
+
+def sqrt(value: Operand) -> Value:
+    return entrywise("sqrt", value)
+
+
+def maximum(first: Operand, second: Operand) -> Value:
+    return entrywise("maximum", first, second)
+
+
+def minimum(first: Operand, second: Operand) -> Value:
+    return entrywise("minimum", first, second)
+
+
+def where(test: Operand, if_positive: Operand, otherwise: Operand) -> Value:
+    """Branch on test > 0. Both branches are computed, so neither may divide by zero.
+
+    A proved run has to decide the sign. For a continuous function prefer maximum and
+    minimum, which need no decision.
+    """
+    return entrywise("where", test, if_positive, otherwise)
+
+
+def _root(value: Value, degree: int) -> Value:
+    return entrywise("root", value, data=degree)
+
+
+def _arithmetic(op: str, left: Operand, right: Operand) -> Value:
+    first, second = lift(left), lift(right)
+    size = _common_size((first, second))
+    if second.op == "constant":
+        if op == "truediv" and second.data == 0:
+            raise InputError("the rule divides by zero")
+        if first.op == "constant":
+            return constant(getattr(operator, op)(first.data, second.data), size)
+        if op == "truediv":
+            op, second = "mul", constant(1 / second.data, second.size)
+        if op == "mul" and second.data == 0:
+            return constant(0, size)
+        if second.data == (1 if op == "mul" else 0) and first.size == size:
+            return first
+    elif first.op == "constant" and op in ("add", "mul"):
+        return _arithmetic(op, second, first)
+    return node(op, (first, second), size)
+
+
+def _common_size(args: tuple[Value, ...]) -> int | None:
+    sizes = {arg.size for arg in args if arg.size is not None}
+    if len(sizes) > 1:
+        raise InputError(f"the rule combines vectors of different sizes: {sorted(sizes)}")
+    return sizes.pop() if sizes else None
+
+
+def _is_two_weights(vector: Value) -> bool:
+    return vector.op == "stack" and vector.data == "weights"
+
+
+def _on_two_weights(row: tuple[Fraction, ...], weights: Value) -> Value:
+    return weights[0] * (row[0] - row[1]) + row[1]
+
+
+def _line(value: Value) -> tuple[Value, Fraction, Fraction]:
+    """Write a value as base·slope + offset."""
+    slope, offset = Fraction(1), Fraction(0)
+    if value.op == "add" and value.args[1].op == "constant":
+        value, offset = value.args[0], value.args[1].data
+    if value.op == "mul" and value.args[1].op == "constant":
+        value, slope = value.args[0], value.args[1].data
+    return value, slope, offset
