@@ -3,12 +3,19 @@
 import re
 from collections.abc import Iterable
 from fractions import Fraction
+from unicodedata import normalize
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import EntryReader
 from precise_dynamics.numbers.exact import abbreviate, to_fraction
 
-_MINUS_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}", "--")
+# Not NFKC as a whole, which would turn 2² into 22 and 1½ into 11/2.
+_TO_ASCII = str.maketrans(
+    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"}
+    | {wide: normalize("NFKC", wide) for wide in "＋－．／％０１２３４５６７８９"}
+    | {part: " " + normalize("NFKC", part).replace("⁄", "/") for part in "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"}
+)
+_IN_BRACKETS = re.compile(r"\(([$€£]?(?:[0-9,]*\.)?[0-9]+%?)\)")
 _PLAIN = re.compile(r"[+-]?[0-9]+(?:/[0-9]+)?")
 _NUMBER = re.compile(
     r"""(?P<sign>[+-]?)\s*+(?:[$€£]\s*+(?P<late_sign>-?))?
@@ -25,7 +32,7 @@ _SPELLINGS = {
     for mark, other in (".,", ",.")
 }
 _FAILED_NUMBER = re.compile(
-    r"""(?=.*[0-9])[\W0-9]+(?:[eij][\W0-9]*)*+
+    r"""(?=.*\d)[\W\d]++(?:[eij][\W\d]*+)*+
     | [+-]?(?:nan|inf|infinity|∞) | n/?a | null | \#(?:n/a|[a-z/0]+[!?]|\#+)
     | [0-9]{1,2}[-.\ ]+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)""",
     re.VERBOSE | re.IGNORECASE,
@@ -89,7 +96,10 @@ class CellReader:
 
 
 def _match(cell: str) -> re.Match[str] | None:
-    return _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_MINUS_SIGNS))
+    # Accountants bracket losses. "(1,5)" stays unread, as it may be two players' payoffs.
+    if loss := _IN_BRACKETS.fullmatch(cell):
+        cell = f"-{loss[1]}"
+    return _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_TO_ASCII))
 
 
 def _marks(digits: str) -> list[str]:

@@ -1,6 +1,7 @@
 """NumPy's `.npy` files."""
 
 import io
+import sys
 import warnings
 from typing import Any
 
@@ -32,4 +33,6 @@ def parse_npy(content: bytes) -> Any:
             f"the array needs {needed:,} bytes and the file has {len(data):,}; "
             "it is damaged, or holds several arrays"
         )
+    if dtype.kind == "U" and np.frombuffer(data, f"{dtype.byteorder}u4").max() > sys.maxunicode:
+        raise InputError("the array's text is damaged")
     return np.frombuffer(data, dtype).reshape(shape, order="F" if by_columns else "C")

@@ -30,6 +30,7 @@ class _Row(NamedTuple):
     cells: list[str]
     """Up to the last one that is not empty."""
     filled: list[str]
+    width: int
 
     @property
     def is_all_text(self) -> bool:
@@ -71,7 +72,7 @@ def _split(lines: Sequence[str], separator: str) -> Iterator[_Row]:
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
-                yield _Row(line, cells, list(filter(None, cells)))
+                yield _Row(line, cells, list(filter(None, cells)), len(record))
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
@@ -172,6 +173,9 @@ def _column_names(
             'start it with # if it is a title, or with an empty cell ("") if not'
         )
     names = [_cell(header, j) for j in columns]
+    unused = set(range(columns[0], body[0].width)).difference(columns)
+    if all(names[1:]) and (bare := [j for j in sorted(unused) if _cell(header, j)]):
+        raise InputError(f"column {bare[0] + 1} has a name but no numbers; fill or delete it")
     if all(names[1:]) and len(header.cells) == columns[-1] + 1:
         return names
     # Otherwise only a title will do: a sentence, which the separator may have cut up.
