@@ -42,7 +42,7 @@ def split_point(low: Fraction, high: Fraction) -> Fraction:
     if high > 8 * low:
         return Fraction(2) ** -((octaves(low) + octaves(high)) // 2)
     if high - low < high * _NARROWEST:
-        raise Undecided(f"balls cannot settle what may be an equality near {float(high):.6g}")
+        raise Undecided(f"there may be an equality about {float(high):.6g} from an end")
     return (low + high) / 2
 
 

@@ -6,6 +6,7 @@ function of an argument that has a limit goes through the mean value theorem.
 """
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
@@ -150,7 +151,9 @@ class OpenEnd:
         if exponent == 0:
             return _constant(_ONE)
         if base.constant != 0:
-            return self._mean_value(X**exponent, base)
+            with suppress(Undecided):
+                return self._mean_value(X**exponent, base)
+            base = self._merged(base)
         factor, power = base.factor, enclose(exponent)
         if exponent.is_Integer and factor.low < 0:
             odd = exponent.is_odd
@@ -180,8 +183,8 @@ class OpenEnd:
         if function == sympy.exp:
             return self._exp(self._merged(argument))
         if function in _IDENTITIES:
-            inner = OpenEnd.__new__(OpenEnd)
-            inner.depth, inner.known = self.depth, {X: argument}
+            inner = copy(self)
+            inner.known = {X: argument}
             return inner.germ(_IDENTITIES[function])
         values = self.values(argument)
         with suppress(Undecided):

@@ -11,6 +11,7 @@ from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.exact import abbreviate, to_fraction
 from precise_dynamics.regularizers.formula.enclosure import enclose
+from precise_dynamics.regularizers.formula.sizes import MAX_BITS, bits, is_enormous_power
 from precise_dynamics.regularizers.formula.spelling import MAX_DEPTH, MAX_LENGTH, spell_out
 from precise_dynamics.regularizers.formula.symbols import FUNCTION_NAMES, X
 from precise_dynamics.regularizers.formula.time_limit import SECONDS, time_limit
@@ -19,7 +20,6 @@ MAX_DIGITS = 1000
 MAX_EXPONENT = 1000
 
 _LARGEST = 10**MAX_DIGITS
-_MAX_POWER_BITS = 400_000
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "E": sympy.E}
 _FUNCTIONS = {name: getattr(sympy, name) for name in FUNCTION_NAMES} | {"ln": sympy.log}
 _TYPOGRAPHY = str.maketrans(
@@ -113,21 +113,23 @@ class _Parser:
             return self.check(sympy.Rational(to_fraction(token, f"in {self.subject}, the number")))
         if token in self.variables or token in _CONSTANTS:
             return self.variables.get(token, _CONSTANTS.get(token))
-        if token in self.functions:
-            if not self.take("("):
-                self.fail(f"needs brackets after {token}, as in {token}(...)")
-            argument = self.bracketed()
-            if token == "exp":
-                return self.raised(sympy.E, argument)
-            return self.check(self.functions[token](argument))
-        if token.isidentifier() and self.tokens[-1] == "(":
-            self.fail(
-                f"has the unknown function {abbreviate(token)!r}; use {', '.join(self.functions)}"
-            )
-        if token.isidentifier():
-            allowed = ", ".join([*self.variables, "pi", "e"])
-            self.fail(f"has the unknown variable {abbreviate(token)!r}; it may use {allowed}")
-        self.fail(f"has {token!r} where a value should be" if token else "ends too early")
+        if token not in self.functions:
+            self.fail(self.why_unknown(token))
+        if not self.take("("):
+            self.fail(f"needs brackets after {token}, as in {token}(...)")
+        argument = self.bracketed()
+        if token == "exp":
+            return self.raised(sympy.E, argument)
+        return self.check(self.functions[token](argument))
+
+    def why_unknown(self, token: str) -> str:
+        if not token.isidentifier():
+            return f"has {token!r} where a value should be" if token else "ends too early"
+        name = repr(abbreviate(token))
+        if self.tokens[-1] == "(":
+            return f"has the unknown function {name}; use {', '.join(self.functions)}"
+        allowed = ", ".join([*self.variables, "pi", "e"])
+        return f"has the unknown variable {name}; it may use {allowed}"
 
     def bracketed(self) -> sympy.Expr:
         value = self.sum()
@@ -150,12 +152,8 @@ class _Parser:
     def raised(self, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         """Take a power, unless sympy would start on an enormous number for it."""
         self.limit_exponent(exponent)
-        powers = [(base, exponent)]
-        for term in sympy.Add.make_args(exponent):  # exp(c·log b) becomes b^c.
-            powers += [(log.args[0], term.as_coeff_Mul()[0]) for log in term.atoms(sympy.log)]
-        for number, power in powers:
-            if power.is_Rational and _bits(number) * max(abs(power.p), power.q) > _MAX_POWER_BITS:
-                self.fail("raises a number to a power that is too large to work out exactly")
+        if is_enormous_power(base, exponent):
+            self.fail("raises a number to a power that is too large to work out exactly")
         return self.check(sympy.Pow(base, exponent))
 
     def limit_exponent(self, exponent: sympy.Expr) -> None:
@@ -163,7 +161,7 @@ class _Parser:
             self.fail(f"has an exponent that is too large; the limit is ±{MAX_EXPONENT:,}")
 
     def limit_total_size(self, parts: list[sympy.Expr]) -> None:
-        if sum(map(_bits, parts)) > _MAX_POWER_BITS:
+        if sum(map(bits, parts)) > MAX_BITS:
             self.fail("has too many large numbers")
 
     def check(self, node: sympy.Expr) -> sympy.Expr:
@@ -199,9 +197,3 @@ class _Parser:
 
 def _coefficients(expression: sympy.Expr) -> list[sympy.Rational]:
     return [term.as_coeff_Mul()[0] for term in sympy.Add.make_args(expression)]
-
-
-def _bits(expression: sympy.Expr) -> int:
-    """The size of the numbers that a power of this expression would be distributed over."""
-    bases = (factor.as_base_exp()[0] for factor in sympy.Mul.make_args(expression))
-    return sum(int(abs(b.p) * b.q).bit_length() - 1 for b in bases if b.is_Rational and b.p)

@@ -4,6 +4,9 @@ from functools import lru_cache
 
 import sympy
 
+from precise_dynamics.errors import Undecided
+from precise_dynamics.regularizers.formula.sizes import is_enormous_power
+
 X = sympy.Symbol("x")
 
 # sympy turns tan(π/2 − x) into cot(x), so that has to be readable too.
@@ -15,7 +18,19 @@ FUNCTION_NAMES = (
 
 def at(expression: sympy.Expr, point: object) -> sympy.Expr:
     """Put an exact number or an expression in the place of x."""
-    return expression.xreplace({X: sympy.sympify(point, strict=True)})
+    done = {X: sympy.sympify(point, strict=True)}
+
+    def rebuilt(node: sympy.Expr) -> sympy.Expr:
+        if node.args and node not in done:
+            parts = [rebuilt(argument) for argument in node.args]
+            if (node.is_Pow and is_enormous_power(*parts)) or (
+                node.func == sympy.exp and is_enormous_power(sympy.E, *parts)
+            ):
+                raise Undecided("an exact value is too large to work out")
+            done[node] = node.func(*parts)
+        return done.get(node, node)
+
+    return rebuilt(expression)
 
 
 @lru_cache(maxsize=256)

@@ -4,10 +4,16 @@ import ctypes
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 
 from precise_dynamics.errors import LimitError
+from precise_dynamics.numbers.exact import Exact, to_positive
 
 SECONDS = 30.0
+
+
+def to_seconds(limit: Exact) -> float:
+    return float(min(to_positive(limit, "the time limit"), Fraction(threading.TIMEOUT_MAX) - 1))
 
 
 @contextmanager
@@ -25,7 +31,7 @@ def time_limit(seconds: float, task: str) -> Iterator[None]:
     finished, lock = threading.Event(), threading.Lock()
 
     def watch() -> None:
-        pause = min(seconds, threading.TIMEOUT_MAX)
+        pause = max(seconds, 0.05)  # Not before the block has been entered.
         while not finished.wait(pause):
             with lock:
                 if not finished.is_set():

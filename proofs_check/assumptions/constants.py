@@ -1,0 +1,148 @@
+"""The theorem's constants. Most are irrational, so each is a formula to enclose on demand."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property, reduce
+from typing import Self
+
+import sympy
+from flint import arb, ctx
+
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.regularizers.formula.enclosure import enclose, exact_value
+from proofs_check.choice_map import ChoiceMap
+from proofs_check.numerals import exact_text
+
+SYMBOLS = {name: sympy.Symbol(name) for name in ("L", "c1", "K", "c3", "B")}
+F, MIN = sympy.Function("F"), sympy.Function("min")
+
+_PRECISIONS = (256, 1024, 4096, 16384)
+_MAX_EXACT_BITS = 100_000
+_L, _C1, _C3, _DELTA_PRIME = sympy.symbols("L c1 c3 delta_prime")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Constant:
+    """A real number, as a formula in F and in earlier constants."""
+
+    formula: sympy.Expr
+    choice: ChoiceMap
+    names: Mapping[str, "Constant"] = field(default_factory=dict)
+    _balls: dict[int, arb] = field(default_factory=dict, init=False)
+
+    def ball(self) -> arb:
+        """Enclose the number at flint's working precision, or a little above."""
+        bits = 2 ** (ctx.prec - 1).bit_length()
+        if bits not in self._balls:
+            with working_precision(bits):
+                self._balls[bits] = self._enclose(self.formula)
+        return self._balls[bits]
+
+    @cached_property
+    def exact(self) -> Fraction | None:
+        """The value, if it is plainly rational."""
+        return self._exact(self.formula)
+
+    def bounds(self) -> tuple[Fraction, Fraction]:
+        """Return rationals on either side that share about 40 digits."""
+        if self.exact is not None:
+            return self.exact, self.exact
+        for bits in _PRECISIONS:
+            with working_precision(bits):
+                if (ball := self.ball()).rel_accuracy_bits() > 140:
+                    return exact_value(ball.lower()), exact_value(ball.upper())
+        raise Undecided("it cannot be told from zero")
+
+    def __float__(self) -> float:
+        return float(self.bounds()[0])
+
+    def __repr__(self) -> str:
+        if self.exact is not None:
+            return exact_text(self.exact)
+        low = self.bounds()[0]
+        with working_precision(128):
+            return str((arb(low.numerator) / low.denominator).str(20, radius=False))
+
+    def _enclose(self, node: sympy.Expr) -> arb:
+        balls = {symbol.name: self.names[symbol.name].ball() for symbol in node.free_symbols}
+        functions = {"F": self.choice.F, "min": lambda *values: reduce(arb.min, values)}
+        ball: arb = enclose(node, names=balls | functions)
+        return ball
+
+    def _exact(self, node: sympy.Expr) -> Fraction | None:
+        if node.is_Rational:
+            return Fraction(int(node.p), int(node.q))
+        if node.is_Symbol:
+            return self.names[node.name].exact
+        if node.func == MIN:
+            with working_precision(_PRECISIONS[0]):
+                balls = {argument: self._enclose(argument) for argument in node.args}
+            rivals = [a for a in balls if not any(balls[a] > other for other in balls.values())]
+        else:
+            rivals = list(node.args)
+        values = [value for value in map(self._exact, rivals) if value is not None]
+        if not values or len(values) < len(rivals):
+            return None
+        if node.is_Add or node.is_Mul:
+            return sum(values, Fraction(0)) if node.is_Add else Fraction(math.prod(values))
+        if node.is_Pow and values[0] and values[1].denominator == 1:
+            bits = (values[0].numerator * values[0].denominator).bit_length() * abs(values[1])
+            return values[0] ** int(values[1]) if bits < _MAX_EXACT_BITS else None
+        if node.func == F and (curvature := self.choice.curvature).is_Rational:
+            unclipped = Fraction(1, 2) - values[0] * int(curvature.q) / int(curvature.p)
+            return min(max(unclipped, Fraction(0)), Fraction(1))
+        return min(values) if node.func == MIN else None
+
+
+@dataclass(frozen=True, eq=False)
+class Constants:
+    """L and what depends on it. Those of Assumption 2 are None until given or found."""
+
+    choice: ChoiceMap
+    L: Constant
+    c1: Constant
+    c2: Constant | None = None
+    c3: Constant | None = None
+    delta_prime: Constant | None = None
+
+    @classmethod
+    def for_lipschitz(cls, choice: ChoiceMap, formula: sympy.Expr) -> Self:
+        L = Constant(formula, choice)
+        return cls(choice, L, Constant(sympy.S.Half - F(1 / (20 * _L)), choice, {"L": L}))
+
+    def define(self, **formulas: sympy.Expr | Fraction) -> Self:
+        """Return a copy with c2, c3 or delta_prime set, each in terms of those before it."""
+        constants = self
+        for name, formula in formulas.items():
+            constants = replace(constants, **{name: constants.constant(formula)})  # type: ignore[arg-type]
+        return constants
+
+    def constant(self, formula: sympy.Expr | Fraction) -> Constant:
+        """Return the number that a formula in F and these constants stands for."""
+        expression = sympy.sympify(formula, strict=True)
+        names = {symbol.name: getattr(self, symbol.name) for symbol in expression.free_symbols}
+        return Constant(expression, self.choice, names)
+
+    @cached_property
+    def K(self) -> Constant:
+        return self.constant(_C1**2 / (30 * _L))
+
+    @cached_property
+    def B(self) -> Constant | None:
+        return self.c3 and self.constant(_C3 * _C1**2 / (120 * _L))
+
+    @cached_property
+    def delta_hat(self) -> Constant | None:
+        """Theorem 1 covers every δ below this."""
+        least = MIN(sympy.Rational(1, 15), _C1 / 6, _C1**2 / 300, _DELTA_PRIME)
+        return self.delta_prime and self.constant(least)
+
+
+def known(constant: Constant | None) -> Constant:
+    """Return a constant that must have been set by now."""
+    if constant is None:
+        raise ValueError("Assumption 2's constants are incomplete")
+    return constant

@@ -1,0 +1,171 @@
+"""Deciding both assumptions, within a time limit."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import sympy
+
+from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.regularizers import Regularizer, to_regularizer
+from precise_dynamics.regularizers.formula import X, parse_formula, require_real
+from precise_dynamics.regularizers.formula import time_limit as limits
+from precise_dynamics.regularizers.formula.bisection import limit_at_zero
+from precise_dynamics.regularizers.formula.enclosure import exact_value
+from proofs_check.assumptions.constants import SYMBOLS, Constant, Constants, known
+from proofs_check.assumptions.given import paper_constants, read_constants, require_in_range
+from proofs_check.assumptions.items import (
+    ITEM_1,
+    ITEM_2,
+    check_item_1,
+    check_item_2,
+    weighted_curvature,
+)
+from proofs_check.assumptions.report import LABELS, Assumptions
+from proofs_check.assumptions.search import propose
+from proofs_check.choice_map import ChoiceMap
+from proofs_check.lipschitz import find_sharp_lipschitz
+from proofs_check.numerals import exact_text, round_down
+from proofs_check.verdicts import Check, Verdict, Witness
+
+_ASSUMPTION_1 = "Assumption 1"
+_SECOND = ("c3", "c2", "delta_prime")  # In the order in which they may use each other.
+_ITEMS = {ITEM_2: (check_item_2, _SECOND), ITEM_1: (check_item_1, ("c3", "delta_prime"))}
+
+
+def check_assumptions(
+    regularizer: Regularizer | sympy.Expr | str,
+    *,
+    lipschitz: Exact = None,
+    c2: Exact = None,
+    c3: Exact = None,
+    delta_prime: Exact = None,
+    constants: str | None = None,
+    time_limit: Exact = limits.SECONDS,
+) -> Assumptions:
+    """Decide Assumptions 1 and 2, and find whichever constants are not given.
+
+    A constant is a number, or a formula in L, c1, K, c3, B and F(…). `constants="paper"` takes
+    the rest from the paper's lemmas. After `time_limit` seconds, what is open is undecided.
+    """
+    if constants not in (None, "paper"):
+        raise InputError(f"constants must be 'paper' or left out, not {constants!r}")
+    given = read_constants({"lipschitz": lipschitz, "c2": c2, "c3": c3, "delta_prime": delta_prime})
+    progress = _Progress(regularizer if isinstance(regularizer, str) else "")
+    reason = "it is stated for a valid L"
+    try:
+        with limits.time_limit(limits.to_seconds(time_limit), "the check"):
+            regularizer = to_regularizer(regularizer)
+            progress.name = regularizer.name
+            r = parse_formula(regularizer.formula)
+            require_real(r)
+            stated = paper_constants(regularizer) if constants else {}
+            progress.decide(ChoiceMap(r), stated | given)
+    except (Undecided, LimitError) as error:
+        reason = str(error)
+    checks = (
+        progress.checks.get(name, Check(name, Verdict.UNDECIDED, reason))
+        for name in (_ASSUMPTION_1, ITEM_1, ITEM_2)
+    )
+    return Assumptions(progress.name, tuple(checks), progress.constants)
+
+
+@dataclass
+class _Progress:
+    """What is settled so far, which stands if time runs out."""
+
+    name: str
+    checks: dict[str, Check] = field(default_factory=dict)
+    constants: Constants | None = None
+
+    def decide(self, choice: ChoiceMap, given: Mapping[str, sympy.Expr]) -> None:
+        for name, formula in given.items():
+            if formula.is_number:
+                require_in_range(name, Constant(formula, choice))
+        self.checks[_ASSUMPTION_1], self.constants = _assumption_1(choice, given.get("lipschitz"))
+        if self.constants:
+            for check in self.assumption_2(self.constants, given):
+                self.checks[check.name] = check
+
+    def assumption_2(self, base: Constants, given: Mapping[str, sympy.Expr]) -> Iterator[Check]:
+        # Formulas in a c3 that is still to be found have to wait for it.
+        needs_c3 = SYMBOLS["c3"], SYMBOLS["B"]
+        waiting = {n: f for n, f in given.items() if "c3" not in given and f.has(*needs_c3)}
+        self.constants = fixed = _define(base, {n: f for n, f in given.items() if n not in waiting})
+        free = [name for name in _SECOND if name not in given]
+        if unbounded := _unbounded_growth(base.choice):
+            yield unbounded
+            if free:
+                yield Check(ITEM_2, Verdict.UNDECIDED, "no constants satisfy item 1")
+                return
+        if waiting:
+            fixed = _define(fixed.define(c3=known(propose(fixed).constants.c3).formula), waiting)
+        tried, decisive = propose(fixed)
+        checks = []
+        for name, (item, involved) in _ITEMS.items():
+            checks.append(check := _attempt(name, item, tried))
+            if chosen := [constant for constant in involved if constant in free]:
+                yield _for_all(check, tried, chosen, name == decisive and not waiting)
+            elif check.witness or not (unbounded and name == ITEM_1):
+                yield check
+        if all(check.verdict == Verdict.PROVED for check in checks):
+            self.constants = tried
+            yield from checks
+
+
+def _assumption_1(choice: ChoiceMap, L: sympy.Expr | None) -> tuple[Check, Constants | None]:
+    sharp = find_sharp_lipschitz(choice.curvature)
+    if isinstance(sharp, Witness):
+        return Check(_ASSUMPTION_1, Verdict.REFUTED, f"no L exists: {sharp}", sharp), None
+    if L is None:
+        L = sympy.Rational(sharp.rounded_up())
+    elif witness := sharp.refute(L):
+        return Check(_ASSUMPTION_1, Verdict.REFUTED, witness.text, witness), None
+    reason = f"F(0) = 1/2, F falls from 1 to 0, and its sharp Lipschitz constant is {sharp}"
+    return Check(_ASSUMPTION_1, Verdict.PROVED, reason), Constants.for_lipschitz(choice, L)
+
+
+def _define(constants: Constants, formulas: Mapping[str, sympy.Expr]) -> Constants:
+    for name in _SECOND:
+        if name in formulas:
+            constants = constants.define(**{name: formulas[name]})
+            require_in_range(name, getattr(constants, name))
+    return constants
+
+
+def _unbounded_growth(choice: ChoiceMap) -> Check | None:
+    """Refute item 1 for all constants at once, if x²·R″(x) → ∞."""
+    with suppress(Undecided):
+        limit, germ, h = limit_at_zero(weighted_curvature(choice))
+        if limit == sympy.oo:
+            least = round_down(exact_value(germ.factor.low), 3)
+            scale = X**germ.scale.power * sympy.log(1 / X) ** germ.scale.log_power
+            text = (
+                f"no constants exist: x²·R″(x) ≥ {exact_text(least)}·({scale}) on "
+                f"(0, {exact_text(h)}] is unbounded, so the item fails at every small δ"
+            )
+            return Check(ITEM_1, Verdict.REFUTED, text, Witness(text, {"h": h, "factor": least}))
+    return None
+
+
+def _attempt(name: str, item: Callable[[Constants], Check], constants: Constants) -> Check:
+    try:
+        return item(constants)
+    except Undecided as error:
+        return Check(name, Verdict.UNDECIDED, str(error))
+
+
+def _for_all(check: Check, tried: Constants, free: list[str], is_decisive: bool) -> Check:
+    """Turn a verdict on constants that we chose into one on all that could have been chosen."""
+    names = ", ".join(LABELS[name] for name in free)
+    if check.verdict == Verdict.UNDECIDED:
+        return check
+    if not (check.witness and is_decisive):
+        reason = f"it depends on {names}, and no choice was found that meets both items"
+        return Check(check.name, Verdict.UNDECIDED, reason)
+    chosen = {name: getattr(tried, name).exact for name in free}
+    values = ", ".join(f"{LABELS[name]} = {exact_text(value)}" for name, value in chosen.items())
+    text = f"no choice of {names} meets both items; even with {values}: {check.witness}"
+    witness = Witness(text, {**check.witness.values, **chosen})
+    return Check(check.name, Verdict.REFUTED, text, witness)

@@ -1,0 +1,70 @@
+"""Constants that the user gives, and those that the paper's Lemmas 5 to 8 give."""
+
+from collections.abc import Mapping
+
+import sympy
+
+from precise_dynamics.errors import InputError, Undecided
+from precise_dynamics.numbers.exact import Exact, abbreviate, to_fraction
+from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
+from precise_dynamics.regularizers.formula.bisection import HALF
+from precise_dynamics.regularizers.formula.parser import parse_expression
+from proofs_check.assumptions.constants import MIN, SYMBOLS, Constant, F
+
+# What each constant may be written in: only those that do not depend on it.
+_VARIABLES = {
+    "lipschitz": (),
+    "c3": ("L", "c1", "K"),
+    "c2": ("L", "c1", "K", "c3", "B"),
+    "delta_prime": ("L", "c1", "K", "c3", "B"),
+}
+
+
+def read_constants(given: Mapping[str, Exact]) -> dict[str, sympy.Expr]:
+    """Turn numbers, text and sympy expressions into formulas; drop those that are None."""
+    formulas = {}
+    for name, value in given.items():
+        if isinstance(value, str | sympy.Expr):
+            variables = {symbol: SYMBOLS[symbol] for symbol in _VARIABLES[name]}
+            formulas[name] = parse_expression(value, variables, {"F": F} if variables else {}, name)
+        elif value is not None:
+            formulas[name] = sympy.Rational(to_fraction(value, name))
+    return formulas
+
+
+def require_in_range(name: str, constant: Constant) -> None:
+    """Every constant is positive, and c3 is at most 1/2."""
+    try:
+        low, high = constant.bounds()
+    except Undecided as error:
+        raise InputError(f"{name} must be a positive real number, but {error}") from None
+    if low <= 0:
+        raise InputError(f"{name} must be positive, not {abbreviate(str(constant))}")
+    if name == "c3" and high > HALF:
+        raise InputError(f"c3 must be at most 1/2, not {abbreviate(str(constant))}")
+
+
+def paper_constants(regularizer: Regularizer) -> dict[str, sympy.Expr]:
+    """Return the constants as the lemmas state them. They are claims to check, not facts."""
+    L, c1, c3, B = (SYMBOLS[name] for name in ("L", "c1", "c3", "B"))
+    half = sympy.S.Half
+    stated = {"lipschitz": half, "c3": half, "c2": F(-B / 2) - half}
+    if isinstance(regularizer, Entropy):
+        return stated | {"c2": F(-(c1**2) / (480 * L)) - half, "delta_prime": c1**2 / (480 * L)}
+    if isinstance(regularizer, Euclidean):
+        return stated | {"c2": c1**2 / (960 * L), "delta_prime": c1**2 / (480 * L)}
+    if isinstance(regularizer, LogBarrier):
+        return stated | {"c3": c1**2 / (60 * L), "delta_prime": c3 * c1**2 / (2160 * L)}
+    if isinstance(regularizer, Tsallis):
+        beta = sympy.Rational(regularizer.beta)
+        base = c1**2 * (1 - beta) / (120 * L * beta * c3 ** (1 - beta))
+        delta_prime = MIN(
+            sympy.Pow(base, 1 / beta, evaluate=False),  # Or sympy would factor a huge integer.
+            c3 * c1**2 / 120,
+            (1 - beta) / (8 * beta) * c3 * c1**2 / (480 * L),
+        )
+        return stated | {"lipschitz": 1 / (2 * beta), "delta_prime": delta_prime}
+    raise InputError(
+        "the paper has constants only for entropy, euclidean, log and tsallis:BETA; "
+        "give your own, or none to have them found"
+    )

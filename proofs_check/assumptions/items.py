@@ -1,0 +1,123 @@
+"""The two items of Assumption 2, for every δ in (0, δ′] and every E.
+
+F(E) ≥ p is E ≤ −G(p), so each item is an inequality in δ alone: see docs/regularizers.md.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
+
+import sympy
+from flint import arb
+
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.regularizers.formula import X
+from precise_dynamics.regularizers.formula.bisection import find_failure, octaves
+from precise_dynamics.regularizers.formula.enclosure import (
+    Value,
+    enclose,
+    exact_value,
+    lower_bound,
+)
+from precise_dynamics.regularizers.formula.intervals import Interval
+from precise_dynamics.regularizers.formula.open_end import OpenEnd
+from proofs_check.assumptions.constants import Constants, known
+from proofs_check.choice_map import ChoiceMap
+from proofs_check.numerals import exact_text, round_down
+from proofs_check.verdicts import Check, Verdict, Witness
+
+ITEM_1, ITEM_2 = "Assumption 2, item 1", "Assumption 2, item 2"
+_PROVED = "for every δ in (0, δ′] and every E"
+
+
+def weighted_curvature(choice: ChoiceMap) -> sympy.Expr:
+    """M(x) = x²·R″(x). Item 1 says that c3 times a mean of M over points below δ is ≤ K."""
+    return X**2 * choice.curvature
+
+
+def weighted_curvature_below(choice: ChoiceMap, h: Fraction) -> Interval:
+    end = OpenEnd(h)
+    return end.values(end.germ(weighted_curvature(choice)))
+
+
+def drift(constants: Constants, delta: arb) -> arb:
+    """The part of B that δ uses up in item 2. It increases with δ, from 0."""
+    used: arb = delta / (4 * constants.L.ball()) - constants.choice.G(1 / (2 + 2 * delta))
+    return used
+
+
+def lift(constants: Constants) -> arb:
+    """G(1/2 + c2), the part of B that c2 uses up."""
+    # F rises by L·B < 1/4 at most, so a c2 above 1/4 fails just as 1/4 does.
+    used: arb = constants.choice.G(known(constants.c2).ball().min(arb(0.25)) + arb(0.5))
+    return used
+
+
+def check_item_1(constants: Constants) -> Check:
+    choice, K, c3 = constants.choice, constants.K, known(constants.c3)
+
+    def margin(delta: Value) -> Value:
+        rise = choice.G(delta / (1 + delta)) - choice.G(delta / (1 + c3.ball() + delta))
+        return K.ball() - delta * rise
+
+    def holds_on(low: Fraction, high: Fraction) -> bool:
+        if low == 0:
+            return bool(c3.ball() * weighted_curvature_below(choice, high).high <= K.ball())
+        # The mean of M does not cancel when c3 is small; the Taylor form is the sharper one.
+        points = (to_ball(low) / (1 + c3.ball() + to_ball(low))).union(to_ball(high / (1 + high)))
+        with suppress(Undecided):
+            if c3.ball() * enclose(weighted_curvature(choice), points) <= K.ball():
+                return True
+        return bool(lower_bound(margin, low, high) >= 0)
+
+    def window(delta: arb) -> tuple[arb, arb]:
+        target = choice.G(delta / (1 + c3.ball() + delta))
+        return target + K.ball() / delta, choice.G(delta / (1 + delta))
+
+    top = known(constants.delta_prime).bounds()[1]
+    point = find_failure(holds_on, lambda delta: bool(margin(to_ball(delta)) < 0), top)
+    if point is None:
+        return Check(ITEM_1, Verdict.PROVED, _PROVED)
+    failure = "F(E) ≥ 1/(1+δ) but F(E − K/δ) < (1+c3)/(1+c3+δ)"
+    return _refutation(ITEM_1, failure, constants, point, window)
+
+
+def check_item_2(constants: Constants) -> Check:
+    delta_prime, B = known(constants.delta_prime), known(constants.B)
+
+    def window(delta: arb) -> tuple[arb, arb]:
+        highest = -constants.choice.G(1 / (2 + 2 * delta))
+        return B.ball() - lift(constants) - delta / (4 * constants.L.ball()), highest
+
+    for bits in (256, 1024, 4096, 16384):
+        with working_precision(bits):
+            margin = B.ball() - lift(constants) - drift(constants, delta_prime.ball())
+        if margin >= 0:
+            return Check(ITEM_2, Verdict.PROVED, _PROVED)
+        if margin < 0:
+            failure = "F(E) ≥ 1/(2+2δ) but F(E − B + δ/(4L)) < 1/2 + c2"
+            return _refutation(ITEM_2, failure, constants, delta_prime.bounds()[0], window)
+    raise Undecided("item 2 may be an equality at δ′; try a slightly smaller δ′")
+
+
+def _refutation(
+    name: str,
+    failure: str,
+    constants: Constants,
+    near: Fraction,
+    window: Callable[[arb], tuple[arb, arb]],
+) -> Check:
+    """Find short decimals δ ≤ δ′ and E that fail the item: those with E in window(δ) = (a, b]."""
+    near = min(near, known(constants.delta_prime).bounds()[0])
+    for digits in (2, 3, 4, 6, 8, *(12 * 2**doubling for doubling in range(10))):
+        for delta in (round_down(near, digits), near)[: 1 if digits < 100 else 2]:
+            with working_precision(256 + 4 * digits + 2 * abs(octaves(near))):
+                above, highest = window(to_ball(delta))
+                E = round_down(exact_value(highest.lower()), digits + 2)
+                if to_ball(E) > above:
+                    text = f"at δ = {exact_text(delta)} and E = {exact_text(E)}, {failure}"
+                    return Check(
+                        name, Verdict.REFUTED, text, Witness(text, {"delta": delta, "E": E})
+                    )
+    raise Undecided(f"{name} fails too close to δ′ to tell on which side")

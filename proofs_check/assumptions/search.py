@@ -1,0 +1,146 @@
+"""Proposals for the constants of Assumption 2 that were not given. The items then judge them."""
+
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+from flint import arb
+
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import to_ball
+from precise_dynamics.regularizers.formula.bisection import (
+    HALF,
+    MAX_OCTAVES,
+    precision_near,
+)
+from precise_dynamics.regularizers.formula.enclosure import exact_value
+from proofs_check.assumptions.constants import Constants, known
+from proofs_check.assumptions.items import (
+    ITEM_1,
+    ITEM_2,
+    check_item_1,
+    drift,
+    lift,
+    weighted_curvature_below,
+)
+from proofs_check.numerals import round_down, round_up
+from proofs_check.verdicts import Verdict
+
+_DIGITS = 3
+# Item 2 needs δ′/(4L) ≤ B and c1 ≤ 1/20, so δ′ < 2^−14 for every regularizer.
+_OCTAVES = (14, *(2**power for power in range(4, MAX_OCTAVES.bit_length())))
+
+
+class Proposal(NamedTuple):
+    constants: Constants
+    decisive: str | None = None
+    """If this item fails here, Assumption 2 fails for every choice of the free constants."""
+
+
+def propose(given: Constants) -> Proposal:
+    """Fill in c3, δ′ and c2, aiming at the largest δ̂."""
+    if given.delta_prime is None:
+        return _with_free_delta_prime(given)
+    constants, decisive = Proposal(given, ITEM_2) if given.c3 else _with_free_c3(given)
+    if constants.c2 is None:
+        with precision_near(given.delta_prime.bounds()[0]):
+            room = known(constants.B).ball() - drift(constants, given.delta_prime.ball())
+            # With c2 = 0, a failure of item 2 is one for every c2 > 0.
+            constants = constants.define(c2=Fraction(0) if room < 0 else _c2_for(constants, room))
+    return Proposal(constants, decisive)
+
+
+def _with_free_c3(given: Constants) -> Proposal:
+    """A larger c3 helps item 2 and harms item 1."""
+    low, high = known(given.delta_prime).bounds()
+    with precision_near(low):
+        least = _least_c3(given, drift(given, known(given.delta_prime).ball()))
+        if least > HALF:
+            return Proposal(given.define(c3=HALF), ITEM_2)
+        with suppress(Undecided):
+            if (safe := _safe_c3(given, high)) > least:
+                return Proposal(given.define(c3=safe))
+    below = given.define(c3=round_down(least, 12))
+    if check_item_1(below).verdict == Verdict.REFUTED:
+        return Proposal(below, ITEM_1)
+    return Proposal(given.define(c3=min(HALF, round_up(least * (1 + Fraction(1, 10**9)), 12))))
+
+
+def _with_free_delta_prime(given: Constants) -> Proposal:
+    too_large = Fraction(1, 2 ** (_OCTAVES[0] - 1))
+    for octave in _OCTAVES:
+        h = Fraction(1, 2**octave)
+        if best := _fit(given, h):
+            break
+        if hopeless := _hopeless(given, h):
+            return hopeless
+        too_large = h
+    else:
+        raise Undecided(f"no constants were found, with δ′ down to 2^−{MAX_OCTAVES}")
+    while h < (middle := _between(h, too_large)):
+        if better := _fit(given, middle):
+            best, h = better, middle
+        else:
+            too_large = middle
+    if best.c2 is None:
+        with precision_near(h):
+            best = best.define(c2=_c2_for(best, known(best.B).ball() / 2))
+    return Proposal(best.define(delta_prime=round_down(h, _DIGITS)))
+
+
+def _fit(given: Constants, h: Fraction) -> Constants | None:
+    """Return constants with a c3 that suits δ′ = h, if the bound on M shows one."""
+    with precision_near(h), suppress(Undecided):
+        safe = _safe_c3(given, h)
+        constants = given if given.c3 else given.define(c3=safe)
+        largest = weighted_curvature_below(given.choice, h).high
+        B = known(constants.B).ball()
+        room = B - lift(given) if given.c2 else B / 2
+        if (
+            known(constants.c3).ball() * largest < given.K.ball()
+            and drift(given, to_ball(h)) < room
+        ):
+            return constants
+    return None
+
+
+def _hopeless(given: Constants, h: Fraction) -> Proposal | None:
+    """Return constants that show it, if the given ones fail at every δ in (0, h]."""
+    with precision_near(h), suppress(Undecided):
+        constants = given if given.c3 else given.define(c3=HALF)
+        if given.c2 and lift(given) > known(constants.B).ball():
+            return Proposal(constants.define(delta_prime=round_down(h, 1)), ITEM_2)
+        if not given.c3:
+            constants = given.define(c3=round_down(_least_c3(given, arb(0)), 12))
+        smallest = weighted_curvature_below(given.choice, h).low
+        if known(constants.c3).ball() * smallest > given.K.ball():
+            constants = constants.define(delta_prime=round_down(h, 1))
+            return Proposal(constants if given.c2 else constants.define(c2=Fraction(0)), ITEM_1)
+    return None
+
+
+def _least_c3(given: Constants, used: arb) -> Fraction:
+    """Return a number below which every c3 fails item 2, since B = c3·K/4."""
+    needed = used + lift(given) if given.c2 else used
+    return exact_value((4 * needed / given.K.ball()).lower())
+
+
+def _safe_c3(given: Constants, h: Fraction) -> Fraction:
+    """Return a c3 for which item 1 holds on (0, h]."""
+    largest = weighted_curvature_below(given.choice, h).high
+    if not (largest.is_finite() and (bound := given.K.ball() / largest) > 0):
+        raise Undecided("x²·R″(x) may be unbounded")
+    return HALF if bound > 0.5 else round_down(exact_value(bound.lower()), _DIGITS)
+
+
+def _c2_for(constants: Constants, room: arb) -> Fraction:
+    c2 = constants.choice.F(-room) - arb(0.5)
+    if not c2 > 0:
+        raise Undecided("item 2 leaves too little room to find a c2")
+    return round_down(exact_value(c2.lower()), _DIGITS)
+
+
+def _between(low: Fraction, high: Fraction) -> Fraction:
+    """Return a short decimal near the geometric mean."""
+    with precision_near(HALF):
+        return round_down(exact_value(to_ball(low * high).sqrt()), _DIGITS)

@@ -1,0 +1,14 @@
+"""The forgetfulness paper's claims that need no trajectory, decided afresh on each call."""
+
+from proofs_check.claims.algebraic import lemma_1, lemma_2, lemma_4, proposition_1, proposition_2
+from proofs_check.claims.claim import Claim
+from proofs_check.claims.proof_steps import side_conditions
+from proofs_check.claims.stated_constants import lemma_5, lemma_6, lemma_7, lemma_7_printed, lemma_8
+
+__all__ = ["Claim", "side_conditions", "static_claims"]
+
+
+def static_claims() -> list[Claim]:
+    """Decide them all, in the paper's order."""
+    algebraic = (lemma_1, proposition_1, proposition_2, lemma_2, lemma_4)
+    return [claim() for claim in (*algebraic, lemma_5, lemma_6, lemma_7, lemma_7_printed, lemma_8)]

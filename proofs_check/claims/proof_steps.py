@@ -1,0 +1,57 @@
+"""The inequalities that the steps of Theorem 1's proof rest on, for every regularizer at once."""
+
+from collections.abc import Mapping
+
+import sympy
+
+from proofs_check.claims.certificates import floor_of, is_nonnegative, up_to, verdict_of
+from proofs_check.verdicts import Check
+
+_METHOD = "symbolically, for all c1 ≤ 1/20, c3 ≤ 1/2, δ ≤ c1²/300 and ηL ≤ 1/4"
+_HALF, _ONE = sympy.S.Half, sympy.S.One
+
+# c1 ≤ 1/20 because F is L-Lipschitz, and δ < δ̂ ≤ c1²/300.
+c1, c3 = up_to(_ONE / 20), up_to(_HALF)
+delta, eta_L = up_to(c1**2 / 300), up_to(_ONE / 4)
+T = floor_of(c1 / (2 * eta_L * delta))
+overshoot = floor_of(c1 * T / 10) - 2
+"""T3_proof − T2."""
+
+
+def side_conditions(margins: Mapping[str, sympy.Expr] | None = None) -> list[Check]:
+    """Prove that each margin, in this module's variables, is ≥ 0. By default, the theorem's."""
+    checks = []
+    for name, margin in (_theorem_margins() if margins is None else margins).items():
+        is_proved = is_nonnegative(margin)
+        reason = _METHOD if is_proved else "no certificate of non-negative coefficients was found"
+        checks.append(Check(name, verdict_of(is_proved), reason))
+    return checks
+
+
+def _theorem_margins() -> dict[str, sympy.Expr]:
+    # Arguments of F are multiplied by L throughout, so that η and L appear only as ηL.
+    K_L, B_L = c1**2 / 30, c3 * c1**2 / 120
+    Ts = 1 / (2 * eta_L)  # Its lower bound.
+    x_high, y_low = (1 + c3) / (1 + c3 + delta), _HALF - c1 / 2
+    drop = c1 * T / 5
+    return {
+        "δ ≤ 1/15": _ONE / 15 - delta,
+        "δ ≤ c1/6": c1 / 6 - delta,
+        "x needs 1/(2ηL) rounds to reach 3/4": _ONE / 4 - eta_L * Ts / 2,
+        "Ts ≤ T1: 3/4 ≤ 1/(1+δ)": 1 / (1 + delta) - _ONE * 3 / 4,
+        "e_y ≥ 1/5 while x < 3/4": 1 - (1 + delta) * 3 / 4 - _ONE / 5,
+        "y ≤ 1/2 − c1 from Ts on: η(Ts − 1)/5 ≥ 1/(20L)": eta_L * (Ts - 1) / 5 - _ONE / 20,
+        "T ≥ c1/(3Lηδ)": T - c1 / (3 * eta_L * delta),
+        "y rises by at most c1/2 in T rounds: ηLδT ≤ c1/2": c1 / 2 - eta_L * delta * T,
+        "e_x ≤ −c1/4 while y ≤ 1/2 − c1/2": -c1 / 4 - ((1 + delta) * y_low - _HALF),
+        "T2 ≥ Th: 1/2 − c1/4 ≤ 1/(2+2δ)": 1 / (2 + 2 * delta) - (_HALF - c1 / 4),
+        "x's argument falls by c1·T/5: c1·T/4 − 1 ≥ c1·T/5": c1 * T / 4 - 1 - drop,
+        "item 1 applies on [Th, T2]: η·c1·T/5 ≥ K/δ": eta_L * drop - K_L / delta,
+        "e_x ≤ 1": 1 - (_HALF + delta),
+        "item 1 applies up to T3_proof": eta_L * (drop - (overshoot + 2)) - K_L / delta,
+        "e_y ≤ −c3·δ/2 while x ≥ (1+c3)/(1+c3+δ)": -c3 * delta / 2 - (1 - (1 + delta) * x_high),
+        "T3_proof − T2 ≥ c1·T/20": overshoot - c1 * T / 20,
+        "item 2 applies: η(T3_proof − T2)·c3·δ/2 ≥ B": eta_L * overshoot * c3 * delta / 2 - B_L,
+        "ηδ ≤ δ/(4L)": delta / 4 - eta_L * delta,
+        "Lemma 2 applies: (1+c3)/(1+c3+δ) ≥ 1/(1+δ)": x_high - 1 / (1 + delta),
+    }

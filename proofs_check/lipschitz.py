@@ -1,0 +1,160 @@
+"""Assumption 1, and the sharp Lipschitz constant L = 1/inf R″ of F."""
+
+import heapq
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+import sympy
+from flint import arb
+
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.regularizers.formula import X
+from precise_dynamics.regularizers.formula.bisection import (
+    HALF,
+    find_nonpositive,
+    limit_at_zero,
+    precision_near,
+    split_point,
+)
+from precise_dynamics.regularizers.formula.enclosure import (
+    enclose,
+    exact_value,
+    lower_bound,
+    sign_of,
+)
+from precise_dynamics.regularizers.formula.open_end import OpenEnd
+from precise_dynamics.regularizers.formula.symbols import at, derivative
+from proofs_check.numerals import exact_text, round_up
+from proofs_check.verdicts import Witness
+
+_DIGITS = 20
+_MAX_SPLITS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class SharpLipschitz:
+    """The least valid L: a ball, and an exact expression where one is proved."""
+
+    curvature: sympy.Expr
+    ball: arb
+    exact: sympy.Expr | None
+    steepest: Fraction
+    """The point with the least R″ that was seen."""
+
+    def __str__(self) -> str:
+        if self.exact is not None and self.exact.is_Rational:
+            return exact_text(self.rounded_up())
+        return str(self.ball.str(_DIGITS, radius=False))
+
+    def rounded_up(self) -> Fraction:
+        """Return a valid L: the sharp one if that is rational, or else seven digits."""
+        if self.exact is not None and self.exact.is_Rational:
+            return Fraction(int(self.exact.p), int(self.exact.q))
+        return round_up(exact_value(self.ball.upper()), 7)
+
+    def refute(self, L: sympy.Expr) -> Witness | None:
+        """Return None if F is proved L-Lipschitz, or else a point where it is steeper."""
+        if self.exact is not None and sign_of(L - self.exact) >= 0:
+            return None
+        excess = self.curvature - 1 / L
+        point: Fraction | None = self.steepest
+        with precision_near(self.steepest):
+            if enclose(L) >= self.ball:
+                return None
+            is_steeper = enclose(excess, to_ball(self.steepest)) < 0
+        if not is_steeper:
+            point = find_nonpositive(excess, HALF)
+        if point is None:
+            return None
+        if not is_steeper and sign_of(at(excess, point)) == 0:
+            raise Undecided(f"R″ equals 1/L at x = {exact_text(point)}, and may dip below it")
+        text = f"R″ < 1/L at x = {exact_text(point)}, so F is steeper than L; the least L is {self}"
+        return Witness(text, {"x": point})
+
+
+def find_sharp_lipschitz(curvature: sympy.Expr) -> SharpLipschitz | Witness:
+    """Return the sharp L, or why there is none. R″ is symmetric, so (0, 1/2] is enough."""
+    if point := find_nonpositive(curvature, HALF):
+        text = f"R″ ≤ 0 at x = {exact_text(point)}, so F jumps or is infinitely steep"
+        return Witness(text, {"x": point})
+    limit = None
+    with suppress(Undecided):
+        limit = limit_at_zero(curvature)[0]
+    if limit == 0:
+        return Witness("R″ → 0 as x → 0, so F's slope is unbounded", {"x": Fraction(0)})
+    least, steepest = _infimum(curvature)
+    exact = _exact_infimum(curvature, least, limit)
+    with working_precision(256):
+        if exact is not None:
+            return SharpLipschitz(curvature, 1 / enclose(exact), 1 / exact, steepest)
+        if not least > 0:
+            raise Undecided("R″ is positive, but no positive lower bound on it was found")
+        return SharpLipschitz(curvature, 1 / least, None, steepest)
+
+
+def _infimum(curvature: sympy.Expr) -> tuple[arb, Fraction]:
+    """Branch and bound. If the splits run out, the ball is wider but still right."""
+    boxes = [(arb.neg_inf(), Fraction(0), HALF)]
+    least_seen, place = arb.pos_inf(), HALF
+    for _ in range(_MAX_SPLITS):
+        bound, low, high = boxes[0]
+        with precision_near(low or high):
+            for point in filter(None, (high, low)):
+                with suppress(Undecided):
+                    if (value := enclose(curvature, to_ball(point)).upper()) < least_seen:
+                        least_seen, place = value, point
+            if (least_seen - bound) * 10 ** (_DIGITS + 2) < least_seen:
+                break
+            try:
+                middle = split_point(low, high)
+            except Undecided:
+                break
+            heapq.heapreplace(boxes, (_floor(curvature, low, middle), low, middle))
+            heapq.heappush(boxes, (_floor(curvature, middle, high), middle, high))
+    with working_precision(256):
+        return boxes[0][0].union(least_seen), place
+
+
+def _floor(curvature: sympy.Expr, low: Fraction, high: Fraction) -> arb:
+    try:
+        if low == 0:
+            end = OpenEnd(high)
+            return end.values(end.germ(curvature)).low
+        return lower_bound(partial(enclose, curvature), low, high)
+    except Undecided:
+        return arb.neg_inf()
+
+
+def _exact_infimum(
+    curvature: sympy.Expr, least: arb, limit: sympy.Expr | None
+) -> sympy.Expr | None:
+    """Prove that the infimum is the value at 1/2 or the limit at the ends, if it is."""
+    if not curvature.has(X):
+        return curvature
+    with working_precision(256):
+        with suppress(Undecided):
+            centre = at(curvature, HALF)
+            if least.overlaps(enclose(centre)) and _is_least_at_centre(curvature, centre):
+                return centre
+        with suppress(Undecided):
+            is_close = limit is not None and least.overlaps(enclose(limit))
+            if is_close and find_nonpositive(curvature - limit, HALF) is None:
+                return limit
+    return None
+
+
+def _is_least_at_centre(curvature: sympy.Expr, centre: sympy.Expr) -> bool:
+    # Odd derivatives vanish at 1/2 by symmetry. Where the first even one that does not vanish
+    # stays positive, Taylor's theorem applies; further out, there is a margin for bisection.
+    for order in (2, 4, 6, 8):
+        bend = derivative(curvature, order)
+        if sign_of(at(bend, HALF)) != 0:
+            break
+    for octave in range(3, 40, 2):
+        edge = HALF - Fraction(1, 2**octave)
+        if _floor(bend, edge, HALF) > 0:
+            return find_nonpositive(curvature - centre, edge) is None
+    return False

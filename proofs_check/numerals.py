@@ -1,0 +1,28 @@
+"""Short decimals on a chosen side of a number, and their text."""
+
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+
+from precise_dynamics.numbers.exact import fraction_text
+
+
+def round_down(number: Fraction, digits: int) -> Fraction:
+    return Fraction(_decimal(number, digits, ROUND_FLOOR))
+
+
+def round_up(number: Fraction, digits: int) -> Fraction:
+    return Fraction(_decimal(number, digits, ROUND_CEILING))
+
+
+def exact_text(number: Fraction) -> str:
+    """Write 1/20 and 1/96000 as fractions, and 6.94e-6 as a decimal. Nothing is rounded."""
+    fraction = fraction_text(number)
+    decimal = _decimal(number, len(fraction), ROUND_FLOOR)
+    if len(fraction) <= 6 or Fraction(decimal) != number:
+        return fraction
+    return f"{decimal:e}" if abs(number) < Fraction(1, 1000) else f"{decimal:g}"
+
+
+def _decimal(number: Fraction, digits: int, rounding: str) -> Decimal:
+    context = Context(digits, rounding, MIN_EMIN, MAX_EMAX, traps=[])
+    return context.divide(Decimal(number.numerator), Decimal(number.denominator))

@@ -1,0 +1,35 @@
+"""Results that print as tables, at a prompt and in a notebook."""
+
+import html
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TypeAlias
+
+Table: TypeAlias = Sequence[Sequence[str]]
+
+
+class Tabular(ABC):
+    """A dataclass that derives from this needs `repr=False`."""
+
+    @abstractmethod
+    def tables(self) -> list[Table]:
+        """Return the tables to show, each a list of equally long rows."""
+
+    def __repr__(self) -> str:
+        return "\n\n".join(_aligned(table) for table in self.tables() if table)
+
+    def _repr_html_(self) -> str:
+        return "\n".join(_html(table) for table in self.tables() if table)
+
+
+def _aligned(table: Table) -> str:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+
+
+def _html(table: Table) -> str:
+    rows = (
+        "".join(f'<td style="text-align: left">{html.escape(cell)}</td>' for cell in row)
+        for row in table
+    )
+    return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
