@@ -8,7 +8,7 @@ import click
 
 from precise_dynamics.cli.console import json_option, print_json, print_table
 from precise_dynamics.cli.game_options import game_from_options, game_options
-from precise_dynamics.numbers.exact import abbreviate, fraction_text, to_fraction
+from precise_dynamics.numbers.exact import abbreviate, fraction_text, short_fraction, to_fraction
 
 
 @click.command("solve")
@@ -65,7 +65,7 @@ def _strategy_rows(
 
 
 def _cells(number: Fraction) -> tuple[str, str]:
-    exact = abbreviate(fraction_text(number))
+    exact = short_fraction(number)
     if number.denominator == 1:
         return exact, ""
     return exact, f"≈ {Context(prec=10).divide(number.numerator, number.denominator):g}"

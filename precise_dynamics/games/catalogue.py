@@ -8,7 +8,13 @@ from fractions import Fraction
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import MAX_ENTRIES, check_shape
 from precise_dynamics.games.matrix import MatrixGame, a_delta
-from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text, to_count, to_fraction
+from precise_dynamics.numbers.exact import (
+    Exact,
+    abbreviate,
+    short_fraction,
+    to_count,
+    to_fraction,
+)
 
 MAX_SEED = 2**128
 
@@ -30,7 +36,7 @@ def a_delta_xy(delta_x: Exact, delta_y: Exact) -> MatrixGame:
     dx, dy = to_fraction(delta_x, "delta_x"), to_fraction(delta_y, "delta_y")
     for name, value in (("delta_x", dx), ("delta_y", dy)):
         if not 0 < value < 1:
-            shown = abbreviate(fraction_text(value))
+            shown = short_fraction(value)
             raise InputError(f"{name} must lie strictly between 0 and 1, not {shown}")
     return MatrixGame.from_losses([[(1 - dy) / (1 - dx), (1 - dx - dy) / (1 - dx)], [0, 1]])
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import abbreviate, fraction_text, to_fraction
+from precise_dynamics.numbers.exact import abbreviate, short_fraction, to_fraction
 
 Matrix = tuple[tuple[Fraction, ...], ...]
 Strategy = tuple[Fraction, ...]
@@ -76,8 +76,8 @@ def check_constant_sum(first: Matrix, second: Matrix) -> None:
             if one + other != total:
                 raise InputError(
                     "the game is not constant-sum: the payoffs add up to "
-                    f"{abbreviate(fraction_text(total))} in row 1, column 1, and to "
-                    f"{abbreviate(fraction_text(one + other))} in row {i}, column {j}; "
+                    f"{short_fraction(total)} in row 1, column 1, and to "
+                    f"{short_fraction(one + other)} in row {i}, column {j}; "
                     "to play it as zero-sum, give the row player's matrix alone"
                 )
 

@@ -17,7 +17,14 @@ from precise_dynamics.games.entries import (
     negated,
 )
 from precise_dynamics.games.scale import Scale
-from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text, to_count, to_fraction
+from precise_dynamics.numbers.exact import (
+    Exact,
+    abbreviate,
+    fraction_text,
+    short_fraction,
+    to_count,
+    to_fraction,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -44,11 +51,9 @@ class Equilibrium:
     y: Strategy
 
     def __repr__(self) -> str:
-        def short(number: Exact) -> str:
-            return abbreviate(fraction_text(number) if type(number) is Fraction else str(number))
-
-        x, y = (", ".join(map(short, strategy)) for strategy in (self.x, self.y))
-        return f"<Equilibrium value {short(self.value)}, x ({x}), y ({y})>"
+        value = short_fraction(self.value) if isinstance(self.value, Fraction) else self.value
+        x, y = (", ".join(map(short_fraction, strategy)) for strategy in (self.x, self.y))
+        return f"<Equilibrium value {value}, x ({x}), y ({y})>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -170,12 +175,12 @@ class MatrixGame:
 
     def __repr__(self) -> str:
         if (delta := self.delta) is not None:
-            return f"a_delta({abbreviate(fraction_text(delta))!r})"
+            return f"a_delta({short_fraction(delta)!r})"
         rows, columns = self.shape
         text = f"{rows}×{columns}"
         if rows * columns <= 16:
             name, matrix = self._as_given()
-            lines = (", ".join(abbreviate(fraction_text(v), 16) for v in row) for row in matrix)
+            lines = (", ".join(short_fraction(v) for v in row) for row in matrix)
             text += f", {name} [[{'], ['.join(lines)}]]"
         if self.scale != Scale():
             text += f", times {abbreviate(str(self.scale))}"
@@ -191,7 +196,7 @@ def a_delta(delta: Exact) -> MatrixGame:
     """Return A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."""
     value = to_fraction(delta, "delta")
     if not 0 < value < _HALF:
-        shown = abbreviate(fraction_text(value))
+        shown = short_fraction(value)
         raise InputError(f"delta must lie strictly between 0 and 1/2, not {shown}")
     return MatrixGame.from_losses([[_HALF + value, _HALF], [0, 1]])
 
@@ -228,9 +233,9 @@ def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> Strategy
     if len(strategy) != actions:
         raise InputError(f"{name} must have {actions} probabilities, not {len(strategy)}")
     if min(strategy) < 0:
-        raise InputError(f"{name} has a probability of {abbreviate(fraction_text(min(strategy)))}")
+        raise InputError(f"{name} has a probability of {short_fraction(min(strategy))}")
     if (total := sum(strategy, Fraction(0))) != 1:
-        shown = abbreviate(fraction_text(total))
+        shown = short_fraction(total)
         raise InputError(f"{name} must add up to exactly 1, not {shown}; write thirds as 1/3")
     return strategy
 

@@ -46,7 +46,7 @@ def to_positive(value: Exact, name: str) -> Fraction:
     """Return the exact value, which must be above zero."""
     number = to_fraction(value, name)
     if number <= 0:
-        raise InputError(f"{name} must be positive, not {abbreviate(fraction_text(number))}")
+        raise InputError(f"{name} must be positive, not {short_fraction(number)}")
     return number
 
 
@@ -56,7 +56,7 @@ def to_count(value: Exact, name: str, most: int, least: int = 1) -> int:
     if number.denominator != 1 or not least <= number <= most:
         raise InputError(
             f"{name} must be a whole number from {least:,} to {count_text(most)}, "
-            f"not {abbreviate(fraction_text(number))}"
+            f"not {short_fraction(number)}"
         )
     return int(number)
 
@@ -65,6 +65,11 @@ def fraction_text(number: Fraction) -> str:
     """Return `p/q` or `p`, at any length: `str` stops at 4300 digits, and Decimal does not."""
     numerator = str(Decimal(number.numerator))
     return numerator if number.denominator == 1 else f"{numerator}/{Decimal(number.denominator)}"
+
+
+def short_fraction(number: Fraction) -> str:
+    """Return `p/q` for people, with the middle of a long p or q cut out and the slash kept."""
+    return "/".join(abbreviate(part, 22) for part in fraction_text(number).split("/"))
 
 
 def count_text(count: int) -> str:

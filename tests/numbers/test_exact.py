@@ -62,3 +62,4 @@ def test_ranges():
 def test_short_forms():
     assert exact.count_text(10**40) == "1e+40"
     assert exact.abbreviate("0123456789", 6) == "012…89"
+    assert exact.short_fraction(F(10**50, 7)) == "10000000000000…0000000/7"

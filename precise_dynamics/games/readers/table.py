@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from precise_dynamics.errors import InputError
@@ -45,8 +45,7 @@ def parse_table(text: str) -> tuple[list[list[Fraction]], Names, Names]:
     if lines and (hint := re.fullmatch(r'"?sep=([,;\t|])"?\s*', lines[0])):
         separator, lines[0] = hint[1], "\n"
     else:
-        # Among equals, the first wins: a comma may be a decimal mark, and a space part of a name.
-        separator = max("\t;,| ", key=lambda candidate: _rows_split(lines, candidate))
+        separator = _separator(lines)
     header, body = _locate(list(_split(lines, separator)))
     columns = sorted({j for row in body for j, cell in enumerate(row.cells) if cell})
     check_shape(len(body), max(len(columns) - 1, 1))
@@ -78,13 +77,21 @@ def _split(lines: Sequence[str], separator: str) -> Iterator[_Row]:
         raise InputError(f"line {reader.line_num}: {error}") from None
 
 
-def _rows_split(lines: Sequence[str], separator: str) -> int:
-    """Count the early rows that this separator splits into cells, with a number among them."""
-    sample = list(islice((line[:2000] for line in lines if line.strip(" \t\n,;")), 60))
-    return sum(
-        len(cells := row.filled) > 1 and not cells[0].endswith(",") and any(map(is_number, cells))
-        for row in _split(sample, separator)
-    )
+def _separator(lines: Sequence[str]) -> str:
+    """Return the separator that splits the most rows into cells, with a number among them."""
+    with_digits = list(filter(re.compile(r"\d").search, lines))
+    sample = [line[:2000] for line in with_digits[:30] + with_digits[30:][-30:]]
+
+    def score(separator: str) -> int:
+        rows = (row.filled for line in sample for row in _split([line], separator))
+        return sum(
+            len(cells) > 1 and not cells[0].endswith(",") and any(map(is_number, cells))
+            for cells in rows
+        )
+
+    # Among equals, the first wins: a comma may be a decimal mark, and a space part of a name.
+    best = max("\t;,| ", key=score)
+    return best if score(best) else ","
 
 
 def _locate(rows: list[_Row]) -> tuple[_Row | None, list[_Row]]:

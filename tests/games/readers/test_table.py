@@ -23,6 +23,7 @@ GAME = [[F(3, 2), -1, 1250], [F(1, 4), 0, 6]]
         "# saved\n 1.5e+00  -1  1250\n 2.5e-01 \t 0  6\n",
         "Game 7\n1.5 -1 1250\n0.25 0 6\n",
         "Payoffs; first try,,,,\n,,,,\n,1.5,-1,1250,\n\n,0.25,0,6,\n,,,,\n\nSource: our notes",
+        pytest.param("A long preamble\n" * 99 + "1.5,-1,1250\n0.25,0,6", id="preamble"),
         "Year,2024\n1.5,-1,1250\n0.25,0,6",
         "No,Yes,Maybe\n1.5,-1,1250\n0.25,0,6",
         "Top,1.5,-1,1250\nLow,0.25,0,6",
