@@ -82,8 +82,9 @@ class Arithmetic(ABC):
         rebased[lowest] = self.zero
         return rebased
 
-    def water_level(self, vector: Sequence[Number]) -> Number:
-        return self._flood(vector)[0]
+    def heights(self, vector: Sequence[Number]) -> list[Number]:
+        level = self._flood(vector)[0]
+        return [entry - level for entry in vector]
 
     def _flood(self, vector: Sequence[Number]) -> tuple[Number, list[Number], list[Number]]:
         """Return the water level, the entries above it, and the rest."""

@@ -59,15 +59,29 @@ class RealBalls(Arithmetic):
         share = self.one if beaten.count(False) == 1 else arb(0.5, 0.5)
         return [self.zero if is_beaten else share for is_beaten in beaten]
 
-    def water_level(self, vector: Sequence[arb]) -> arb:
+    def heights(self, vector: Sequence[arb]) -> list[arb]:
+        """Solve at the midpoints, then bound the radii's effect: subtracting would count it twice."""
+        centres, radii = list(map(arb.mid, vector)), list(map(arb.rad, vector))
+        if not all(map(arb.is_finite, vector)):
+            return [arb.nan()] * len(vector)
         # Any set of entries gives a level at or below the true one, and the true one is
         # higher by at most the amount by which entries lie on the wrong side.
-        level, above, below = self._flood(vector)
+        level, above, below = self._flood(centres)
         wrong = [level - entry for entry in above if not entry > level]
         wrong += [entry - level for entry in below if not entry < level]
-        if not wrong:
-            return level  # type: ignore[no-any-return]
-        return level + self.zero.union(self.sum([side.max(self.zero) for side in wrong]))  # type: ignore[no-any-return]
+        if wrong:
+            level += self.zero.union(self.sum([side.max(self.zero) for side in wrong]))
+        heights, widest = [centre - level for centre in centres], max(radii)
+        reaches = [arb(0, radius + widest) for radius in radii]
+        rough = [height + reach for height, reach in zip(heights, reaches, strict=True)]
+        # The level moves by the mean move of the entries above it, so at least 1/k of the
+        # move of such an entry cancels, where k entries may be above.
+        most_above = sum(not height < self.zero for height in rough)
+        kept = arb(most_above - 1) / most_above
+        return [
+            height + reach * kept if wide > self.zero else wide
+            for height, reach, wide in zip(heights, reaches, rough, strict=True)
+        ]
 
 
 class _EnclosedRoot(Newton):
