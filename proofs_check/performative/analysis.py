@@ -1,0 +1,166 @@
+"""From a symbolic game: H, its constants τ and L, the Nash equilibrium and the stable point."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.performative import Draws, Game, Simplex
+from precise_dynamics.performative.arrays import Array, entries
+from precise_dynamics.performative.formulas import Formula
+from precise_dynamics.performative.sets import ActionSet
+from proofs_check.performative.algebra import Expression, Matrix, approximately, extreme_eigenvalues
+from proofs_check.performative.equilibria import solve_exactly, solve_numerically
+from proofs_check.performative.fields import gradient_fields, symbolic_players
+from proofs_check.tables import Table, Tabular
+
+
+@dataclass(frozen=True)
+class Point:
+    """A joint action: rational and verified if `exact`, else the float64 limit of an iteration.
+
+    `unique` means that it was proved to be the only one.
+    """
+
+    coordinates: tuple[Expression, ...]
+    exact: bool
+    unique: bool
+
+    def __str__(self) -> str:
+        shown = [str(x) if self.exact else f"{x:.10g}" for x in self.coordinates]
+        how = [
+            "exact" if self.exact else "numerical",
+            "unique" if self.unique else "maybe not unique",
+        ]
+        return f"({', '.join(shown)})  [{', '.join(how)}]"
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis(Tabular):
+    """What follows from a game's formulas.
+
+    If `exact`, H is affine with rational coefficients, and τ and L are sharp algebraic numbers.
+    Otherwise they are the extremes over a sample of points, so τ may be too high and L too low.
+    `nash` is None if none was found, or if a player's mean loss is not convex in its own action.
+    """
+
+    symbols: tuple[Expression, ...]
+    H: Matrix
+    tau: Expression
+    L: Expression
+    exact: bool
+    nash: Point | None
+    stable: Point | None
+
+    def tables(self) -> list[Table]:
+        rows = [
+            *((f"H[{x}]", entry) for x, entry in zip(self.symbols, self.H, strict=True)),
+            ("τ", self._constant_text(self.tau)),
+            ("L", self._constant_text(self.L)),
+            ("Nash", self.nash or "not found"),
+            ("stable", self.stable or "not found"),
+        ]
+        return [[(name, str(value)) for name, value in rows]]
+
+    def _constant_text(self, value: Expression) -> str:
+        if not self.exact:
+            return f"{value:.6g}  [sampled, not proved]"
+        if value.is_Rational:
+            return str(value)
+        return (
+            approximately(value) if value.has(sympy.CRootOf) else f"{value} {approximately(value)}"
+        )
+
+
+def analyse(game: Game) -> Analysis:
+    """Derive a game whose losses are polynomials in the data and whose responses are `Normal`."""
+    players = symbolic_players(game)
+    symbols = players[0].actions
+    full, direct = (_Field(field, symbols, game) for field in gradient_fields(players))
+    tau, lipschitz = full.constants
+    nash = full.solve() if tau >= 0 or full.convex_for_each_player() else None
+    given = tuple(symbol for player in game.players for symbol in entries(player.action))
+    field = full.entries.xreplace(dict(zip(symbols, given, strict=True)))
+    return Analysis(given, field, tau, lipschitz, full.exact, nash, direct.solve())
+
+
+class _Field:
+    """A vector field, seen along the directions in which the joint action can move."""
+
+    def __init__(self, field: Matrix, symbols: list[Expression], game: Game) -> None:
+        self.entries, self.symbols, self.actions = field, symbols, game.actions
+        self.slope = field.jacobian(symbols)
+        self.offset = field.xreplace(dict.fromkeys(symbols, sympy.S.Zero))
+        self.exact = all(entry.is_polynomial(*symbols) for entry in field) and all(
+            entry.is_Rational for entry in (*self.slope, *self.offset)
+        )
+        self.own_bases = [_directions(piece) for piece in game.actions.sets]
+        self.basis = sympy.diag(*self.own_bases)
+        if not self.basis.cols:
+            raise InputError("every action set is a single point, so there is nothing to derive")
+
+    @cached_property
+    def constants(self) -> tuple[Expression, Expression]:
+        """τ and L."""
+        if self.exact:
+            metric, along = self.basis.T * self.basis, self.basis.T * self.slope * self.basis
+            _, square = extreme_eigenvalues(along.T * metric.inv() * along, metric)
+            lipschitz = sympy.sqrt(square)
+        else:
+            sizes = np.linalg.matrix_norm(self._sampled_along(self.basis), ord=2)
+            lipschitz = float(sizes.max())
+        return self._monotonicity(self.basis), lipschitz
+
+    def convex_for_each_player(self) -> bool:
+        for i, own in enumerate(self.own_bases):
+            parts = [own if j == i else other[:, :0] for j, other in enumerate(self.own_bases)]
+            if own.cols and self._monotonicity(sympy.diag(*parts)) < 0:
+                return False
+        return True
+
+    def solve(self) -> Point | None:
+        tau, lipschitz = self.constants
+        unique = self.exact and bool(tau > 0)
+        if self.exact and (x := solve_exactly(self.slope, self.offset, self.actions)) is not None:
+            return Point(tuple(x), True, unique)
+        formula = Formula(list(self.entries), self.symbols)
+        with np.errstate(all="ignore"):
+            limit = solve_numerically(formula, self.actions, float(lipschitz))
+        return None if limit is None else Point(tuple(limit.tolist()), False, unique)
+
+    def _monotonicity(self, basis: Matrix) -> Expression:
+        if self.exact:
+            along = basis.T * self.slope * basis
+            return extreme_eigenvalues((along + along.T) / 2, basis.T * basis)[0]
+        sampled = self._sampled_along(basis)
+        return float(np.linalg.eigvalsh((sampled + sampled.mT) / 2).min())
+
+    def _sampled_along(self, basis: Matrix) -> Array:
+        orthonormal = np.linalg.qr(np.array(basis, dtype=float)).Q
+        along: Array = orthonormal.T @ self._sampled_slopes @ orthonormal
+        return along
+
+    @cached_property
+    def _sampled_slopes(self) -> Array:
+        """The Jacobian at the centre, inside the set and on its boundary."""
+        if self.slope.has(sympy.DiracDelta, sympy.Derivative):
+            raise InputError("a mean loss is not twice differentiable, so L cannot be derived")
+        (centre, _), draws = self.actions.moments(), Draws(0, range(32))
+        inner = np.hstack([self.actions.sample(draws) for _ in range(64)])
+        points = np.hstack([centre, inner, self.actions.project(centre + 2 * (inner - centre))])
+        with np.errstate(all="ignore"):
+            slopes = Formula(list(self.slope), self.symbols)(points)
+        if not np.isfinite(slopes).all():
+            raise InputError("a mean gradient is undefined or not Lipschitz on the action sets")
+        return slopes.T.reshape(-1, *self.slope.shape)
+
+
+def _directions(piece: ActionSet) -> Matrix:
+    """Return a basis, as columns, of the differences between points of a set."""
+    identity = sympy.eye(piece.size)
+    if isinstance(piece, Simplex):
+        return identity[:, 1:] - identity[:, :-1]
+    sides = enumerate(zip(*piece.bounds(), strict=True))
+    return identity[:, [k for k, (low, high) in sides if low < high]]

@@ -1,0 +1,290 @@
+"""The OPGD paper's checkable claims, decided afresh on each call.
+
+The statements are those of Zhu, Fang and Yang (NeurIPS 2023), with the formulas of the authors'
+long manuscript.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import sympy
+
+from precise_dynamics.performative import (
+    OPGD,
+    Box,
+    Example,
+    Game,
+    Linear,
+    Normal,
+    Schedule,
+    example,
+    simulate,
+)
+from proofs_check.claims.claim import Claim
+from proofs_check.performative.algebra import Expression
+from proofs_check.performative.analysis import analyse
+from proofs_check.performative.bound import theorem1_bound
+from proofs_check.performative.conditions import Conditions, check_theorem1, check_theorem2
+from proofs_check.performative.exploration import exploration_constants
+from proofs_check.performative.fields import gradient_fields, symbolic_players
+from proofs_check.performative.spectrum import (
+    FREQUENCY,
+    GAP,
+    PRINTED_FACTOR,
+    eigenvalue,
+    last_round_with_bias,
+    summable_above,
+)
+from proofs_check.verdicts import Verdict, Witness
+
+_HALF, _QUARTER = sympy.S.Half, sympy.Rational(1, 4)
+_FACTOR = -PRINTED_FACTOR
+
+
+def opgd_claims() -> list[Claim]:
+    """Decide them all, in the paper's order."""
+    linear, kernel = example("linear"), example("kernel")
+    return [
+        ridge_term(),
+        assumption_7(),
+        theorem_1(),
+        game_claim("linear", linear.game, (_HALF, 1)),
+        linear_schedule(linear),
+        kernel_sign(),
+        kernel_constant(),
+        response_function(kernel.game),
+        game_claim("kernel", kernel.game, (_HALF, _HALF)),
+        assumption_9(),
+        assumption_10(),
+        kernel_schedule(kernel),
+        kernel_rate(kernel),
+    ]
+
+
+def ridge_term(weight: Expression = 1) -> Claim:
+    theta, phi, y, nu, ridge = sympy.symbols("θ φ y ν λ")
+    update = (1 - nu * ridge) * theta + nu * (y - theta * phi) * phi
+
+    def excess(factor: Expression) -> Expression:
+        objective = (y - theta * phi) ** 2 / 2 + factor * ridge * theta**2
+        return sympy.expand(update - (theta - nu * objective.diff(theta)))
+
+    return _claim(
+        "ridge",
+        f"the kernel update is a gradient step on ‖y − f(u)‖²/2 + {weight * ridge}·‖f‖²",
+        "symbolically, for each coefficient θ of f",
+        Witness(f"the update exceeds that step by {excess(weight)}") if excess(weight) else None,
+        "halve the penalty to λ‖f‖²/2; the update stands" if excess(_HALF) == 0 else None,
+        "the update's formula was read in the authors' long manuscript",
+    )
+
+
+def assumption_7() -> Claim:
+    law = exploration_constants(Box(0, 1))
+    third = sympy.Rational(1, 3)
+    holds = law.l1 >= third >= law.l2 and sympy.Rational(3, 5) >= law.R
+    sharp = f"l1 = {law.l1}, l2 = {law.l2}, R = {law.R}"
+    return _claim(
+        "assumption-7",
+        "U[0, 1] meets Assumption 7 with l1 = l2 = 1/3 and R = 3/5",
+        f"from exact moments; the sharp constants are {sharp}",
+        None if holds else Witness(sharp),
+    )
+
+
+def theorem_1(steps: int = 1000, seeds: int = 40) -> Claim:
+    bounds = {}
+    for name in ("linear", "pricing"):
+        game = example(name).game
+        schedule = Schedule.theorem1(tau=analyse(game).tau, **vars(exploration_constants(game)))
+        bounds[name] = theorem1_bound(simulate(game, OPGD(Linear(), schedule), steps, seeds=seeds))
+    lasts = "; ".join(
+        f"{name}: {bound.result.mean_error[-1]:.1e} against {bound.values[-1]:.1e}"
+        for name, bound in bounds.items()
+    )
+    return Claim(
+        "opgd-theorem-1",
+        "with Theorem 1's schedule, the mean squared error is below its bound",
+        Verdict.of_all(bound.verdict for bound in bounds.values()),
+        f"{seeds} seeds for {steps:,} rounds, in float64; in the last round, {lasts}",
+        caveat="a loose bound makes this a weak test, and the proof itself was not checked",
+    )
+
+
+def game_claim(name: str, game: Game, stated: tuple[Expression, ...]) -> Claim:
+    found = analyse(game)
+    summary = f"H = {tuple(found.H)}, τ = {found.tau}, L = {found.L}, Nash equilibrium {found.nash}"
+    decided = found.nash is not None and found.nash.exact
+    claim = _claim(
+        f"{name}-game",
+        f"the {name} experiment's game is 1-strongly monotone, with Nash equilibrium {stated}",
+        f"exactly: {summary}",
+        None
+        if found.nash and found.nash.coordinates == stated and found.tau >= 1
+        else Witness(summary),
+    )
+    return claim if decided else replace(claim, verdict=Verdict.UNDECIDED, witness=None)
+
+
+def linear_schedule(linear: Example) -> Claim:
+    constants = {"tau": analyse(linear.game).tau, **vars(exploration_constants(linear.game))}
+    repaired = Schedule.theorem1(**constants)
+    return _schedule_claim(
+        "linear-schedule",
+        "the linear experiment's steps meet Theorem 1's conditions",
+        "exactly, with the sharp " + ", ".join(f"{name} = {v}" for name, v in constants.items()),
+        check_theorem1(linear.opgd.schedule, **constants),
+        f"ν = {2 / constants['l1']}/s and t0 = {repaired.t0}",
+        check_theorem1(repaired, **constants),
+    )
+
+
+def kernel_sign() -> Claim:
+    diagonal, value = PRINTED_FACTOR.subs(GAP, 0), eigenvalue(_FACTOR)
+    repaired = value.is_positive and sympy.integrate(_FACTOR, (GAP, 0, 1)) >= 0
+    return _refutation(
+        "kernel-sign",
+        "40·B₄({x − y}) is a Mercer kernel",
+        "exactly, from its diagonal and its Fourier coefficients",
+        Witness(f"K(x, x) = {diagonal} is negative") if diagonal < 0 else None,
+        f"use −40·B₄, whose eigenvalues are {value}" if repaired else None,
+        "the experiment multiplies two such factors, so the sign cancels and it is unaffected",
+    )
+
+
+def kernel_constant() -> Claim:
+    mean = sympy.integrate(_FACTOR, (GAP, 0, 1))
+    return _claim(
+        "kernel-constant",
+        "the paper's kernel spans only functions whose mean along each coordinate is zero",
+        f"exactly: each factor's integral over a period is {mean}",
+        Witness(f"the integral is {mean}") if mean else None,
+        caveat="an observation, not a claim of the paper, whose response is such a function; "
+        "to learn a constant or a function of one coordinate, add 1 to each factor",
+    )
+
+
+def response_function(game: Game) -> Claim:
+    def excess(response: Expression) -> Expression:
+        players = [replace(player, response=Normal(response, "1/5")) for player in game.players]
+        field, _ = gradient_fields(symbolic_players(Game(players)))
+        return field - sympy.Matrix([2 * own - 1 for own in x])
+
+    x = [player.action for player in game.players]
+    printed = excess(sympy.bernoulli(3, x[0]) * sympy.bernoulli(3, x[1]))
+    off = printed[0].subs({x[0]: _QUARTER, x[1]: 0})
+    cosines = excess(sympy.cos(2 * sympy.pi * x[0]) * sympy.cos(2 * sympy.pi * x[1]))
+    return _refutation(
+        "response",
+        "the response B₃(x1)·B₃(x2), which the text names first, gives H = (2x1 − 1, 2x2 − 1)",
+        "symbolically, for both of the responses that the text names",
+        Witness(f"at x = (1/4, 0), H₁ is off by {off}", {"x1": Fraction(1, 4), "x2": Fraction(0)})
+        if off
+        else None,
+        None if any(cosines) else "the other, cos 2πx1·cos 2πx2, does give that H",
+    )
+
+
+def assumption_9() -> Claim:
+    return _smoothness_claim(9, derivatives=0)
+
+
+def assumption_10() -> Claim:
+    return _smoothness_claim(10, derivatives=1)
+
+
+def kernel_schedule(kernel: Example) -> Claim:
+    kappa = _FACTOR.subs(GAP, 0)
+    constants = {"tau": analyse(kernel.game).tau, "alpha": 1, "beta": 2, "kappa": kappa, "A": kappa}
+    repaired = Schedule.theorem2(**constants, a="1/2")
+    return _schedule_claim(
+        "kernel-schedule",
+        "the kernel experiment's steps meet Theorem 2's conditions",
+        f"exactly, with the sharp κ = {kappa}, at α = 1 and β = 2; the condition on t0 is the "
+        "same for every α and β",
+        check_theorem2(kernel.opgd.schedule, **constants),
+        f"a = 1/2, t0 = {repaired.t0} and β − α = 1, for which the theorem gives the rate t^(−1/3)",
+        check_theorem2(repaired, **constants),
+    )
+
+
+def kernel_rate(kernel: Example, first: int = 1000, steps: int = 10_000, seeds: int = 60) -> Claim:
+    players = symbolic_players(kernel.game)
+    assert kernel.game.equilibrium is not None
+    nash = dict(zip(players[0].actions, map(sympy.Rational, kernel.game.equilibrium), strict=True))
+    full, direct = (
+        field.jacobian(list(nash)).subs(nash).trace() for field in gradient_fields(players)
+    )
+    # An estimate that lacks a share b of the response gives the field (1 − b)·full + b·direct.
+    critical = full / (full - direct)
+    mu = eigenvalue(_FACTOR).subs(FREQUENCY, 1) ** 2
+    last = last_round_with_bias(kernel.opgd.schedule, mu, critical, steps)
+    result = simulate(kernel.game, kernel.opgd, steps, seeds=seeds)
+    return _refutation(
+        "kernel-rate",
+        f"the kernel experiment has settled by round {first:,}, where its rate is read: "
+        "the mean gradient field attracts to x*",
+        "in ball arithmetic, from the exact recursion of the mean estimate",
+        Witness(
+            f"in round {last:,} the mean estimate still lacks more than {critical} of the "
+            "response, so the field's Jacobian at x* has a negative trace",
+            {"t": Fraction(last)},
+        )
+        if last >= first
+        else None,
+        caveat=f"the measured slope is {result.slope:.2f} ± {result.slope_standard_error:.2f} "
+        f"({seeds} seeds), against the paper's −1/2; a faster fall does not contradict "
+        "Theorem 2, which is an upper bound",
+    )
+
+
+def _smoothness_claim(number: int, derivatives: int) -> Claim:
+    value = eigenvalue(_FACTOR)
+    least = summable_above(value, derivatives)
+    alpha = (least + _QUARTER) / 2
+    series = "Σ j²·m_j^α" if derivatives else "Σ m_j^α"
+    return _claim(
+        f"assumption-{number}",
+        f"the kernel meets Assumption {number} for every α > 1/4",
+        f"exactly: it needs {series} to be finite, where m_j = {value}, so α > {least}",
+        Witness(f"at α = {alpha}, {series} diverges", {"alpha": Fraction(alpha.p, alpha.q)})
+        if least > _QUARTER
+        else None,
+        f"α > {least}",
+    )
+
+
+def _schedule_claim(
+    name: str, statement: str, method: str, stated: Conditions, repair: str, repaired: Conditions
+) -> Claim:
+    failures = [f"{c.name} {c.reason}" for c in stated.checks if c.verdict is Verdict.REFUTED]
+    return _claim(
+        name,
+        statement,
+        method,
+        Witness(". ".join(failures)) if failures else None,
+        repair if repaired.verdict is Verdict.PROVED else None,
+        "the conditions are sufficient, not necessary: a run outside them may still converge",
+        otherwise=stated.verdict,
+    )
+
+
+def _claim(
+    name: str,
+    statement: str,
+    method: str,
+    witness: Witness | None,
+    repair: str | None = None,
+    caveat: str | None = None,
+    otherwise: Verdict = Verdict.PROVED,
+) -> Claim:
+    """Return a claim that is refuted by a witness, and has the verdict `otherwise` without one."""
+    verdict = Verdict.REFUTED if witness else otherwise
+    return Claim(
+        f"opgd-{name}", statement, verdict, method, witness, repair if witness else None, caveat
+    )
+
+
+# For a search that tries one place only: finding nothing there proves nothing.
+_refutation = partial(_claim, otherwise=Verdict.UNDECIDED)

@@ -1,0 +1,143 @@
+"""Whether a schedule meets each condition of Theorem 1 or 2, given the game's constants.
+
+A constant stays valid when it is weakened: a τ-strongly monotone game is so for any smaller τ.
+A step therefore passes if it is the theorem's step for some valid constant.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import sympy
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.performative import Decay, Schedule
+from precise_dynamics.performative.arrays import positive_number
+from precise_dynamics.performative.schedules import Rate
+from proofs_check.performative.algebra import Expression, approximately
+from proofs_check.tables import Table, Tabular
+from proofs_check.verdicts import Check, Verdict
+
+
+@dataclass(frozen=True, repr=False)
+class Conditions(Tabular):
+    """A theorem's conditions, each `proved` to hold, `refuted`, or `undecided`."""
+
+    checks: tuple[Check, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of_all(check.verdict for check in self.checks)
+
+    def __getitem__(self, name: str) -> Check:
+        return {check.name: check for check in self.checks}[name]
+
+    def tables(self) -> list[Table]:
+        return [[(check.name, check.verdict, check.reason) for check in self.checks]]
+
+
+def check_theorem1(schedule: Schedule, *, tau: Exact, l1: Exact, l2: Exact, R: Exact) -> Conditions:
+    """Decide the conditions `eta`, `nu`, `ridge` and `t0`. Give the sharpest constants known."""
+    tau, l1, l2, R = _constants(schedule, tau=tau, l1=l1, l2=l2, R=R)
+    nu = _harmonic("nu", schedule.nu, 2 / l1, "2/l1")
+    if nu.verdict is Verdict.PROVED:
+        l1 = 2 / _scale(schedule.nu)
+    ridge = schedule.ridge
+    no_ridge = ridge.scale == 0 if isinstance(ridge, Decay) else None
+    return Conditions(
+        (
+            _harmonic("eta", schedule.eta, 2 / tau, "2/τ"),
+            nu,
+            _check("ridge", no_ridge, f"must be 0; it is {_text(ridge)}"),
+            _late_enough(schedule, 2 * l2 * R / l1**2, "2·l2·R/l1²"),
+        )
+    )
+
+
+def check_theorem2(
+    schedule: Schedule, *, tau: Exact, alpha: Exact, beta: Exact, kappa: Exact, A: Exact
+) -> Conditions:
+    """Decide the conditions `alpha`, `eta`, `nu`, `ridge`, `t0` and `a`."""
+    tau, alpha, beta, kappa, A = _constants(
+        schedule, tau=tau, alpha=alpha, beta=beta, kappa=kappa, A=A
+    )
+    # A response in H^β is in every coarser space, so any smaller g will do.
+    widest, nu, ridge = sympy.Min(beta, 2) - alpha, schedule.nu, schedule.ridge
+    checks = [
+        _check("alpha", alpha <= 1 and widest > 0, f"must be at most 1 and below β; it is {alpha}"),
+        _harmonic("eta", schedule.eta, 1 / tau, "1/τ"),
+    ]
+    form = f"must be a·s^(−(g+1)/(g+2)) with 0 < g ≤ min(β, 2) − α = {widest}; it is {_text(nu)}"
+    if not (isinstance(nu, Decay) and nu.scale and Fraction(1, 2) < nu.power < 1):
+        checks.append(_check("nu", None if callable(nu) else False, form))
+        checks += [_check(name, None, "depends on nu's a and g") for name in ("ridge", "t0", "a")]
+        return Conditions(tuple(checks))
+    a, t0 = _scale(nu), sympy.Rational(schedule.t0)
+    g, wanted = (
+        sympy.Rational((2 * nu.power - 1) / (1 - nu.power)),
+        Decay(1 / nu.scale, 1 - nu.power),
+    )
+    limit = sympy.sqrt((g + 2) / g) * (t0 + 1) / (t0 + 2) * kappa ** (alpha - 2) / A
+    matches = (
+        None if callable(ridge) else (ridge.scale, ridge.power) == (wanted.scale, wanted.power)
+    )
+    checks += [
+        _check("nu", (widest - g).is_nonnegative, f"{form}, so g = {g}"),
+        _check("ridge", matches, f"must be {_text(wanted)}; it is {_text(ridge)}"),
+        _late_enough(schedule, (a * kappa**2 + 1) ** 2, "(aκ² + 1)²"),
+        _check("a", (limit - a).is_positive, f"must be below {approximately(limit)}; it is {a}"),
+    ]
+    return Conditions(tuple(checks))
+
+
+def _harmonic(name: str, rate: Rate | None, least: Expression, formula: str) -> Check:
+    reason = f"must be c/s with c ≥ {formula} ({approximately(least)}); it is {_text(rate)}"
+    if not isinstance(rate, Decay):
+        return _check(name, None if rate else False, reason)
+    return _check(name, rate.power == 1 and (_scale(rate) - least).is_nonnegative, reason)
+
+
+def _late_enough(schedule: Schedule, least: Expression, formula: str) -> Check:
+    holds = (sympy.Rational(schedule.t0) - least).is_nonnegative
+    return _check(
+        "t0", holds, f"must be at least {formula} ({approximately(least)}); it is {schedule.t0}"
+    )
+
+
+def _check(name: str, holds: bool | None, reason: str) -> Check:
+    if holds is None:
+        return Check(name, Verdict.UNDECIDED, reason)
+    return Check(name, Verdict.PROVED if holds else Verdict.REFUTED, reason)
+
+
+def _scale(rate: Rate | None) -> Expression:
+    assert isinstance(rate, Decay)
+    return sympy.Rational(rate.scale)
+
+
+def _text(rate: Rate | None) -> str:
+    if not isinstance(rate, Decay):
+        return "none" if rate is None else "a function, which cannot be inspected"
+    scale = approximately(_scale(rate))
+    if not rate.scale or not rate.power:
+        return scale
+    scale = f"({scale})" if "/" in scale else scale
+    return f"{scale}/s" if rate.power == 1 else f"{scale}·s^(−{rate.power})"
+
+
+def _constants(schedule: Schedule, **given: Exact) -> list[Expression]:
+    if not isinstance(schedule, Schedule):
+        raise InputError(f"the conditions are on a Schedule, not a {type(schedule).__name__}")
+    return [exact_constant(value, name) for name, value in given.items()]
+
+
+def exact_constant(value: Exact, name: str, *, or_zero: bool = False) -> Expression:
+    """Read a positive constant, which may be one of sympy's irrational numbers."""
+    if (
+        isinstance(value, sympy.Expr)
+        and value.is_number
+        and value.is_positive
+        and not value.has(sympy.Float)
+    ):
+        return value
+    return sympy.Rational(positive_number(value, name, or_zero=or_zero))

@@ -1,0 +1,52 @@
+"""A symbolic game's mean gradients, with the noise integrated out."""
+
+import sympy
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.performative import Game
+from precise_dynamics.performative.formulas import Formula
+from precise_dynamics.performative.game import Seat
+from proofs_check.performative.algebra import Expression, Matrix, normal_mean
+from proofs_check.performative.exploration import check_size
+
+
+class SymbolicPlayer:
+    """A player whose loss is an expression and whose response is `Normal`."""
+
+    def __init__(self, seat: Seat) -> None:
+        if not isinstance(seat.loss, Formula) or not isinstance(seat.response, Formula):
+            raise InputError(f"{seat.label}: a derivation needs a sympy loss and a Normal response")
+        self.label, self.actions = seat.label, seat.response.symbols
+        self.own, self.data = self.actions[seat.block], seat.loss.symbols[len(self.actions) :]
+        self.loss, self.response = seat.loss.expressions[0], seat.response.expressions
+        self.deviations = [sympy.Rational(deviation) for deviation in seat.deviations]
+
+    def mean(self, expression: Expression) -> Expression:
+        """Return the expectation over the data, as a function of the joint action."""
+        noise = [sympy.Dummy(real=True) for _ in self.data]
+        samples = zip(self.data, self.deviations, noise, strict=True)
+        noisy = expression.xreplace({z: z + deviation * e for z, deviation, e in samples})
+        if not noisy.is_polynomial(*noise):
+            raise InputError(
+                f"{self.label}: the mean over the noise is derived only for a loss that is a "
+                "polynomial in the data"
+            )
+        averaged = normal_mean(noisy, noise)
+        return averaged.xreplace(dict(zip(self.data, self.response, strict=True)))
+
+
+def symbolic_players(game: Game) -> list[SymbolicPlayer]:
+    if not isinstance(game, Game):
+        raise InputError(f"the game must be a performative Game, not a {type(game).__name__}")
+    check_size(game.actions.size)
+    return [SymbolicPlayer(seat) for seat in game.seats]
+
+
+def gradient_fields(players: list[SymbolicPlayer]) -> tuple[Matrix, Matrix]:
+    """Return H, and the field without the response's derivative, whose zero is the stable point."""
+    full, direct = [], []
+    for player in players:
+        cost = player.mean(player.loss)
+        full += [cost.diff(x) for x in player.own]
+        direct += [player.mean(player.loss.diff(x)) for x in player.own]
+    return sympy.Matrix(full).expand(), sympy.Matrix(direct).expand()

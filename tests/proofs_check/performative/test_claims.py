@@ -1,0 +1,53 @@
+import json
+from dataclasses import replace
+
+import pytest
+import sympy
+
+from precise_dynamics.performative import OPGD, Linear, Schedule, example
+from proofs_check.performative import claims, opgd_claims, spectrum
+
+VERDICTS = {
+    "proved": "assumption-7 linear-game kernel-constant kernel-game assumption-9",
+    "tested": "theorem-1",
+    "refuted": "ridge linear-schedule kernel-sign response assumption-10 "
+    "kernel-schedule kernel-rate",
+}
+
+
+@pytest.fixture(scope="module")
+def found():
+    return {claim.id: claim for claim in opgd_claims()}
+
+
+def test_verdicts(found):
+    expected = {
+        f"opgd-{name}": verdict for verdict, names in VERDICTS.items() for name in names.split()
+    }
+    assert {name: claim.verdict for name, claim in found.items()} == expected
+    for claim in found.values():
+        assert (json.loads(json.dumps(claim.to_json()))["witness"] is None) == (
+            claim.verdict != "refuted"
+        )
+
+
+def test_witnesses_and_repairs(found):
+    assert found["opgd-linear-schedule"].repair == "ν = 24/s and t0 = 185"
+    assert "180.753" in found["opgd-kernel-schedule"].witness.text
+    assert found["opgd-assumption-10"].repair == "α > 3/4"
+    assert found["opgd-kernel-rate"].witness.values["t"] == pytest.approx(2600, abs=10)
+    assert "cos 2πx1" in found["opgd-response"].repair
+
+
+def test_eigenvalues():
+    expected = 960 / (2 * sympy.pi * spectrum.FREQUENCY) ** 4
+    assert spectrum.eigenvalue(-spectrum.PRINTED_FACTOR) == expected
+
+
+def test_verdicts_follow_their_inputs():
+    linear = example("linear")
+    admissible = OPGD(Linear(), Schedule.theorem1(tau=2, l1="1/12", l2="2/3", R=1))
+    assert claims.linear_schedule(replace(linear, methods={"opgd": admissible})).verdict == "proved"
+    assert claims.ridge_term(sympy.S.Half).verdict == "proved"
+    assert claims.game_claim("linear", linear.game, (1, 1)).verdict == "refuted"
+    assert claims.kernel_rate(example("kernel"), steps=50, seeds=2).verdict == "undecided"
