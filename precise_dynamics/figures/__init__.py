@@ -1,0 +1,1 @@
+"""The papers' figures, and plots of any run or sweep. Only the drawing imports matplotlib."""

@@ -1,0 +1,105 @@
+"""`reproduce`: the papers' figures, with their panels computed in parallel."""
+
+import csv
+import importlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from operator import methodcaller
+from pathlib import Path
+from typing import Any
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.figures.recipe import Recipe
+from precise_dynamics.files import PathLike, check_writable, replacing
+from precise_dynamics.numbers.exact import Exact, abbreviate, to_count
+from precise_dynamics.parallel import as_finished, to_jobs
+
+FIGURES = {
+    "figure1": "paper",
+    "figure2": "paper",
+    "figure3": "paper",
+    "figure4": "paper",
+    "log-x2": "paper",
+    "scaling": "scaling",
+    "opgd": "opgd",
+}
+"""Each figure's name, and the module here that has its recipe."""
+
+MAX_DIGITS = 10_000
+_SUFFIXES = (".png", ".pdf", ".csv")
+_PROGRESS_UNITS = 1000
+
+
+def reproduce(
+    names: str | int | Iterable[str | int] = (),
+    out: PathLike = "figures",
+    *,
+    digits: Exact = 1000,
+    jobs: Exact = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> list[Path]:
+    """Write the named figures, or all, as PNG, PDF and CSV in the folder `out`. Return the files.
+
+    `jobs` processes share the work, one for each core by default.
+    """
+    chosen = _known_names([names] if isinstance(names, str | int) else names)
+    digits, jobs = to_count(digits, "digits", MAX_DIGITS), to_jobs(jobs)
+    folder = _made_folder(out)
+    files = {name: [check_writable(folder / (name + s)) for s in _SUFFIXES] for name in chosen}
+    recipes = {name: recipe_of(name, digits) for name in chosen}
+
+    distinct = dict.fromkeys(panel for recipe in recipes.values() for panel in recipe.panels)
+    panels = sorted(distinct, key=lambda panel: -panel.cost)
+    spent, whole = [0.0] * len(panels), sum(panel.cost for panel in panels)
+
+    def hear(index: int, share: float) -> None:
+        spent[index] = max(spent[index], min(share, 1) * panels[index].cost)
+        if progress:
+            progress(round(_PROGRESS_UNITS * sum(spent) / whole), _PROGRESS_UNITS)
+
+    data = {}
+    with closing(as_finished(methodcaller("compute"), panels, jobs=jobs, progress=hear)) as results:
+        for index, result in results:
+            data[panels[index]] = result
+            hear(index, 1)
+            for name, recipe in list(recipes.items()):
+                if all(panel in data for panel in recipe.panels):
+                    _write(recipes.pop(name), [data[p] for p in recipe.panels], *files[name])
+    return [path for paths in files.values() for path in paths]
+
+
+def recipe_of(name: str, digits: int) -> Recipe:
+    module = importlib.import_module(f"{__package__}.{FIGURES[name]}")
+    recipe: Recipe = module.recipe(name, digits)
+    return recipe
+
+
+def _known_names(names: Iterable[str | int]) -> list[str]:
+    chosen = []
+    for given in map(str, names):
+        name = f"figure{given}" if given.isdigit() else given.lower()
+        if name not in FIGURES:
+            raise InputError(f"unknown figure {abbreviate(given)!r}; use {', '.join(FIGURES)}")
+        chosen.append(name)
+    return list(dict.fromkeys(chosen or FIGURES))
+
+
+def _made_folder(out: PathLike) -> Path:
+    folder = Path(out)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError as error:
+        raise InputError(f"cannot write in {folder}: it is not a folder") from error
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+    return folder
+
+
+def _write(recipe: Recipe, data: Sequence[Any], png: Path, pdf: Path, table: Path) -> None:
+    from precise_dynamics.figures.style import save_figure
+
+    figure = recipe.draw(data)
+    save_figure(figure, png)
+    save_figure(figure, pdf)
+    with replacing(table) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(recipe.table(data))

@@ -1,0 +1,72 @@
+"""The look that all figures share, and saving them."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from precise_dynamics.files import PathLike, check_writable, replacing
+
+SUFFIXES = (".png", ".pdf", ".svg")
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+INK, GREY = "#222222", "#777777"
+
+_SETTINGS: Any = {
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.size": 10,
+    "mathtext.fontset": "stix",
+    "text.usetex": False,
+    "axes.titlesize": 10.5,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.formatter.use_mathtext": True,
+    "axes.formatter.useoffset": False,
+    "lines.linewidth": 1.2,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    # Journals refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "precise-dynamics",
+}
+# Without a date, the same figure gives the same file.
+_METADATA: dict[str, Any] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+
+
+class _NotebookFigure(Figure):
+    """A notebook shows a plain Figure only after pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        with matplotlib.rc_context(_SETTINGS):
+            self.savefig(image, format="png", dpi=110)
+        return image.getvalue()
+
+
+@contextmanager
+def new_figure(width: float, height: float) -> Iterator[Figure]:
+    """Yield a figure of so many inches. What is drawn inside the block gets the shared look."""
+    with matplotlib.rc_context(_SETTINGS):
+        yield _NotebookFigure(figsize=(width, height), layout="constrained")
+
+
+def save_figure(figure: Figure, path: PathLike, *, dpi: int = 200) -> None:
+    """Write a PNG, PDF or SVG file, whole or not at all."""
+    suffix = check_writable(path, SUFFIXES).suffix.lower()
+    with replacing(path) as scratch, matplotlib.rc_context(_SETTINGS):
+        figure.savefig(scratch, dpi=dpi, metadata=_METADATA.get(suffix))
+
+
+def plain(text: object) -> str:
+    """Return users' text in a form that matplotlib shows as it is, and never as mathematics."""
+    return str(text).replace("$", r"\$")
