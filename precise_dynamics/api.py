@@ -1,5 +1,8 @@
 """The names that `precise_dynamics` exports."""
 
+from precise_dynamics.analysis.exports import save_run
+from precise_dynamics.analysis.long_runs import simulate_to_file
+from precise_dynamics.analysis.saved_runs import load_run
 from precise_dynamics.analysis.stages import StageTimes, stage_times
 from precise_dynamics.engine.iterate import Iterate
 from precise_dynamics.engine.orbit import Limits
@@ -76,6 +79,7 @@ __all__ = [
     "a_delta",
     "a_delta_xy",
     "duplicate",
+    "load_run",
     "matching_pennies",
     "named_game",
     "random_game",
@@ -83,6 +87,8 @@ __all__ = [
     "read_payoffs",
     "regret_matching_game",
     "rock_paper_scissors",
+    "save_run",
     "simulate",
+    "simulate_to_file",
     "stage_times",
 ]

@@ -1,18 +1,15 @@
 """The options that choose a game, which `run`, `solve` and `sweep` share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
-import click
-
+from precise_dynamics.cli.options import Option, text_options
 from precise_dynamics.errors import InputError
 
 if TYPE_CHECKING:
     from precise_dynamics.games import MatrixGame
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-_OPTIONS = [
+GAME: list[Option] = [
     ("--delta", "D", "The game A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."),
     ("--losses", "FILE", "A matrix that the row player minimises: CSV, TSV, text, .npy or .json."),
     ("--payoffs", "FILE", "A matrix that the row player maximises: the same formats, or .nfg."),
@@ -24,13 +21,8 @@ _OPTIONS = [
 ]
 
 
-def game_options(command: Command) -> Command:
-    """Give a command the parameters `delta`, `losses`, `payoffs` and `game`: text or None."""
-    for name, metavar, text in reversed(_OPTIONS):
-        command = click.option(name, metavar=metavar, help=text, multiple=True, callback=_once)(
-            command
-        )
-    return command
+game_options = text_options(GAME)
+"""Gives a command the parameters `delta`, `losses`, `payoffs` and `game`."""
 
 
 def game_from_options(
@@ -40,7 +32,7 @@ def game_from_options(
     from precise_dynamics.games import a_delta, named_game, read_losses, read_payoffs
 
     makers: list[Callable[[str], MatrixGame]] = [a_delta, read_losses, read_payoffs, named_game]
-    options = zip(_OPTIONS, makers, (delta, losses, payoffs, game), strict=True)
+    options = zip(GAME, makers, (delta, losses, payoffs, game), strict=True)
     given = {name: (make, value) for (name, _, _), make, value in options if value is not None}
     if not given:
         raise InputError("give a game: --delta D, --losses FILE, --payoffs FILE or --game NAME")
@@ -48,10 +40,3 @@ def game_from_options(
         raise InputError(f"{' and '.join(given)} each give a game; keep just one")
     [(make, value)] = given.values()
     return make(value)
-
-
-def _once(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
-    """click would silently keep the last of several values."""
-    if len(values) > 1:
-        raise InputError(f"--{option.name} is given {len(values)} times; keep just one")
-    return values[0] if values else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from precise_dynamics.arithmetics.base import Number
+from precise_dynamics.engine.distance import distance_to_equilibrium
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.digits import decimal_text, to_digits
@@ -46,21 +47,25 @@ class Iterate:
 
 def iterate_at(orbit: Orbit, t: int) -> Iterate:
     """Return round t. A proved orbit raises its precision until every digit is right."""
+    return orbit.evaluate(orbit.dynamics.observe, t, lambda shown: to_iterate(orbit, t, shown))
+
+
+def to_iterate(orbit: Orbit, t: int, shown: Sequence[Number]) -> Iterate:
+    """Round what `observe` returns. Balls too wide for the digits are Undecided."""
     dynamics, digits = orbit.dynamics, orbit.digits
     rows, columns = dynamics.setup.game.shape
     steep = dynamics.setup.is_steep(0), dynamics.setup.is_steep(1)
     kinds = (
         [False] + [steep[0]] * rows + [steep[1]] * columns + [False] * len(dynamics.measure_names)
     )
-
-    def rounded(numbers: Sequence[Number]) -> list[Any]:
-        pairs = zip(numbers, kinds, strict=True)
-        return [to_digits(number, orbit.target, significant=kind) for number, kind in pairs]
-
-    gap, *rest = orbit.evaluate(dynamics.observe, t, rounded)
+    pairs = zip(shown, kinds, strict=True)
+    gap, *rest = [to_digits(number, orbit.target, significant=kind) for number, kind in pairs]
     x, y, measures = rest[:rows], rest[rows : rows + columns], rest[rows + columns :]
     _check_strategies(t, x, y)
     named = dict(zip(dynamics.measure_names, measures, strict=True))
+    if "distance" in dynamics.setup.measures:
+        strategies = shown[1 : 1 + rows + columns]
+        named["distance"] = distance_to_equilibrium(dynamics.setup.game, strategies, orbit.target)
     return Iterate(t, tuple(x), tuple(y), gap if gap > 0 else gap * 0, named, digits, steep)
 
 

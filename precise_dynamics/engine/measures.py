@@ -23,7 +23,7 @@ class Totals:
     ) -> None:
         self.slots: list[tuple[Value, Value, Value]] = []
         self.measures: dict[str, Value] = {}
-        if not names:
+        if not set(names) - {"distance"}:
             return
         rounds = self._sum(constant(1))
         if "best" in names:

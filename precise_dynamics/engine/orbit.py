@@ -97,6 +97,11 @@ class Orbit:
         self._unsaved = 0
         self.front.record = Record(width(self.dynamics.recorded)) if self._records else None
 
+    @property
+    def checkpoints(self) -> list[Checkpoint]:
+        """Where replays start from, earliest first. Saved ones may be put back."""
+        return self._checkpoints
+
     def evaluate(self, program: Program, t: int, check: Callable[[list[Number]], Answer]) -> Answer:
         """Run a program on round t, with more precision for as long as `check` is Undecided."""
         return self._retrying(lambda: check(self._walk_to(t).evaluate(program)))

@@ -10,7 +10,7 @@ from precise_dynamics.games import MatrixGame, exact_strategy
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.exact import Exact, abbreviate
 
-MEASURES = ("best", "random", "average", "regret")
+MEASURES = ("last", "best", "random", "average", "regret", "distance")
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Setup:
         if unknown := wanted.difference(MEASURES):
             shown = abbreviate(repr(unknown.pop()))
             raise InputError(f"unknown measure {shown}; use {', '.join(MEASURES)}")
+        wanted.discard("last")  # Every round has its own gap anyway.
         return cls(game, rules, (x, y), bool(alternate), tuple(m for m in MEASURES if m in wanted))
 
     def is_steep(self, player: int) -> bool:

@@ -1,7 +1,9 @@
 """The Euclidean distance from strategies to a game's set of equilibria."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from flint import fmpq_mat, fmpz, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from numpy.typing import ArrayLike
 
 from precise_dynamics.errors import InputError, LimitError
@@ -28,12 +30,17 @@ class EquilibriumSet:
         squares = self._x.squared_distances(xs) + self._y.squared_distances(ys)
         return np.sqrt(squares.reshape(xs.shape[:-1]))
 
+    def nearest(self, x: Sequence[fmpq], y: Sequence[fmpq]) -> list[fmpq]:
+        """Return the equilibrium nearest to (x, y), exactly, as its x followed by its y."""
+        return self._x.nearest(x) + self._y.nearest(y)
+
 
 class _OptimalStrategies:
     """The optimal strategies of the player who picks a row of `losses`."""
 
     def __init__(self, losses: fmpz_mat, own: Strategy, other: Strategy) -> None:
         self._point = np.array(own, dtype=float)
+        self._exact_point = list(map(to_fmpq, own))
         self._polytope = None
         # Every optimal strategy keeps to the best replies to `other`, and holds each column that
         # `other` plays to exactly the value.
@@ -71,6 +78,13 @@ class _OptimalStrategies:
         if not (abs(array - 0.5) <= 1).all():
             raise InputError(f"{name} must hold probabilities, from 0 to 1")
         return array
+
+    def nearest(self, strategy: Sequence[fmpq]) -> list[fmpq]:
+        if self._polytope is None:
+            return self._exact_point
+        kept = [p for p, is_reply in zip(strategy, self._replies, strict=True) if is_reply]
+        projected = iter(self._polytope.nearest(kept))
+        return [next(projected) if is_reply else fmpq(0) for is_reply in self._replies]
 
     def squared_distances(self, strategies: Floats) -> Floats:
         points = strategies.reshape(-1, len(self._point))

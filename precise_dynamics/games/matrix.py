@@ -155,7 +155,7 @@ class MatrixGame:
 
         Give one strategy each for one distance, or one row a round for an array of them.
         """
-        return self._equilibria.distance(x, y)
+        return self.equilibria.distance(x, y)
 
     @cached_property
     def _optimal_strategies(self) -> tuple[Strategy, Strategy]:
@@ -164,7 +164,8 @@ class MatrixGame:
         return solve(self.losses)
 
     @cached_property
-    def _equilibria(self) -> "EquilibriumSet":
+    def equilibria(self) -> "EquilibriumSet":
+        """The set of all equilibria."""
         from precise_dynamics.games.distance import EquilibriumSet
 
         return EquilibriumSet(self.losses, *self._optimal_strategies)

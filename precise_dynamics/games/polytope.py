@@ -51,6 +51,7 @@ class Polytope:
         self._rows, self._equations = constraints, equations
         self._matrix = fmpq_mat(constraints)
         self._region = lru_cache(maxsize=64)(self._find_region)
+        self._guess = list(range(equations))
 
     def squared_distances(self, points: Floats) -> Floats:
         """Return one number for each row of `points`, whose entries lie within ±2."""
@@ -67,6 +68,14 @@ class Polytope:
                 squares[left[inside]] = np.square(points[left[inside]] @ region.residual.T).sum(1)
                 left = left[~inside]
         return squares
+
+    def nearest(self, point: Sequence[fmpq]) -> list[fmpq]:
+        """Return the exact projection of one point."""
+        column = fmpq_mat(len(point) + 1, 1, [*point, 1])
+        self._guess = active = self._active_set(column, self._guess)
+        rows, normals = self._select(active)
+        weights = (normals * normals.transpose()).solve(rows * column)
+        return (column - normals.transpose() * weights).entries()[:-1]
 
     def _active_set(self, point: fmpq_mat, active: list[int]) -> list[int]:
         """Goldfarb and Idnani's dual method (1983), started from a guess."""

@@ -1,0 +1,77 @@
+"""Rules and runs from named options, as the command line and sweeps give them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from precise_dynamics.engine.orbit import Limits, Orbit
+from precise_dynamics.engine.setup import Setup
+from precise_dynamics.engine.trajectory import new_orbit
+from precise_dynamics.errors import InputError
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.learners import ALGORITHMS, Rule, named_rule
+from precise_dynamics.learners.mirror import RegularizedRule
+
+Options = Mapping[str, Any]
+"""An option that is not given is absent."""
+
+STEP_OPTIONS = ("eta", "adaptive", "decay")
+RULE_OPTIONS = ("algorithm", "regularizer", *STEP_OPTIONS)
+COLUMN_OPTIONS = ("algorithm_y", "regularizer_y", "eta_y")
+
+
+def unused_options(algorithm: Any) -> tuple[str, ...]:
+    """Return the options that this algorithm leaves no choice in."""
+    kind = ALGORITHMS.get(name := str(algorithm).lower())
+    if kind is None:
+        return ()
+    if not issubclass(kind, RegularizedRule):
+        return "regularizer", *STEP_OPTIONS
+    return () if name == kind.algorithm else ("regularizer",)
+
+
+def chosen_rule(options: Options) -> Rule:
+    named = {name: options[name] for name in RULE_OPTIONS if name in options}
+    if "rule" not in options:
+        return named_rule(**named)
+    if named:
+        raise InputError(f"rule and {next(iter(named))} each choose the rule; keep just one")
+    rule: Rule = options["rule"]
+    return rule
+
+
+def column_rule(options: Options) -> Rule | None:
+    """Return y's rule if it is not x's. It takes over whichever of x's options it can use."""
+    own = {name.removesuffix("_y"): options[name] for name in COLUMN_OPTIONS if name in options}
+    if not own:
+        return options.get("rule_y")
+    if "rule" in options or "rule_y" in options:
+        raise InputError(f"beside a rule object, give rule_y and not {next(iter(own))}_y")
+    named = {name: options[name] for name in RULE_OPTIONS if name in options}
+    if "regularizer" in own:
+        # OMWU with another regularizer is OFTRL.
+        named["algorithm"] = getattr(chosen_rule(options), "algorithm", named.get("algorithm"))
+    dropped = unused_options(own["algorithm"]) if "algorithm" in own else ()
+    dropped += ("adaptive",) if "eta" in own else ()
+    return named_rule(**{k: v for k, v in named.items() if k not in dropped} | own)
+
+
+def chosen_precision(options: Options, digits: int) -> dict[str, Any]:
+    """Return `digits` and `arithmetic`, given the command's usual digits."""
+    arithmetic = options.get("arithmetic", "arb")
+    if arithmetic == "float64" and "digits" in options:
+        raise InputError("the arithmetic float64 has no choice of digits; leave one of them out")
+    return {"digits": options.get("digits", digits), "arithmetic": arithmetic}
+
+
+def chosen_orbit(game: MatrixGame, options: Options, limits: Limits | None) -> Orbit:
+    """Return the orbit of a `run`, with every option checked and no round played."""
+    if "steps" not in options:
+        raise InputError("give the number of rounds, as in --steps 20000")
+    given = ("start_x", "start_y", "alternate", "measures")
+    setup = Setup.checked(
+        game,
+        chosen_rule(options),
+        rule_y=column_rule(options),
+        **{name: options[name] for name in given if name in options},
+    )
+    return new_orbit(setup, options["steps"], limits=limits, **chosen_precision(options, 1000))

@@ -1,0 +1,120 @@
+"""A run's rounds as CSV or JSON, written one at a time."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from precise_dynamics.analysis.documents import MAX_BYTES
+from precise_dynamics.analysis.saved_runs import write_run
+from precise_dynamics.analysis.tables import flattened, write_rows
+from precise_dynamics.engine.orbit import Orbit
+from precise_dynamics.engine.pace import Progress
+from precise_dynamics.engine.record import Record
+from precise_dynamics.engine.snapshot import Json
+from precise_dynamics.engine.trajectory import MAX_STEPS, Trajectory
+from precise_dynamics.errors import InputError
+from precise_dynamics.files import PathLike, check_writable, replacing
+from precise_dynamics.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.tracing.program import width
+
+# A JSON file leaves room for the rest of the run within what `load_run` reads.
+_MAX_BYTES = {".csv": 20 * 10**9, ".json": MAX_BYTES * 3 // 4}
+_USUAL_BYTES, _USUAL_ROWS, _SAMPLE_ROWS, _FEWEST_ROWS = 128 * 10**6, 100_000, 5000, 16
+
+
+@dataclass(frozen=True)
+class Export:
+    """A file that was written: rounds 1, `every`, 2·`every`, …, or a sample if that is None."""
+
+    path: Path
+    rows: int
+    every: int | None
+
+    def __str__(self) -> str:
+        if self.every is None:
+            which = "a sample that keeps the gap's peaks"
+        else:
+            which = "every round" if self.every == 1 else f"one round in {count_text(self.every)}"
+        return f"{self.path}: {self.rows:,} row{'s' * (self.rows > 1)}, {which}"
+
+
+def save_run(
+    run: Trajectory, path: PathLike, *, every: Exact = None, progress: Progress | None = None
+) -> Export:
+    """Write a `.csv` table, or a `.json` file that `load_run` reads. It appears whole or not at all.
+
+    It lists every round, or a sample if there are too many, unless `every` is given.
+    """
+    target, step = plan_export(run.orbit, path, every)
+    if step is None:
+        sample = _sample(run)
+        iterates, rows = run.through(sample), len(sample)
+    else:
+        iterates, rows = run.every(step), _row_count(run.steps, step)
+
+    def texts() -> Iterator[Json]:
+        for done, iterate in enumerate(iterates):
+            if progress:
+                progress(done, rows)
+            yield iterate.as_text()
+
+    if target.suffix.lower() == ".json":
+        write_run(run, target, step, texts())
+    else:
+        _write_csv(run, target, texts())
+    return Export(target, rows, step)
+
+
+def plan_export(orbit: Orbit, path: PathLike, every: Exact) -> tuple[Path, int | None]:
+    """Refuse what could not be written. Return the path, and the step or None for a sample."""
+    target, steps = check_writable(path, tuple(_MAX_BYTES)), orbit.horizon
+    row_bytes = _row_bytes(orbit)
+    if every is None:
+        is_small = steps <= max(_FEWEST_ROWS, min(_USUAL_ROWS, _USUAL_BYTES // row_bytes))
+        return target, 1 if is_small else None
+    step = to_count(every, "every", MAX_STEPS)
+    limit, free = _MAX_BYTES[target.suffix.lower()], shutil.disk_usage(target.resolve().parent).free
+    if (size := _row_count(steps, step) * row_bytes) > min(limit, free):
+        room = "the limit is" if limit <= free else "the disk has room for"
+        enough = 10 ** len(str(size * step // max(1, min(limit, free))))
+        raise InputError(
+            f"with every = {count_text(step)}, {target} would take {count_text(size // 10**6)} MB, "
+            f"and {room} {min(limit, free) // 10**6:,} MB; use --every {count_text(enough).replace(',', '')}, "
+            "or leave it out for a sample that keeps the gap's peaks"
+        )
+    return target, step
+
+
+def _row_count(steps: int, every: int) -> int:
+    return -(-steps // every) + (every > 1 and steps > 1)
+
+
+def _row_bytes(orbit: Orbit) -> int:
+    numbers = width(orbit.dynamics.shown) + ("distance" in orbit.dynamics.setup.measures)
+    return 40 + numbers * (10 + (17 if orbit.arithmetic == "float64" else orbit.digits))
+
+
+def _sample(run: Trajectory) -> list[int]:
+    """Thin the plot's rounds as the engine does: each group keeps its highest and lowest gap."""
+    thinned = Record(1)
+    thinned.capacity = max(_FEWEST_ROWS, min(_SAMPLE_ROWS, _USUAL_BYTES // _row_bytes(run.orbit)))
+    thinned.add_samples(run.rounds, run.gaps[:, None])
+    return sorted({1, *thinned.table()[0].tolist(), run.steps})
+
+
+def _write_csv(run: Trajectory, path: Path, rounds: Iterable[Json]) -> None:
+    header = list(flattened(run.last.as_text()))
+    for player, labels in (("x", run.game.row_labels), ("y", run.game.column_labels)):
+        if labels:
+            first = header.index(f"{player}1")
+            names = [f"{player}{action} {label}" for action, label in enumerate(labels, 1)]
+            header[first : first + len(labels)] = names
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        write_rows(file, [header])
+        # Numbers need no quotes, and the csv module would scan each of their digits.
+        for t, x, y, *others in map(dict.values, rounds):
+            file.write(f"{t},{','.join([*x, *y, *others])}\r\n")

@@ -1,0 +1,123 @@
+"""Runs that write a checkpoint as they go, and carry on from it after an interruption."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from precise_dynamics.analysis.documents import read_document, write_document
+from precise_dynamics.analysis.exports import Export, plan_export, save_run
+from precise_dynamics.analysis.saved_runs import parameters_of
+from precise_dynamics.engine import snapshot
+from precise_dynamics.engine.orbit import Limits, Orbit
+from precise_dynamics.engine.pace import Progress
+from precise_dynamics.engine.record import Record
+from precise_dynamics.engine.setup import Setup
+from precise_dynamics.engine.trajectory import Trajectory, new_orbit
+from precise_dynamics.errors import InputError
+from precise_dynamics.files import PathLike, check_writable
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.learners import Rule
+from precise_dynamics.numbers.exact import Exact, abbreviate, count_text
+
+CHECKPOINT_SECONDS = 3.0
+# Checkpoints come less often where they would take more than this part of the time.
+_COST_SHARE = 30
+
+
+def simulate_to_file(
+    path: PathLike,
+    game: MatrixGame,
+    rule: Rule,
+    steps: Exact,
+    *,
+    every: Exact = None,
+    resume: bool = False,
+    digits: Exact = 1000,
+    arithmetic: str = "arb",
+    limits: Limits | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Trajectory:
+    """`simulate`, then `save_run`, with a checkpoint in PATH.checkpoint until the file is whole.
+
+    With `resume`, carry on from that checkpoint if there is one.
+    """
+    orbit = new_orbit(Setup.checked(game, rule, **options), steps, digits, arithmetic, limits)
+    job = LongRun(orbit, path, every=every, resume=resume)
+    run = job.play(progress)
+    job.save(run)
+    return run
+
+
+class LongRun:
+    """Making one checks the output and takes up the checkpoint; then call `play` and `save`."""
+
+    def __init__(self, orbit: Orbit, path: PathLike, *, every: Exact, resume: bool) -> None:
+        self.orbit, self.every = orbit, every
+        self.path = plan_export(orbit, path, every)[0]
+        self.checkpoint = check_writable(f"{self.path}.checkpoint")
+        if self.checkpoint.exists():
+            if not resume:
+                raise InputError(
+                    f"{self.checkpoint} holds an unfinished run; add --resume (resume=True) "
+                    "to carry on from it, or delete it to start again"
+                )
+            self._restore(self.checkpoint)
+        self._due = time.monotonic() + CHECKPOINT_SECONDS
+
+    def play(self, progress: Progress | None = None) -> Trajectory:
+        def report(t: int, stop: int) -> None:
+            if time.monotonic() >= self._due and (record := self.orbit.front.record):
+                self._keep(record)
+            if progress:
+                progress(t, stop)
+
+        self.orbit.progress = report
+        return Trajectory(self.orbit, self.orbit.horizon)
+
+    def save(self, run: Trajectory, progress: Progress | None = None) -> Export:
+        is_kept = False
+
+        def report(done: int, total: int) -> None:
+            nonlocal is_kept
+            # A replay that needs more precision sends the front back, away from the record.
+            if not is_kept and time.monotonic() >= self._due and self.orbit.front.t == run.steps:
+                is_kept = True
+                self._keep(run.record)
+            if progress:
+                progress(done, total)
+
+        export = save_run(run, self.path, every=self.every, progress=report)
+        self.checkpoint.unlink(missing_ok=True)
+        return export
+
+    def _keep(self, record: Record) -> None:
+        orbit, started = self.orbit, time.monotonic()
+        binary = {"orbit": snapshot.dump_orbit(orbit), "plot": snapshot.dump_record(record)}
+        head = {"finished": False, "t": orbit.front.t, "parameters": parameters_of(orbit)}
+        write_document(self.checkpoint, {**head, "binary": binary})
+        now = time.monotonic()
+        self._due = now + max(CHECKPOINT_SECONDS, _COST_SHARE * (now - started))
+
+    def _restore(self, path: Path) -> None:
+        orbit, remedy = self.orbit, "or delete it to start again"
+        with read_document(path) as data:
+            for name, wanted in parameters_of(orbit).items():
+                if (saved := data["parameters"][name]) != wanted:
+                    raise InputError(
+                        f"this is the checkpoint of another run, with {name} = {_shown(saved)} and "
+                        f"not {_shown(wanted)}; give the same options as before, {remedy}"
+                    )
+            if not snapshot.restore_orbit(orbit, data["binary"]["orbit"]):
+                raise InputError(
+                    "this checkpoint was made by another rule, or by another release of "
+                    f"precise-dynamics; resume it with that one, {remedy}"
+                )
+            orbit.front.record = snapshot.load_record(orbit, data["binary"]["plot"])
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        value = ", ".join(f"{key} {part}" for key, part in sorted(value.items()))
+        return f"({abbreviate(value, 70)})"
+    return count_text(value) if type(value) is int else abbreviate(str(value))

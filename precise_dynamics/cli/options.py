@@ -1,0 +1,139 @@
+"""The options that `run`, `stages` and `sweep` share. Values stay text, so numbers stay exact."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from precise_dynamics.errors import InputError
+
+if TYPE_CHECKING:
+    from precise_dynamics.engine.orbit import Limits
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Option = tuple[str, str, str]
+"""The flag, its value's name, and the help."""
+
+RULE: list[Option] = [
+    (
+        "--algorithm",
+        "NAME",
+        "omwu, ogda, mwu, gda, oftrl, oomd, ftrl, omd, rm, rm+ or prm+.  "
+        "[default: omwu, or oftrl with --regularizer]",
+    ),
+    ("--regularizer", "REG", 'entropy, euclidean, log, tsallis:BETA, or r(x) as in "x*log(x)".'),
+    ("--eta", "E", "The step size.  [default: 0.1]"),
+    ("--decay", "POWER", "Use the step size E/t^POWER in round t."),
+    ("--adaptive", "EPSILON", "Use the step size 1/√(EPSILON + the sum of squared losses)."),
+]
+COLUMN_RULE: list[Option] = [
+    ("--algorithm-y", "NAME", "Another algorithm for the column player."),
+    ("--regularizer-y", "REG", "Another regularizer for the column player."),
+    ("--eta-y", "E", "Another step size for the column player."),
+]
+STEPS: Option = ("--steps", "T", "How many rounds to play.")
+PLAY: list[Option] = [
+    ("--start-x", "P,P,…", "The row player's first strategy.  [default: uniform]"),
+    ("--start-y", "P,P,…", "The column player's first strategy.  [default: uniform]"),
+    ("--measures", "NAME,…", "Any of last, best, random, average, regret and distance."),
+]
+LIMITS: list[Option] = [
+    ("--max-seconds", "S", "Stop at once if more CPU time would be needed.  [default: 86400]"),
+    ("--max-extra-digits", "N", "How far the precision may rise for a proof.  [default: 20000]"),
+]
+SEARCH_LIMIT: Option = (
+    "--max-search-rounds",
+    "N",
+    "How many rounds to play one by one in search of a stage.  [default: 1e7]",
+)
+PLOT: Option = ("--plot", "FILE", "Draw the result as .png, .pdf or .svg.")
+
+alternate_option = click.option("--alternate", is_flag=True, help="Let y answer the new x.")
+
+
+def precision(digits: int) -> list[Option]:
+    return [
+        ("--digits", "D", f"How many digits of each result are right.  [default: {digits}]"),
+        ("--arithmetic", "NAME", "arb (proved), mpmath or float64.  [default: arb]"),
+    ]
+
+
+def text_options(options: Iterable[Option], *, lists: bool = False) -> Callable[[Command], Command]:
+    """Add options whose value is None if they are not given, and else text or a list of texts."""
+
+    def decorate(command: Command) -> Command:
+        for flag, value, text in reversed(list(options)):
+            name, read = (f"{value},…", _listed) if lists else (value, _once)
+            command = click.option(flag, metavar=name, help=text, multiple=True, callback=read)(
+                command
+            )
+        return command
+
+    return decorate
+
+
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop what was not given, and split the options that hold a vector."""
+    given = {name: value for name, value in options.items() if value not in (None, False)}
+    vectors = given.keys() & {"start_x", "start_y", "measures"}
+    return given | {name: _split(given[name]) for name in vectors}
+
+
+def take_limits(given: dict[str, Any]) -> "Limits":
+    """Remove the options that set limits, and return those."""
+    from precise_dynamics.engine.orbit import Limits
+    from precise_dynamics.numbers.digits import MAX_DIGITS
+    from precise_dynamics.numbers.exact import to_count
+
+    ceilings = {"seconds": 10**12, "extra_digits": MAX_DIGITS, "search_rounds": 10**18}
+    return Limits(
+        **{
+            name: to_count(given.pop(f"max_{name}"), f"--max-{name.replace('_', '-')}", most)
+            for name, most in ceilings.items()
+            if f"max_{name}" in given
+        }
+    )
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse to write over a game's file."""
+    sources = [path for path in inputs if path and os.path.exists(path)]
+    for output in outputs:
+        if output and os.path.exists(output) and any(os.path.samefile(output, s) for s in sources):
+            raise InputError(f"cannot write {output}: it is the game's file; choose another name")
+
+
+def check_plot(plot: str | None) -> None:
+    from precise_dynamics.files import check_writable
+
+    if plot is not None:
+        check_writable(plot, (".png", ".pdf", ".svg"))
+
+
+def _once(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """click would silently keep the last of several values."""
+    if len(values) > 1:
+        raise InputError(f"{option.opts[0]} is given {len(values)} times; keep just one")
+    return values[0] if values else None
+
+
+def _listed(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> list[str] | None:
+    """A file's name may have a comma in it."""
+    items = [item for text in values for item in ([text] if os.path.isfile(text) else _split(text))]
+    if "" in items:
+        raise InputError(f"{option.opts[0]} has an empty item in its list; write it as in 0.1,0.2")
+    return items or None
+
+
+def _split(text: str) -> list[str]:
+    """Split at the commas that no bracket encloses."""
+    items, start, depth = [], 0, 0
+    for place, character in enumerate(text):
+        depth += (character == "(") - (character == ")")
+        if character == "," and depth <= 0:
+            items.append(text[start:place].strip())
+            start = place + 1
+    return [*items, text[start:].strip()]

@@ -1,0 +1,32 @@
+"""The distance from a round's strategies to the set of equilibria, to all the run's digits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from flint import arb, fmpq, fmpz
+
+from precise_dynamics.arithmetics.base import Number
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.numbers.digits import to_digits
+
+_GUARD_BITS = 32
+
+
+def distance_to_equilibrium(game: MatrixGame, strategies: Sequence[Number], bits: int) -> Any:
+    """Take x followed by y, and return their distance as `to_digits` would.
+
+    A rational point near the strategies is projected exactly. A distance to a set is
+    1-Lipschitz, so theirs differs from that point's by no more than they do from the point.
+    """
+    rows = game.shape[0]
+    if isinstance(strategies[0], float):
+        return float(game.distance_to_equilibrium(strategies[:rows], strategies[rows:]))
+    places = bits + _GUARD_BITS
+    with working_precision(places + _GUARD_BITS):
+        balls, unit = list(map(arb, strategies)), fmpz(1) << places
+        point = [fmpq((ball.mid() * unit).floor().mid().fmpz(), unit) for ball in balls]
+        nearest = game.equilibria.nearest(point[:rows], point[rows:])
+        squares = sum((p - q) ** 2 for p, q in zip(point, nearest, strict=True))
+        moved = sum(abs(ball - p).upper() for ball, p in zip(balls, point, strict=True))
+        return to_digits(arb(squares).sqrt() + arb(0, moved), bits, significant=False)
