@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from precise_dynamics.engine.orbit import Limits, Orbit
+from precise_dynamics.engine.orbit import check_arithmetic
 from precise_dynamics.engine.setup import Setup
-from precise_dynamics.engine.trajectory import new_orbit
+from precise_dynamics.engine.trajectory import MAX_STEPS
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import ALGORITHMS, Rule, named_rule
 from precise_dynamics.learners.mirror import RegularizedRule
+from precise_dynamics.numbers.digits import MAX_DIGITS
+from precise_dynamics.numbers.exact import to_count
 
 Options = Mapping[str, Any]
 """An option that is not given is absent."""
@@ -60,18 +62,18 @@ def chosen_precision(options: Options, digits: int) -> dict[str, Any]:
     arithmetic = options.get("arithmetic", "arb")
     if arithmetic == "float64" and "digits" in options:
         raise InputError("the arithmetic float64 has no choice of digits; leave one of them out")
-    return {"digits": options.get("digits", digits), "arithmetic": arithmetic}
+    check_arithmetic(arithmetic)
+    chosen = to_count(options.get("digits", digits), "digits", MAX_DIGITS)
+    return {"digits": chosen, "arithmetic": arithmetic}
 
 
-def chosen_orbit(game: MatrixGame, options: Options, limits: Limits | None) -> Orbit:
-    """Return the orbit of a `run`, with every option checked and no round played."""
+def chosen_steps(options: Options) -> int:
     if "steps" not in options:
         raise InputError("give the number of rounds, as in --steps 20000")
-    given = ("start_x", "start_y", "alternate", "measures")
-    setup = Setup.checked(
-        game,
-        chosen_rule(options),
-        rule_y=column_rule(options),
-        **{name: options[name] for name in given if name in options},
-    )
-    return new_orbit(setup, options["steps"], limits=limits, **chosen_precision(options, 1000))
+    return to_count(options["steps"], "steps", MAX_STEPS)
+
+
+def chosen_setup(game: MatrixGame, options: Options) -> Setup:
+    names = options.keys() & {"start_x", "start_y", "alternate", "measures"}
+    given = {name: options[name] for name in names}
+    return Setup.checked(game, chosen_rule(options), rule_y=column_rule(options), **given)

@@ -3,18 +3,20 @@
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+
+import numpy as np
 
 from precise_dynamics.analysis.documents import MAX_BYTES
 from precise_dynamics.analysis.saved_runs import write_run
-from precise_dynamics.analysis.tables import flattened, write_rows
+from precise_dynamics.analysis.tables import new_table
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.pace import Progress
-from precise_dynamics.engine.record import Record
 from precise_dynamics.engine.snapshot import Json
 from precise_dynamics.engine.trajectory import MAX_STEPS, Trajectory
 from precise_dynamics.errors import InputError
-from precise_dynamics.files import PathLike, check_writable, replacing
+from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
 from precise_dynamics.tracing.program import width
 
@@ -77,10 +79,10 @@ def plan_export(orbit: Orbit, path: PathLike, every: Exact) -> tuple[Path, int |
     limit, free = _MAX_BYTES[target.suffix.lower()], shutil.disk_usage(target.resolve().parent).free
     if (size := _row_count(steps, step) * row_bytes) > min(limit, free):
         room = "the limit is" if limit <= free else "the disk has room for"
-        enough = 10 ** len(str(size * step // max(1, min(limit, free))))
+        allowed = max(1, min(limit, free))
         raise InputError(
             f"with every = {count_text(step)}, {target} would take {count_text(size // 10**6)} MB, "
-            f"and {room} {min(limit, free) // 10**6:,} MB; use --every {count_text(enough).replace(',', '')}, "
+            f"and {room} {allowed // 10**6:,} MB; use --every 1e{len(str(size * step // allowed))}, "
             "or leave it out for a sample that keeps the gap's peaks"
         )
     return target, step
@@ -96,25 +98,27 @@ def _row_bytes(orbit: Orbit) -> int:
 
 
 def _sample(run: Trajectory) -> list[int]:
-    """Thin the plot's rounds as the engine does: each group keeps its highest and lowest gap."""
-    thinned = Record(1)
-    thinned.capacity = max(_FEWEST_ROWS, min(_SAMPLE_ROWS, _USUAL_BYTES // _row_bytes(run.orbit)))
-    thinned.add_samples(run.rounds, run.gaps[:, None])
-    return sorted({1, *thinned.table()[0].tolist(), run.steps})
+    """Thin the plot's rounds: each stretch keeps its highest and its lowest gap.
+
+    Leaps space those rounds unevenly, so stretches are cut both by time and by count.
+    """
+    rows = max(_FEWEST_ROWS, min(_SAMPLE_ROWS, _USUAL_BYTES // _row_bytes(run.orbit)))
+    rounds, gaps, shares = run.rounds, run.gaps, np.linspace(0, 1, rows // 4 + 1)
+    by_time = np.searchsorted(rounds.astype(float), shares * float(run.steps))
+    cuts = np.union1d(by_time, (shares * len(rounds)).astype(int))
+    kept = {1, run.steps}
+    for start, stop in pairwise(cuts):
+        stretch = gaps[start:stop]
+        kept.update(int(rounds[start + place]) for place in (stretch.argmax(), stretch.argmin()))
+    return sorted(kept)
 
 
 def _write_csv(run: Trajectory, path: Path, rounds: Iterable[Json]) -> None:
-    header = list(flattened(run.last.as_text()))
-    for player, labels in (("x", run.game.row_labels), ("y", run.game.column_labels)):
-        if labels:
-            first = header.index(f"{player}1")
-            names = [f"{player}{action} {label}" for action, label in enumerate(labels, 1)]
-            header[first : first + len(labels)] = names
-    with (
-        replacing(path) as scratch,
-        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        write_rows(file, [header])
+    game, header = run.game, ["t"]
+    labels = game.row_labels, game.column_labels
+    for player, actions, names in zip("xy", game.shape, labels, strict=True):
+        header += [f"{player}{k + 1}" + (f" {names[k]}" if names else "") for k in range(actions)]
+    with new_table(path, [*header, "gap", *run.last.measures]) as file:
         # Numbers need no quotes, and the csv module would scan each of their digits.
         for t, x, y, *others in map(dict.values, rounds):
             file.write(f"{t},{','.join([*x, *y, *others])}\r\n")

@@ -18,7 +18,11 @@ from precise_dynamics.numbers.exact import abbreviate, fraction_text
 
 def parameters_of(orbit: Orbit) -> Json:
     """Return everything that determines a run, with its numbers as exact text."""
-    setup = orbit.dynamics.setup
+    extent = {"steps": orbit.horizon, "digits": orbit.digits, "arithmetic": orbit.arithmetic}
+    return describe_setup(orbit.dynamics.setup) | extent
+
+
+def describe_setup(setup: Setup) -> Json:
     rule, rule_y = map(describe_rule, setup.rules)
     start_x, start_y = (list(map(fraction_text, start)) for start in setup.starts)
     return {
@@ -29,9 +33,6 @@ def parameters_of(orbit: Orbit) -> Json:
         "start_y": start_y,
         "alternate": setup.alternate,
         "measures": list(setup.measures),
-        "steps": orbit.horizon,
-        "digits": orbit.digits,
-        "arithmetic": orbit.arithmetic,
     }
 
 

@@ -1,29 +1,46 @@
-"""Results as the cells of a CSV file."""
+"""CSV files in which users' text stays text."""
 
 import csv
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import IO, Any
 
-_NUMBER = re.compile(r"-[0-9./]+(e[+-]?[0-9]+)?")
+from precise_dynamics.files import PathLike, replacing
+
+_NEGATIVE_NUMBER = re.compile(r"-[0-9.]+(e[+-]?[0-9]+)?")
 
 
-def flattened(result: Mapping[str, Any]) -> dict[str, Any]:
+@contextmanager
+def new_table(path: PathLike, header: Iterable[str]) -> Iterator[IO[str]]:
+    """Yield the file after its header. It appears whole or not at all."""
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        csv.writer(file).writerow(map(_as_text, header))
+        yield file
+
+
+def write_table(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
     """Give each entry of a list its own column: x becomes x1, x2 and so on."""
-    cells = {}
-    for name, value in result.items():
-        if isinstance(value, list):
-            cells.update({f"{name}{action}": entry for action, entry in enumerate(value, 1)})
-        else:
-            cells[name] = value
-    return cells
-
-
-def write_rows(file: IO[str], rows: Iterable[Iterable[Any]]) -> None:
-    """Write cells that may hold users' text, which a spreadsheet must not take for a formula."""
-    csv.writer(file).writerows(map(_as_text, row) for row in rows)
+    columns: dict[str, dict[str, None]] = {name: {} for name in rows[0]}
+    flat: list[dict[str, Any]] = []
+    for row in rows:
+        flat.append({})
+        for name, value in row.items():
+            if isinstance(value, list):
+                cells = {f"{name}{action}": entry for action, entry in enumerate(value, 1)}
+                columns[name] |= dict.fromkeys(cells)
+                flat[-1] |= cells
+            else:
+                flat[-1][name] = value
+    header = [column for name, parts in columns.items() for column in parts or [name]]
+    with new_table(path, header) as file:
+        csv.writer(file).writerows([_as_text(row.get(name)) for name in header] for row in flat)
 
 
 def _as_text(cell: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if is_formula and not _NEGATIVE_NUMBER.fullmatch(cell) else cell

@@ -46,12 +46,13 @@ def command(
     shared.check_plot(plot)
     game = game_from_options(*map(options.pop, ("delta", "losses", "payoffs", "game")))
 
-    from precise_dynamics.analysis.choices import chosen_orbit
+    from precise_dynamics.analysis.choices import chosen_precision, chosen_setup, chosen_steps
     from precise_dynamics.analysis.long_runs import LongRun
-    from precise_dynamics.engine.trajectory import Trajectory
+    from precise_dynamics.engine.trajectory import Trajectory, new_orbit
 
     given = shared.given_options(options)
-    orbit, export = chosen_orbit(game, given, shared.take_limits(given)), None
+    setup, limits, export = chosen_setup(game, given), shared.take_limits(given), None
+    orbit = new_orbit(setup, chosen_steps(given), limits=limits, **chosen_precision(given, 1000))
     if out is None:
         with progress_bar("playing") as orbit.progress:
             run = Trajectory(orbit, orbit.horizon)

@@ -119,8 +119,7 @@ class Trajectory:
 
     def as_text(self) -> dict[str, Any]:
         """Return the last round as `Iterate.as_text` does, with `digits` and `certified`."""
-        digits = None if self.arithmetic == "float64" else self.digits
-        return {**self.last.as_text(), "digits": digits, "certified": self.certified}
+        return result_text(self.orbit, self.last)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Balls and compiled programs do not pickle, so the orbit goes as a snapshot."""
@@ -178,6 +177,11 @@ def new_orbit(
     if "distance" in setup.measures:
         _ = setup.game.equilibria  # A game too large to solve is refused before the run.
     return Orbit(setup, digits, steps, arithmetic=arithmetic, limits=limits, record=True)
+
+
+def result_text(orbit: Orbit, last: Iterate) -> dict[str, Any]:
+    digits = None if orbit.arithmetic == "float64" else orbit.digits
+    return {**last.as_text(), "digits": digits, "certified": orbit.is_proved}
 
 
 def _unpickle(

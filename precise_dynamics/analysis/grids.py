@@ -1,0 +1,98 @@
+"""All combinations of a sweep's options."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from precise_dynamics.analysis.choices import (
+    COLUMN_OPTIONS,
+    RULE_OPTIONS,
+    Options,
+    unused_options,
+)
+from precise_dynamics.errors import InputError
+from precise_dynamics.games import MatrixGame, a_delta, named_game, read_losses, read_payoffs
+from precise_dynamics.numbers.exact import abbreviate, count_text, fraction_text
+
+MAX_POINTS = 100_000
+
+_GAMES = {"delta": a_delta, "losses": read_losses, "payoffs": read_payoffs, "game": named_game}
+_VECTORS = ("start_x", "start_y", "measures")
+_STAGES = ("delta", "rule", *RULE_OPTIONS, "digits", "arithmetic")
+_RUN = (*_GAMES, *_STAGES[1:], "rule_y", *COLUMN_OPTIONS, "steps", "alternate", *_VECTORS)
+
+
+def combinations(kind: str, options: Options) -> list[Options]:
+    """Return each point's options, the last one varying fastest.
+
+    Among several algorithms, each leaves out the options that only the others have a use for.
+    """
+    names = _checked_names(kind, options)
+    axes = {name: _values(name, options[name]) for name in names}
+    if (count := math.prod(map(len, axes.values()))) > MAX_POINTS:
+        raise InputError(f"the sweep has {count_text(count)} points; the limit is {MAX_POINTS:,}")
+    unused = [set(unused_options(algorithm)) for algorithm in axes.get("algorithm", [None])]
+    mistaken = set.intersection(*unused)
+    points = {}
+    for values in itertools.product(*axes.values()):
+        point = dict(zip(names, values, strict=True))
+        for name in set(unused_options(point.get("algorithm"))) - mistaken:
+            point.pop(name, None)
+        points[tuple((name, id(value)) for name, value in point.items())] = point
+    return list(points.values())
+
+
+class Games:
+    """Reads each game once, however many points share it."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, MatrixGame] = {}
+
+    def of(self, point: Options) -> MatrixGame:
+        [(name, value)] = [(name, point[name]) for name in _GAMES if name in point]
+        if name == "game" and isinstance(value, MatrixGame):
+            return value
+        if name != "delta" and not isinstance(value, str | os.PathLike):
+            raise InputError(f"{name} must be a name; give a MatrixGame as game")
+        if id(value) not in self._known:
+            self._known[id(value)] = _GAMES[name](value)  # type: ignore[operator]
+        return self._known[id(value)]
+
+
+def shown(value: Any) -> Any:
+    """Return an option's value as a cell of the table."""
+    if isinstance(value, list):
+        return ",".join(map(shown, value))
+    if isinstance(value, Fraction):
+        return fraction_text(value)
+    if type(value).__str__ is object.__str__ and type(value).__repr__ is object.__repr__:
+        return str(getattr(value, "name", type(value).__name__))
+    return value if isinstance(value, bool | None) else str(value)
+
+
+def _checked_names(kind: str, options: Options) -> list[str]:
+    if kind not in ("stages", "run"):
+        raise InputError(f"a sweep is over stages or run, not {abbreviate(repr(kind))}")
+    known = _RUN if kind == "run" else _STAGES
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"a sweep of {kind} has no option {unknown[0]}; use {', '.join(known)}")
+    names = [name for name in known if options.get(name) is not None]
+    if len(games := [name for name in names if name in _GAMES]) != 1:
+        ways = " or ".join(f"--{name}" for name in known if name in _GAMES)
+        raise InputError(
+            f"{' and '.join(games)} each give the games; keep just one"
+            if games
+            else f"give the games with {ways}"
+        )
+    return names
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given]
+    if not (values := list(itertools.islice(given, MAX_POINTS + 1))) and name not in _VECTORS:
+        raise InputError(f"the list for {name} is empty")
+    return [values] if name in _VECTORS else values

@@ -1,0 +1,123 @@
+"""The `sweep` commands."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from precise_dynamics.cli import options as shared
+from precise_dynamics.cli.console import (
+    UNDECIDED,
+    json_option,
+    print_json,
+    print_table,
+    progress_bar,
+)
+from precise_dynamics.cli.display import short_cell
+from precise_dynamics.cli.game_options import GAME
+from precise_dynamics.errors import InputError
+
+_SWEEP = [
+    ("--jobs", "N", "How many processes to use.  [default: one for each core]"),
+    ("--scheduler", "ADDRESS", "Use the Dask cluster at this address instead."),
+    ("--out", "FILE", "Write the table as .csv or .json, and keep finished points for next time."),
+    shared.PLOT,
+    ("--plot-x", "COLUMN", "The plot's horizontal axis.  [default: the first number that varies]"),
+    ("--plot-y", "COLUMN", "The plot's vertical axis.  [default: the stage times, or the gap]"),
+    *shared.LIMITS,
+]
+_MOST_ROWS = 60
+
+
+@click.group("sweep")
+def command() -> None:
+    """Run stages or run over all combinations of lists of options."""
+
+
+@command.command("stages")
+@shared.text_options([GAME[0], *shared.RULE, *shared.precision(20)], lists=True)
+@shared.text_options([*_SWEEP, shared.SEARCH_LIMIT])
+@json_option
+def _stages(**options: Any) -> int:
+    """Find the stage times for every combination. A failed point is a row with its error."""
+    return _sweep("stages", **options)
+
+
+@command.command("run")
+@shared.text_options(
+    [*GAME, shared.STEPS, *shared.RULE, *shared.COLUMN_RULE, *shared.precision(1000)], lists=True
+)
+@shared.text_options(shared.PLAY)
+@shared.alternate_option
+@shared.text_options(_SWEEP)
+@json_option
+def _run(**options: Any) -> int:
+    """Find the last round for every combination. A failed point is a row with its error."""
+    return _sweep("run", **options)
+
+
+def _sweep(
+    kind: str,
+    *,
+    jobs: str | None,
+    scheduler: str | None,
+    out: str | None,
+    plot: str | None,
+    plot_x: str | None,
+    plot_y: str | None,
+    as_json: bool,
+    **options: Any,
+) -> int:
+    given = shared.given_options(options)
+    shared.check_outputs([out, plot], given.get("losses", []) + given.get("payoffs", []))
+    shared.check_plot(plot)
+    if plot is None and (plot_x or plot_y):
+        raise InputError("--plot-x and --plot-y need --plot FILE")
+    from precise_dynamics.analysis.sweeps import Sweep
+
+    limits = shared.take_limits(given)
+    job = Sweep(kind, given, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
+    _announce(list(job.results.values()), len(job.options))
+    try:
+        with progress_bar("sweeping") as report:
+            job.compute(report)
+    except KeyboardInterrupt:
+        if out is None:
+            _print_rows(job.rows(), as_json, most=len(job.options))
+        else:
+            click.echo(
+                "\nfinished points are kept; the same command carries on", err=True, nl=False
+            )
+        raise
+    rows = job.rows()
+    _print_rows(rows, as_json, most=len(rows) if out is None else _MOST_ROWS)
+    if plot is not None:
+        from precise_dynamics.figures.runs import plot_sweep, save_figure
+
+        save_figure(plot_sweep(rows, x=plot_x, y=plot_y), plot)
+    if failed := sum(row["error"] is not None for row in rows):
+        click.echo(f"{failed:,} of {len(rows):,} points failed", err=True)
+    return UNDECIDED if failed else 0
+
+
+def _announce(known: Sequence[Mapping[str, Any]], total: int) -> None:
+    """Say before the long work which points are wrong, and how many are done already."""
+    errors = [result["error"] for result in known if "error" in result]
+    for error in list(dict.fromkeys(errors))[:3]:
+        click.echo(f"some points will fail: {error}", err=True)
+    if done := len(known) - len(errors):
+        click.echo(f"{done:,} of {total:,} points are finished already", err=True)
+
+
+def _print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, most: int) -> None:
+    if as_json:
+        print_json({"rows": rows})
+    elif rows:
+        names = [name for name in rows[0] if name not in ("x", "y", "t", "error")]
+        lines = [[*names, "error" * any(row["error"] for row in rows)]]
+        for row in rows[:most]:
+            cells = ["" if row[name] is None else short_cell(row[name], 24) for name in names]
+            lines.append([*cells, short_cell(row["error"] or "", 300)])
+        print_table(lines)
+        if len(rows) > most:
+            click.echo(f"… and {len(rows) - most:,} more rows, in the file")
