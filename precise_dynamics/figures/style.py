@@ -1,11 +1,12 @@
 """The look that all figures share, and saving them."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from precise_dynamics.files import PathLike, check_writable, replacing
@@ -15,6 +16,17 @@ SUFFIXES = (".png", ".pdf", ".svg")
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 INK, GREY = "#222222", "#777777"
+STAGE_MARKS: dict[str, dict[str, Any]] = {
+    "T1": {"marker": "*", "color": "#D62728", "ms": 10, "mec": "white", "mew": 0.4},
+    "T2": {"marker": "o", "color": "#1F6FE0", "ms": 6, "mec": "white", "mew": 0.4},
+    "T3": {"marker": "s", "color": "#1A9641", "ms": 5.5, "mec": "white", "mew": 0.4},
+}
+REGULARIZER_TITLES = {
+    "entropy": "entropy",
+    "log": "log barrier",
+    "euclidean": "Euclidean",
+    "tsallis:1/2": "Tsallis 1/2",
+}
 
 _SETTINGS: Any = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],
@@ -58,6 +70,16 @@ def new_figure(width: float, height: float) -> Iterator[Figure]:
     """Yield a figure of so many inches. What is drawn inside the block gets the shared look."""
     with matplotlib.rc_context(_SETTINGS):
         yield _NotebookFigure(figsize=(width, height), layout="constrained")
+
+
+def legend_below(figure: Figure, panels: Iterable[Axes]) -> None:
+    """Put one legend under the figure, with each of these panels' labels once."""
+    entries = {}
+    for axes in panels:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    if entries:
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=len(entries))
 
 
 def save_figure(figure: Figure, path: PathLike, *, dpi: int = 200) -> None:

@@ -1,0 +1,123 @@
+"""What can be drawn on one pair of axes: a path, probabilities, or gaps against time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+
+from precise_dynamics.engine.record import Floats
+from precise_dynamics.figures.style import COLOURS, GREY, INK
+from precise_dynamics.figures.thinning import along_path, outline
+
+POINT: dict[str, Any] = {"linestyle": "none", "zorder": 4, "clip_on": False}
+EQUILIBRIUM: dict[str, Any] = POINT | {"marker": "x", "color": INK, "ms": 6.5, "mew": 1.2}
+START: dict[str, Any] = POINT | {"marker": "o", "color": INK, "mfc": "white", "ms": 4, "mew": 0.9}
+
+_TRIANGLE = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
+_MAX_PATH_POINTS = 40_000
+_LONGEST_CHORD = 0.1
+_MAX_NAMED_ACTIONS, _MAX_DRAWN_ACTIONS = 7, 30
+# Log axes overflow near the ends of float64's range.
+_MAX_DECADES = 250
+
+
+def draw_square(axes: Axes, t: Floats, x: Floats, y: Floats, colour: str = COLOURS[0]) -> None:
+    """Draw the path of both players' weights on their first actions."""
+    _draw_path(axes, t, x, y, colour)
+    ticks = [0, 0.25, 0.5, 0.75, 1]
+    axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), xlabel="$x^t[1]$", ylabel="$y^t[1]$")
+    axes.set_xticks(ticks, ["0", "", "0.5", "", "1"])
+    axes.set_yticks(ticks, ["0", "", "0.5", "", "1"])
+    axes.set_box_aspect(1)
+    axes.spines[:].set_visible(True)
+
+
+def draw_simplex(
+    axes: Axes, t: Floats, strategies: Floats, names: Sequence[str], colour: str = COLOURS[0]
+) -> None:
+    """Draw one player's path in the triangle whose corners are the three actions."""
+    axes.fill(*_TRIANGLE.T, facecolor="#F6F6F6", edgecolor=GREY, linewidth=0.6)
+    across, up = in_triangle(strategies)
+    _draw_path(axes, t, across, up, colour)
+    places = [((-4, -5), "left", "top"), ((4, -5), "right", "top"), ((0, 4), "center", "bottom")]
+    for name, corner, (offset, ha, va) in zip(names, _TRIANGLE, places, strict=True):
+        axes.annotate(name, corner, offset, textcoords="offset points", ha=ha, va=va, size=9)
+    axes.set(xlim=(-0.05, 1.05), ylim=(-0.1, 0.98), aspect="equal")
+    axes.set_axis_off()
+
+
+def in_triangle(strategies: Floats) -> Floats:
+    return (strategies @ _TRIANGLE).T
+
+
+def draw_probabilities(axes: Axes, t: Floats, strategies: Floats, names: Sequence[str]) -> None:
+    """Draw each action's probability. Of many actions, only the most played are named or drawn."""
+    ranked = np.argsort(-strategies.mean(axis=0), kind="stable")
+    named = sorted(ranked[:_MAX_NAMED_ACTIONS])
+    for action in ranked[_MAX_NAMED_ACTIONS:_MAX_DRAWN_ACTIONS]:
+        draw_curve(axes, t, strategies[:, action], color="#BBBBBB", linewidth=0.6)
+    lines = [draw_curve(axes, t, strategies[:, action], linewidth=1) for action in named]
+    drawn = f"top {_MAX_DRAWN_ACTIONS} of {len(names)}" if len(names) > _MAX_DRAWN_ACTIONS else None
+    labels = [names[action] for action in named]
+    axes.legend(lines, labels, title=drawn, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+    top = min(1, 1.1 * strategies.max())
+    axes.set(ylim=(-0.03 * top, 1.03 * top), ylabel="probability")
+    time_axis(axes, t[-1])
+
+
+def draw_curve(axes: Axes, t: Floats, values: Floats, **look: Any) -> Any:
+    kept = outline(t, values)
+    return axes.plot(t[kept], values[kept], marker="o" if len(t) <= 30 else "", ms=3, **look)[0]
+
+
+def draw_gaps(
+    axes: Axes, t: Floats, curves: Mapping[str, Floats], digits: int, **look: Any
+) -> None:
+    """Draw gaps on a log axis. Those that are 0 to so many digits are marked along its foot."""
+    decades = min(digits, _MAX_DECADES)
+    is_zero = {name: curve < 10.0**-decades for name, curve in curves.items()}
+    if all(zeros.all() for zeros in is_zero.values()):
+        for name, curve in curves.items():
+            draw_curve(axes, t, np.zeros_like(curve), label=name, **look)
+        axes.set(ylim=(-0.05, 1))
+        return
+    axes.set_yscale("log")
+    for name, curve in curves.items():
+        shown = np.where(is_zero[name], 0, np.where(curve > 10.0**_MAX_DECADES, np.nan, curve))
+        draw_curve(axes, t, shown, label=name, **look)
+    if len(zeros := t[np.logical_or.reduce(list(is_zero.values()))]):
+        zeros = zeros[np.unique(np.round(100 * zeros / t[-1]), return_index=True)[1]]
+        foot = axes.get_xaxis_transform()
+        label = f"0, or under $10^{{-{decades}}}$"
+        axes.plot(zeros, 0 * zeros, marker="v", ms=3, c=GREY, transform=foot, label=label, **POINT)
+    axes.grid(axis="y", color="#E6E6E6", linewidth=0.5)
+
+
+def time_axis(axes: Axes, last: float) -> None:
+    axes.set(xlabel="round $t$", xlim=(0, last if last > 30 else last + 1))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if last < 10**6:
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axes.locator_params(axis="x", nbins=5 if last < 10**4 else 4)
+
+
+def log_time_axis(axes: Axes, last: float) -> None:
+    axes.set(xlabel="round $t$", xscale="log", xlim=(0.9, max(10, last)))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+
+
+def _draw_path(axes: Axes, t: Floats, across: Floats, up: Floats, colour: str) -> None:
+    """Join the points, unless rounds would be skipped where the line would cut corners."""
+    kept = along_path(across, up)
+    is_chord = (np.diff(t) > 1) & (np.hypot(np.diff(across), np.diff(up)) > _LONGEST_CHORD)
+    if len(kept) > _MAX_PATH_POINTS or 100 * is_chord.sum() > len(t):
+        # A regular stride could fall in step with the cycle.
+        kept = np.random.default_rng(0).permutation(kept)[:_MAX_PATH_POINTS]
+        axes.plot(across[kept], up[kept], ".", color=colour, ms=1.2, mew=0, rasterized=True)
+    else:
+        width = 1.1 if len(kept) < _MAX_PATH_POINTS // 8 else 0.5
+        axes.plot(across[kept], up[kept], color=colour, linewidth=width)
+    axes.plot(across[0], up[0], label="start", **START)

@@ -1,0 +1,167 @@
+"""Draws the figures of Cai et al."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import mpmath
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from precise_dynamics.figures import panels
+from precise_dynamics.figures.paper import Curves
+from precise_dynamics.figures.style import (
+    COLOURS,
+    GREY,
+    INK,
+    REGULARIZER_TITLES,
+    STAGE_MARKS,
+    legend_below,
+    new_figure,
+)
+from precise_dynamics.games import a_delta
+from precise_dynamics.learners import OFTRL
+
+_LINE = "#3D4F63"
+_LEAST_GAP = 1e-5
+_STAGES = {"Stage I": COLOURS[4], "Stage II": COLOURS[5], "Stage III": COLOURS[3]}
+
+
+def draw_rules(data: Sequence[Curves]) -> Figure:
+    titles = []
+    for curves in data:
+        rule = curves.run.rule
+        oftrl = f"OFTRL, {REGULARIZER_TITLES[rule.regularizer.name]}"
+        own_name = " (OMWU)" * (rule.name == "OMWU")
+        titles.append(oftrl + own_name if isinstance(rule, OFTRL) else rule.name)
+    return _draw_pairs(data, titles)
+
+
+def draw_deltas(data: Sequence[Curves]) -> Figure:
+    return _draw_pairs(
+        data,
+        [
+            rf"$\delta = {float(curves.run.delta)}$:  "
+            f"$T_2 - T_1$ = {curves.marks['T2'].t - curves.marks['T1'].t:,}"
+            for curves in data
+        ],
+    )
+
+
+def draw_stages(data: Sequence[Curves]) -> Figure:
+    """Colour the first cycle by stage, and say what happens in each."""
+    (curves,) = data
+    marks, delta = curves.marks, float(curves.run.delta)
+    t, x, _, y, _, gap = curves.rows[curves.rows[:, 0] <= 1.12 * marks["T3"].t].T
+    ends = [1, *(marks[name].t for name in STAGE_MARKS)]
+    stories = ("$x[1]$ rises, $y[1]$ falls", "$y[1]$ creeps back", "$y[1]$ overshoots")
+    with new_figure(8, 4) as figure:
+        layout: Any = [["path", "weights"], ["path", "gap"]]
+        axes = figure.subplot_mosaic(layout, width_ratios=(1, 1.15))
+        path, weights, gaps = axes["path"], axes["weights"], axes["gap"]
+        panels.draw_square(path, t, x, y, "#BBBBBB")
+        weights.plot(t, x, color=_LINE, label="$x^t[1]$")
+        weights.plot(t, y, color=_LINE, linestyle="--", label="$y^t[1]$")
+        gaps.plot(t, gap, color=_LINE)
+        for (name, colour), (first, last), story in zip(
+            _STAGES.items(), pairwise(ends), stories, strict=True
+        ):
+            during = (first <= t) & (t <= last)
+            path.plot(x[during], y[during], color=colour, linewidth=2.6, label=f"{name}: {story}")
+            for panel in (weights, gaps):
+                panel.axvspan(first, last, color=colour, alpha=0.22, linewidth=0)
+            above = weights.get_xaxis_transform()
+            short = name.removeprefix("Stage ")
+            weights.text((first + last) / 2, 1.03, short, transform=above, ha="center")
+        path.axhline(1 / (2 + 2 * delta), color=GREY, linewidth=0.5, linestyle=":")
+        _mark_path(path, curves)
+        _mark_stages(gaps, curves, lambda mark: (mark.t, mark.gap))
+        path.plot(*_on_path(marks["Ts"]), marker="D", color=INK, ms=3.5, **panels.POINT)
+        offsets = {"Ts": (-6, -10), "T1": (-9, -9), "T2": (-8, -14), "T3": (-7, -13)}
+        for name, offset in offsets.items():
+            text = f"$T_{name[1]}$ = {marks[name].t:,}"
+            path.annotate(
+                text, _on_path(marks[name]), offset, textcoords="offset points", ha="right"
+            )
+        path.annotate(
+            "$z^*$", _equilibrium(curves), (-8, 5), textcoords="offset points", ha="right"
+        )
+        for panel in (weights, gaps):
+            panels.time_axis(panel, t[-1])
+        weights.set(xlabel="", ylabel="probability", ylim=(-0.03, 1.05))
+        weights.tick_params(labelbottom=False)
+        weights.legend(loc="center", bbox_to_anchor=(0.22, 0.66))
+        gaps.set(ylabel="duality gap", ylim=(0, None))
+        stages = [line for line in path.lines if str(line.get_label()).startswith("Stage")]
+        figure.legend(handles=stages, loc="outside lower center", ncols=len(stages))
+    return figure
+
+
+def draw_small_weight(data: Sequence[Curves]) -> Figure:
+    """Show how near the boundary x comes: too near for 1 − x[1] to show it in float64."""
+    (curves,) = data
+    t, logarithm = curves.rows[:, 0], np.log(curves.rows[:, 2])
+    with new_figure(6.4, 3.3) as figure:
+        axes = figure.subplots()
+        axes.plot(t, logarithm, color=_LINE)
+        label = "below this, $x^t[1]$ rounds to 1 in float64"
+        axes.axhline(np.log(np.finfo(float).epsneg / 2), color=GREY, ls="--", lw=0.7, label=label)
+        _mark_stages(axes, curves, lambda mark: (mark.t, mpmath.log(mark.x[1])))
+        first_cycle = logarithm[t <= curves.marks["T3"].t]
+        trough = t[first_cycle.argmin()], first_cycle.min()
+        text = f"$x^t[2] = e^{{{trough[1]:.1f}}}$"
+        axes.annotate(text, trough, (0, -15), textcoords="offset points", ha="center")
+        panels.time_axis(axes, t[-1])
+        axes.set(ylabel=r"$\log\, x^t[2]$", ylim=(1.17 * logarithm.min(), 3))
+        axes.set_title(rf"{curves.run.rule.name}, $\delta = {float(curves.run.delta)}$")
+        legend_below(figure, [axes])
+    return figure
+
+
+DRAWINGS: dict[str, Callable[[Sequence[Curves]], Figure]] = {
+    "figure1": draw_rules,
+    "figure2": draw_deltas,
+    "figure3": draw_stages,
+    "figure4": draw_rules,
+    "log-x2": draw_small_weight,
+}
+
+
+def _draw_pairs(data: Sequence[Curves], titles: Sequence[str]) -> Figure:
+    with new_figure(2.4 * len(data) + 0.4, 4.9) as figure:
+        paths, gaps = figure.subplots(2, len(data), sharey="row", height_ratios=(1.3, 1))
+        for curves, title, path, below in zip(data, titles, paths, gaps, strict=True):
+            t, x, _, y, _, gap = curves.rows.T
+            panels.draw_square(path, t, x, y, _LINE)
+            _mark_path(path, curves)
+            path.set_title(title)
+            below.semilogy(t, gap, color=_LINE, linewidth=1)
+            _mark_stages(below, curves, lambda mark: (mark.t, mark.gap))
+            panels.time_axis(below, t[-1])
+            below.set(ylim=(_LEAST_GAP, 1.5))
+            below.grid(axis="y", color="#E6E6E6", linewidth=0.5)
+        gaps[0].set_ylabel("duality gap")
+        for path in paths[1:]:
+            path.set_ylabel("")
+        legend_below(figure, paths)
+    return figure
+
+
+def _mark_path(axes: Axes, curves: Curves) -> None:
+    axes.plot(*_equilibrium(curves), label="equilibrium", **panels.EQUILIBRIUM | {"zorder": 5})
+    _mark_stages(axes, curves, _on_path)
+
+
+def _mark_stages(axes: Axes, curves: Curves, place: Callable[[Any], tuple[Any, Any]]) -> None:
+    for name, look in STAGE_MARKS.items():
+        across, up = map(float, place(curves.marks[name]))
+        axes.plot(across, up, label=f"$T_{name[1]}$", **panels.POINT, **look)
+
+
+def _on_path(mark: Any) -> tuple[float, float]:
+    return float(mark.x[0]), float(mark.y[0])
+
+
+def _equilibrium(curves: Curves) -> tuple[float, float]:
+    return _on_path(a_delta(curves.run.delta).equilibrium())

@@ -1,0 +1,104 @@
+"""The stage times against δ, beside the lower bound of Cai et al.'s Theorem 1."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from precise_dynamics.analysis.stages import StageTimes, stage_times
+from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.figures.recipe import Recipe
+from precise_dynamics.learners import OFTRL
+from precise_dynamics.regularizers import to_regularizer
+from precise_dynamics.tracing.program import Program
+from precise_dynamics.tracing.values import constant
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ETA, DIGITS = Fraction(1, 10), 20
+POWERS = range(2, 13)
+LIPSCHITZ = {
+    "entropy": Fraction(1, 2),
+    "log": Fraction(1, 2),
+    "euclidean": Fraction(1, 2),
+    "tsallis:1/2": Fraction(1),
+}
+"""The L that the paper's Lemmas 5 to 8 choose: 1/2, and 1/(2β) for Tsallis."""
+_EFFORT = {"entropy": 0.1, "log": 0.5, "euclidean": 0.02, "tsallis:1/2": 0.4}
+
+
+@dataclass(frozen=True)
+class Point:
+    regularizer: str
+    power: int
+
+    @property
+    def delta(self) -> Fraction:
+        return Fraction(1, 10**self.power)
+
+    @property
+    def cost(self) -> float:
+        return _EFFORT[self.regularizer] * self.power
+
+    def compute(self) -> "Times":
+        stages = stage_times(self.delta, OFTRL(self.regularizer, ETA), digits=DIGITS)
+        bound = lower_bound(self.regularizer, LIPSCHITZ[self.regularizer], ETA, self.delta)
+        return Times(self, stages, bound)
+
+
+@dataclass(frozen=True)
+class Times:
+    point: Point
+    stages: StageTimes
+    bound: float
+
+
+def lower_bound(regularizer: str, lipschitz: Fraction, eta: Fraction, delta: Fraction) -> float:
+    """Return c1/(3ηLδ), where c1 = 1/2 − F(1/(20L))."""
+    c1 = Fraction(1, 2) - to_regularizer(regularizer).choose(constant(1 / (20 * lipschitz)))[0]
+    balls = RealBalls(128)
+    with balls.active():
+        bound = balls.compile(Program((), [[c1 / (3 * eta * lipschitz * delta)]]))([])[0][0]
+    return float(bound)
+
+
+def recipe(name: str, digits: int) -> Recipe:
+    """Stage times are exact at any number of digits, so `digits` plays no part."""
+    return Recipe([Point(r, power) for r in LIPSCHITZ for power in POWERS], _draw, _table)
+
+
+def _draw(data: Sequence[Times]) -> "Figure":
+    # Workers import this module, and have no use for matplotlib.
+    from precise_dynamics.figures import style
+
+    bound_look: dict[str, Any] = {"color": style.INK, "linestyle": "--", "linewidth": 0.9}
+    with style.new_figure(10, 5.2) as figure:
+        grid = figure.subplots(2, len(LIPSCHITZ), sharex=True, sharey="row", height_ratios=(3, 2))
+        for regularizer, (times, scaled) in zip(LIPSCHITZ, grid.T, strict=True):
+            own = [row for row in data if row.point.regularizer == regularizer]
+            deltas = [float(row.point.delta) for row in own]
+            curves = [
+                (f"$T_{name[1]}$", [getattr(row.stages, name) for row in own], look | {"lw": 0.9})
+                for name, look in style.STAGE_MARKS.items()
+            ]
+            label = r"lower bound $c_1/(3\eta L\delta)$"
+            for label, rounds, look in [*curves, (label, [row.bound for row in own], bound_look)]:
+                times.loglog(deltas, rounds, label=label, **look)
+                scaled.semilogx(
+                    deltas, [t * d for t, d in zip(rounds, deltas, strict=True)], **look
+                )
+            times.set_title(f"OFTRL, {style.REGULARIZER_TITLES[regularizer]}")
+            scaled.set(xlabel=r"$\delta$", xticks=deltas[::2], xlim=(3 * deltas[0], deltas[-1] / 3))
+            scaled.minorticks_off()
+        grid[0, 0].set_ylabel("rounds")
+        grid[1, 0].set_ylabel(r"rounds $\times\ \delta$")
+        style.legend_below(figure, grid[0])
+    return figure
+
+
+def _table(data: Sequence[Times]) -> Iterator[Sequence[object]]:
+    yield "regularizer", "delta", *data[0].stages.as_text(), "L", "lower_bound"
+    for row in data:
+        name, delta = row.point.regularizer, f"1e-{row.point.power}"
+        yield name, delta, *row.stages.as_text().values(), float(LIPSCHITZ[name]), row.bound

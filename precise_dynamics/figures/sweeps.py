@@ -1,0 +1,122 @@
+"""A plot of a sweep's table."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.figures.style import COLOURS, new_figure, plain
+from precise_dynamics.numbers.exact import abbreviate, to_fraction
+
+Row = Mapping[str, Any]
+
+_PLOTTED = ("T1", "T2", "T3", "gap", "best", "random", "average", "regret_x", "regret_y")
+_RESULTS = {*_PLOTTED, "Ts", "t", "x", "y", "certified", "error", "seconds"}
+_SYMBOLS = {"delta": "δ", "eta": "η", "adaptive": "ε", **{f"T{n}": f"$T_{n}$" for n in "s123"}}
+_MARKERS = "os^Dv"
+_MAX_NAMED_SERIES = len(COLOURS) * len(_MARKERS)
+
+
+def plot_sweep(
+    rows: Iterable[Row], x: str | None = None, y: str | Sequence[str] | None = None
+) -> Figure:
+    """Plot each result `y` against the parameter `x`, with a line for each setting of the others.
+
+    By default x is the parameter with the most values, and y is the stage times and measures that
+    the table has. Rows with an "error" are counted in the title.
+    """
+    rows = list(rows)
+    done = [row for row in rows if not row.get("error")]
+    if not done:
+        raise InputError("there is nothing to plot: no point of the sweep has a result")
+    columns = list(dict.fromkeys(name for row in done for name in row))
+    results = [y] if isinstance(y, str) else list(y or (c for c in _PLOTTED if c in columns))
+    for name in [*results, *([x] if x else [])]:
+        if name not in columns:
+            raise InputError(f"the table has no column {name!r}; it has {', '.join(columns)}")
+    if not results:
+        raise InputError(f"say which column to plot as y; the table has {', '.join(columns)}")
+    parameters = [c for c in columns if c not in _RESULTS and c not in results]
+    sizes = {name: len({str(row.get(name)) for row in done}) for name in parameters}
+    x = x or max(
+        parameters,
+        key=lambda name: (sizes[name] > 1, _is_numeric(done, name), sizes[name]),
+        default=columns[0],
+    )
+    others = [name for name in parameters if sizes[name] > 1 and name != x]
+    series: dict[tuple[str, ...], list[Row]] = {}
+    for row in done:
+        setting = tuple(_setting(n, row[n]) for n in others if row.get(n) not in (None, ""))
+        series.setdefault(setting, []).append(row)
+
+    across = 2 if len(results) == 4 else min(3, len(results))
+    down = math.ceil(len(results) / across)
+    is_named = 1 < len(series) <= _MAX_NAMED_SERIES
+    legend_rows = math.ceil(len(series) / across) if is_named else 0
+    with new_figure(max(4.8, 3.6 * across), 2.8 * down + 0.3 + 0.2 * legend_rows) as figure:
+        for place, name in enumerate(results, 1):
+            axes = figure.add_subplot(down, across, place)
+            _draw_result(axes, done, list(series.values()), x, name)
+        if is_named:
+            labels = [plain(abbreviate(", ".join(setting), 56)) for setting in series]
+            figure.legend(axes.lines, labels, loc="outside lower center", ncols=across)
+        if failed := len(rows) - len(done):
+            figure.suptitle(f"{failed:,} of {len(rows):,} points failed and are not shown", size=9)
+    return figure
+
+
+def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: str, y: str) -> None:
+    if not any(math.isfinite(_number(row.get(y))) for row in rows):
+        raise InputError(f"the column {y!r} holds no numbers to plot")
+    is_numeric = _is_numeric(rows, x)
+    places = {text: n for n, text in enumerate(dict.fromkeys(str(row.get(x)) for row in rows))}
+    for members, colour, marker in zip(series, cycle(COLOURS), cycle(_MARKERS)):
+        points = sorted(
+            (_number(row[x]) if is_numeric else places[str(row.get(x))], _number(row.get(y)))
+            for row in members
+        )
+        line = "-" if is_numeric else "none"
+        axes.plot(*zip(*points, strict=True), color=colour, marker=marker, ms=4, linestyle=line)
+    if is_numeric:
+        axes.set_xscale(_scale(rows, x))
+    else:
+        names = [plain(abbreviate(text, 20)) for text in places]
+        axes.set_xticks(range(len(names)), names, rotation=30, ha="right", rotation_mode="anchor")
+        axes.set_xlim(-0.5, len(names) - 0.5)
+    axes.set(xlabel=_symbol(x), ylabel=_symbol(y), yscale=_scale(rows, y))
+
+
+def _scale(rows: Sequence[Row], name: str) -> str:
+    """A log axis would hide a 0."""
+    values = [value for row in rows if math.isfinite(value := _number(row.get(name)))]
+    return "log" if 0 < 20 * min(values) < max(values) else "linear"
+
+
+def _is_numeric(rows: Sequence[Row], name: str) -> bool:
+    return all(math.isfinite(_number(row.get(name))) for row in rows)
+
+
+def _number(value: Any) -> float:
+    """Return NaN, which is not drawn, for what is not a number."""
+    try:
+        is_fraction = isinstance(value, str) and "/" in value
+        return (
+            math.nan
+            if isinstance(value, bool)
+            else float(to_fraction(value) if is_fraction else value)
+        )
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _symbol(name: str) -> str:
+    return _SYMBOLS.get(name, plain(name))
+
+
+def _setting(name: str, value: object) -> str:
+    is_word = isinstance(value, str) and name in ("algorithm", "regularizer", "game")
+    return str(value) if is_word else f"{_SYMBOLS.get(name, name)} = {value}"
