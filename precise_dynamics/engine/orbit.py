@@ -45,6 +45,12 @@ class Limits:
     """How many rounds a search for an event may play one by one. Leaps do not count."""
 
 
+def check_arithmetic(arithmetic: str) -> None:
+    if arithmetic not in ARITHMETICS:
+        shown = abbreviate(repr(arithmetic))
+        raise InputError(f"unknown arithmetic {shown}; use {', '.join(ARITHMETICS)}")
+
+
 class Orbit:
     """Any round can be asked for, in any order: earlier ones are replayed from checkpoints.
 
@@ -64,9 +70,7 @@ class Orbit:
         guard: int | None = None,
         progress: Progress | None = None,
     ) -> None:
-        if arithmetic not in ARITHMETICS:
-            shown = abbreviate(repr(arithmetic))
-            raise InputError(f"unknown arithmetic {shown}; use {', '.join(ARITHMETICS)}")
+        check_arithmetic(arithmetic)
         self.dynamics = Dynamics(setup)
         self.digits, self.horizon, self.arithmetic = digits, horizon, arithmetic
         self.limits, self.progress = limits or Limits(), progress
