@@ -1,0 +1,10 @@
+"""The arithmetic float64: traced programs as machine code, compiled by numba and cached.
+
+`source` writes a round as loops over `lanes` and `routines`, `native` compiles or loads that
+text, and `kernel` runs it. Programs that run only once go through `scalars` instead.
+"""
+
+from precise_dynamics.arithmetics.float64.kernel import Kernel
+from precise_dynamics.arithmetics.float64.scalars import Float64
+
+__all__ = ["Float64", "Kernel"]

@@ -1,0 +1,37 @@
+"""Newton's method in float64, one step at a time, so that compiled code can drive it too."""
+
+import math
+
+from precise_dynamics.arithmetics.newton import next_guess
+
+Search = tuple[bool, float, float, float, float, int]
+"""Whether to go on, the guess, the bracket around it, the last move, and the tries left."""
+
+# One more step doubles these bits, with some to spare near a singular end.
+_CLOSE = 2.0**-36
+_NARROW = 2.0**-52
+# Enough to cross float64's whole range, and then to bisect.
+_TRIES = 1500
+
+
+def begin_search(
+    target: float, at_low: float, at_high: float, low: float, high: float, guess: float
+) -> Search:
+    is_inside = at_low < target < at_high
+    if not is_inside:
+        guess = low if target <= at_low else high if target >= at_high else math.nan
+    return is_inside, guess, low, high, math.inf, _TRIES
+
+
+def continue_search(search: Search, excess: float, slope: float) -> Search:
+    """Take in how far the function at the guess is above the target, and its slope there."""
+    _, guess, low, high, previous, tries = search
+    step = excess / slope if 0 < slope < math.inf else math.inf
+    scale = 1 + abs(guess)
+    if abs(step) <= _CLOSE * scale and low < guess - step < high:
+        return False, guess - step, low, high, step, tries
+    low, high = (low, guess) if excess > 0 else (guess, high)
+    if excess == 0 or high - low <= _NARROW * scale:
+        return False, guess, low, high, step, tries
+    better = next_guess(low, high, guess, step, previous) if tries > 0 else math.nan
+    return tries > 0, better, low, high, guess - better, tries - 1
