@@ -2,6 +2,7 @@ import mpmath
 import pytest
 import sympy
 
+from precise_dynamics import OFTRL, MatrixGame, simulate
 from precise_dynamics.errors import InputError
 from proofs_check import derive
 
@@ -62,13 +63,15 @@ def test_a_solver_that_hangs_is_stopped(monkeypatch):
     assert "time limit" in result.note
 
 
-def test_a_sharp_L_away_from_the_centre_and_the_ends():
+def test_a_sharp_L_away_from_the_centre_and_the_ends(monkeypatch):
+    monkeypatch.setattr(sympy, "solve", lambda *arguments, **options: [])  # It would run on.
+
     def curvature(p):
         return 1 / (p * (1 - p)) + 32 * mpmath.pi**2 * mpmath.cos(4 * mpmath.pi * p) / 100
 
     with mpmath.workdps(40):
         place = mpmath.findroot(lambda p: mpmath.diff(curvature, p), (0.2, 0.4), solver="anderson")
-        found = derive("x*log(x) - cos(4*pi*x)/100", time_limit=2).lipschitz
+        found = derive("x*log(x) - cos(4*pi*x)/100").lipschitz
         assert abs(found * curvature(place) - 1) < 1e-18
 
 
@@ -76,3 +79,15 @@ def test_F_need_not_be_lipschitz_but_must_be_a_function():
     assert derive("-sin(pi*x)").lipschitz is None
     with pytest.raises(InputError, match="strictly convex"):
         derive("-x^2")
+
+
+@pytest.mark.parametrize("regularizer", ["entropy", "euclidean", "log", "tsallis:1/2", "cosh(x)"])
+def test_the_simulator_plays_the_derived_F(regularizer):
+    F = derive(regularizer).F
+    for loss in (-30, 0, 3, 30):
+        # Round 2 sees the first round's loss difference twice.
+        game = MatrixGame.from_losses([[loss, loss], [0, 0]])
+        played = simulate(game, OFTRL(regularizer, eta="1/10"), steps=2, digits=40).last.x[0]
+        derived = F.subs({E: 2 * loss, eta: sympy.Rational(1, 10)}).evalf(50)
+        with mpmath.workdps(50):
+            assert abs(played - mpmath.mpf(derived)) < 1e-39

@@ -15,7 +15,7 @@ from precise_dynamics.regularizers.formula.open_end import Germ, OpenEnd
 from precise_dynamics.regularizers.formula.symbols import at, reflect
 
 HALF = Fraction(1, 2)
-MAX_BOXES = 20_000
+MAX_BOXES = 10_000
 MAX_OCTAVES = 8192
 """The open end is not split below 2^−8192."""
 

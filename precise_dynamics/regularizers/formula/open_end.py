@@ -17,7 +17,7 @@ from flint import arb
 
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import to_ball
-from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
+from precise_dynamics.regularizers.formula.enclosure import enclose, exact_value, sign_of
 from precise_dynamics.regularizers.formula.intervals import INFINITY, Interval
 from precise_dynamics.regularizers.formula.symbols import X, at, derivative
 
@@ -93,6 +93,14 @@ class OpenEnd:
     def _build(self, node: sympy.Expr) -> Germ:
         if node.is_number:
             return _constant(node)
+        for steep in sympy.ordered(node.atoms(sympy.exp)) if node.is_Add else ():
+            # Its germ may have no upper bound, so multiples of both signs are added first.
+            multiples = [term for term in node.args if _is_multiple(term, steep)]
+            if len(multiples) > 1:
+                cofactor = sympy.Add(*(term.xreplace({steep: _ONE}) for term in multiples))
+                rest = sympy.Add(*(term for term in node.args if term not in multiples))
+                product = self._multiply(self.germ(steep), self.germ(cofactor))
+                return self._add(product, self.germ(rest))
         if node.is_Add or node.is_Mul:
             return reduce(self._add if node.is_Add else self._multiply, map(self.germ, node.args))
         if node.is_Pow:
@@ -210,13 +218,27 @@ class OpenEnd:
         return self._add(result, self._multiply(_constant(term.scale.log_power), log_depth))
 
     def _exp(self, term: Germ) -> Germ:
-        if sign_of(term.scale.power) < 0 and term.factor.high < 0:
+        is_steep, is_logarithm = sign_of(term.scale.power) < 0, term.scale == Scale(_ZERO, _ONE)
+        if (is_steep or is_logarithm) and term.factor.high < 0:
             return self._power(self._exp(replace(term, factor=-term.factor)), -_ONE)
-        if sign_of(term.scale.power) < 0 and term.factor.low > 0:
+        if is_logarithm and term.factor.low > 0:  # exp(cℓ) = x^−c.
+            excess = _UNIT if term.factor.low == term.factor.high else Interval(arb(1), INFINITY)
+            return Germ(_ZERO, Scale(-sympy.Rational(exact_value(term.factor.low))), excess)
+        if is_steep and term.factor.low > 0:
             order = sympy.ceiling(-_STEEP / term.scale.power)  # exp t ≥ tⁿ/n! for t ≥ 0.
             least = term.factor.low ** int(order) / arb(int(order) + 1).gamma()
             return Germ(_ZERO, term.scale.raised(order), Interval(least.lower(), INFINITY))
         return Germ(_ZERO, Scale(), self.values(term).monotone(arb.exp))
+
+
+def _is_multiple(node: sympy.Expr, factor: sympy.Expr) -> bool:
+    """Whether the node is the factor times something that is free of it."""
+    if node.is_Add:
+        return all(_is_multiple(term, factor) for term in node.args)
+    if node.is_Mul:
+        holders = [part for part in node.args if part.has(factor)]
+        return len(holders) == 1 and _is_multiple(holders[0], factor)
+    return bool(node == factor)
 
 
 def _constant(value: sympy.Expr) -> Germ:

@@ -1,5 +1,6 @@
 """Every kind of enclosure is held against mpmath, which shares no code with it."""
 
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
@@ -19,14 +20,34 @@ from precise_dynamics.regularizers.formula.open_end import OpenEnd
 from tests.regularizers.formula.strategies import formulas
 
 
+def within_reach(function):
+    def guarded(argument):
+        if abs(argument) > 1e60:  # mpmath would work out π or log 2 to that many digits.
+            raise OverflowError
+        return function(argument)
+
+    return guarded
+
+
+GUARDED = {
+    name: within_reach(getattr(mpmath, name))
+    for name in ("exp", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")
+}
+
+
 def values_at(formula, points):
-    """Balls of relative radius 1e-120 around mpmath's values."""
-    function = sympy.lambdify(X, formula, "mpmath")
-    with mpmath.workdps(300):
-        for point in points:
-            value = mpmath.mpmathify(function(mpmath.mpf(point.numerator) / point.denominator))
-            assert isinstance(value, mpmath.mpf), "what has an enclosure is real"
-            yield arb(value) * arb(1, 1e-120) + arb(0, 1e-250)
+    """Return narrow balls around mpmath's values, at the points where two precisions agree."""
+    function, values = sympy.lambdify(X, formula, [GUARDED, "mpmath"]), {}
+    for point in points:
+        with suppress(OverflowError, ZeroDivisionError):
+            with mpmath.workdps(200):
+                rough = function(mpmath.mpmathify(point))
+            with mpmath.workdps(400):
+                value = mpmath.mpmathify(function(mpmath.mpmathify(point)))
+                if abs(value - rough) < abs(value) * 1e-120:
+                    assert isinstance(value, mpmath.mpf), "what has an enclosure is real"
+                    values[point] = arb(value) * arb(1, 1e-120)
+    return values
 
 
 @settings(max_examples=150)
@@ -41,24 +62,20 @@ def test_balls_and_taylor_bounds_contain_the_values(formula, start, fineness):
         except Undecided:
             reject()
     with working_precision(600):
-        for value in values_at(formula, points):
+        for value in values_at(formula, points).values():
             assert ball.overlaps(value)
             assert not value < bound
 
 
 def assert_germ_contains_values(formula, h, germ, interval):
-    points = [h, h * 9 / 10, h / 3, h / 20]
-    # Towers of exponentials are beyond mpmath at tiny points.
-    if sum(formula.count(f) for f in (sympy.exp, sympy.sinh, sympy.cosh)) <= 1:
-        points += [h / 1000]
-    if not formula.has(sympy.exp, sympy.sinh, sympy.cosh):
-        points += [h / 10**9, h / 10**30]
+    points = [h, h * 9 / 10, h / 3, h / 20, h / 1000, h / 10**9, h / 10**30]
     scale = X**germ.scale.power * (-sympy.log(X)) ** germ.scale.log_power
     with working_precision(600):
-        for point, value in zip(points, values_at(formula, points), strict=True):
+        for point, value in values_at(formula, points).items():
             factor = (value - enclose(germ.constant)) / enclose(scale, to_ball(point))
-            assert not (factor < germ.factor.low or factor > germ.factor.high)
-            assert not (value < interval.low or value > interval.high)
+            for inner, outer in ((factor, germ.factor), (value, interval)):
+                assert not inner < outer.low
+                assert not inner > outer.high
 
 
 @settings(max_examples=300)
@@ -89,6 +106,8 @@ def test_germs_contain_the_values_at_the_open_end(formula, inverse_h):
         ("atan(-1/x)", "-pi/2"),
         ("asin(1 - x)", "pi/2"),
         ("tanh(1/x)", "1"),
+        ("x*cosh(2*log(x))", "oo"),
+        ("exp(1/x)/x - 3*exp(1/x)", "oo"),
         ("x^3/x^pi", "oo"),
     ],
 )
@@ -110,3 +129,13 @@ def test_no_limit_is_claimed_where_there_is_none(text):
 def test_a_disguised_zero_has_no_sign():
     with pytest.raises(Undecided):
         sign_of(parse_formula("sin(1)^2 + cos(1)^2 - 1"))
+
+
+def test_the_oracle_catches_a_wrong_germ():
+    h = Fraction(1, 4)
+    with working_precision(128):
+        end = OpenEnd(h)
+        germ = end.germ(X**2)
+        interval = end.values(germ)
+    with pytest.raises(AssertionError):
+        assert_germ_contains_values(X**2 * sympy.log(1 / X), h, germ, interval)

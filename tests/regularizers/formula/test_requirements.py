@@ -72,7 +72,7 @@ def test_three_actions_ask_for_more_than_two(text):
 
 
 def test_a_double_root_at_an_irrational_point_is_undecided():
-    with pytest.raises(LimitError, match="equality about .* from an end"):
+    with pytest.raises(LimitError, match=r"equality about .* from an end"):
         require_convex(parse_formula("(x - sqrt(2)/2)^4"), 3)
 
 
