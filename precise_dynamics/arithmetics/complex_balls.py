@@ -64,23 +64,30 @@ class ComplexBalls(Arithmetic):
         real, function = Newton(RealBalls(self.bits), equation), self.compile(equation.program)
 
         def solve(target: acb, at_low: acb, at_high: acb, parameters: Sequence[acb]) -> acb:
-            """Krawczyk's test: one simple root for each operand, hence analytic in them."""
+            """Prove by Rouché's theorem one simple root in a disc, hence analytic in the operands.
+
+            The function is compared with the line through the centre that has slope 1/inverse.
+            """
             aim, centres = self.point(target), [self.point(p) for p in parameters]
             if not at_low.real < aim < at_high.real:
                 raise Undecided("the root is clipped")
             centre = real.approximate(aim, centres, 64)
             inverse = (1 / real.function([centre, *centres])[0][1]).mid()
-            shift = (target - function([acb(centre), *parameters])[0][0]) * inverse
-            image = shift
-            for _ in range(8):
-                radius = image.real.abs_upper().max(image.imag.abs_upper()) * 1.15 + 2.0**-60
-                offsets = square_around(arb(0), radius)
-                box = offsets + centre
+            ((value, slope),) = function([acb(centre), *parameters])
+            shift = ((value - target) * inverse).abs_upper()
+            tilt = (slope * inverse - 1).abs_upper()
+            for stretch in (1.1, 1.3, 1.6, 2.0, 3.0):
+                radius = (shift * stretch + 2.0**-60).mid()
+                box = square_around(centre, radius)
                 if not real.low < box.real < real.high:
                     break
-                image = shift + (1 - function([box, *parameters])[0][1] * inverse) * offsets
-                if image.is_finite() and offsets.contains_interior(image):
-                    return image + centre  # type: ignore[no-any-return]
+                ((values, slopes),) = function([box, *parameters])
+                if not (values.is_finite() and slopes.is_finite()):
+                    break
+                # By Schwarz's lemma the slope strays at most linearly, so on average half as far.
+                bend = ((slopes - slope) * inverse).abs_upper() / 2
+                if shift + radius * (tilt + bend) < radius:
+                    return box
             raise Undecided("the root may branch inside the box")
 
         return solve

@@ -44,6 +44,9 @@ class RealBalls(Arithmetic):
     def is_positive(self, value: arb) -> bool:
         return not is_at_least(self.zero, value)
 
+    def lean(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
+        return if_positive if float(test) > 0 else otherwise
+
     def either(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
         if test > self.zero:
             return if_positive
@@ -99,6 +102,8 @@ class _EnclosedRoot(Newton):
             return self._between_signs(self.guess, target, parameters, edge=aim < at_high)
         # The interval Newton step doubles the accuracy, so half of it is enough here.
         guess = self.approximate(aim, centres, bits // 2 + 24)
+        # The next round's root will be near. No enclosure depends on where the search starts.
+        self.guess = guess
         root, is_sharp = self._newton_step(guess, target, parameters)
         if not is_sharp:
             guess = self.refine(guess, aim, centres, bits)

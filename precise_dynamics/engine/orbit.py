@@ -19,6 +19,7 @@ from precise_dynamics.engine.setup import Setup
 from precise_dynamics.engine.walker import Checkpoint, Walker
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits
+from precise_dynamics.numbers.digits import TooWide
 from precise_dynamics.numbers.exact import abbreviate, count_text
 from precise_dynamics.tracing.program import Program, width
 from precise_dynamics.tracing.values import Value
@@ -175,11 +176,12 @@ class Orbit:
         needed = guard * max(self.horizon, t) // t
         is_lost = not self._cursor.is_accurate
         is_hopeless = is_lost and 8 * guard > ceiling and needed > 2 * ceiling
-        if guard >= ceiling or is_hopeless or (stalls >= _MAX_STALLS and not is_lost):
+        may_tie = not is_lost and not isinstance(doubt, TooWide)
+        if guard >= ceiling or is_hopeless or (stalls >= _MAX_STALLS and may_tie):
             remedy = (
                 f"ask for fewer steps, or raise the limit of {self.limits.extra_digits:,} extra digits"
-                if is_lost
-                else "it may be an exact tie; the arithmetic mpmath would go on without proof"
+                if not may_tie
+                else "as at an exact tie, more do not help; the arithmetic mpmath needs no proof"
             )
             raise LimitError(
                 f"the proof got as far as round {count_text(self._cursor.proved_to)} with "
@@ -209,12 +211,14 @@ class Orbit:
             if is_met:
                 return True
             seconds = pace.seconds_needed(walker.t, stop if watch is None else walker.t)
-            if seconds > self.limits.seconds:
+            is_late = seconds > self.limits.seconds
+            if watch is None and is_late:
                 raise self._too_long(walker.t, stop, seconds)
-            if watch is not None and walker.stepped - stepped_before > budget:
+            if watch is not None and (is_late or walker.stepped - stepped_before > budget):
+                limit = f"{budget:,} rounds played one by one"
                 raise LimitError(
-                    f"the search stopped at round {count_text(walker.t)}, "
-                    f"at its limit of {budget:,} rounds played one by one"
+                    f"the search stopped at round {count_text(walker.t)}, at its limit of "
+                    + (f"{self.limits.seconds:,} seconds" if is_late else limit)
                 )
         return False
 
@@ -230,13 +234,16 @@ class Orbit:
 
     def _too_long(self, t: int, stop: int, seconds: int) -> LimitError:
         limit = self.limits.seconds
-        remedy: Any = f"at most about {count_text(stop * limit // seconds)} steps would fit"
-        could_leap = LeapFitter.suits(self.dynamics, MAX_ACCURACY)
-        if could_leap and self._leaps and not self.front.can_leap:
-            remedy = "--digits 20, in the arithmetic arb, would let it leap over rounds"
-        elif self.arithmetic != "float64" and self.digits > 100 and not could_leap:
-            if seconds / (1 + (self.digits / 300) ** 1.5) < limit / 2:
-                remedy = "--digits 20 would fit"
+        could_leap = self._leaps and LeapFitter.suits(self.dynamics, MAX_ACCURACY)
+        at_few_digits = seconds * 1000 // (1000 + int((self.digits / 3) ** 1.5))
+        if could_leap and not self.is_proved:
+            remedy = "--arithmetic arb with --digits 20 could leap over rounds"
+        elif could_leap and not self.front.can_leap and self.digits > 20:
+            remedy = "--digits 20 could leap over rounds"
+        elif self.arithmetic != "float64" and self.digits > 100 and 2 * at_few_digits < limit:
+            remedy = "--digits 20 would fit"
+        else:
+            remedy = f"about {count_text(t + (stop - t) * limit // seconds)} steps would fit"
         return LimitError(
             f"stopped at round {count_text(t)}: {count_text(stop)} rounds would take about "
             f"{count_text(seconds)} seconds, and the limit is {limit:,}; {remedy}"

@@ -9,14 +9,20 @@ from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.leaps import LeapFitter
 from precise_dynamics.engine.tangents import Tangents
+from precise_dynamics.learners.mirror import RegularizedRule
 
 # Rounding a ball's midpoint to the digits asked for must leave it within one unit.
 SPARE_BITS = 8
 
 
 def size_bits(dynamics: Dynamics) -> int:
-    """Return the bits that the game's losses take up before the point."""
-    return int(dynamics.largest_loss).bit_length()
+    """Return the bits that losses take up before the point, and that huge steps or β ≈ 1 cost."""
+    costs = [
+        rule.regularizer.lost_bits + (int(getattr(rule.step_size, "eta", 0)) >> 8).bit_length()
+        for rule in dynamics.setup.rules
+        if isinstance(rule, RegularizedRule)
+    ]
+    return int(dynamics.largest_loss).bit_length() + max(costs, default=0)
 
 
 def first_guard(dynamics: Dynamics, target: int, horizon: int) -> int:
@@ -55,7 +61,7 @@ class Precision:
     def leap_fitter(self) -> LeapFitter | None:
         accuracy = self.bits - self._plain
         if self._leaps and LeapFitter.suits(self.dynamics, accuracy):
-            return LeapFitter(self.dynamics, self.balls, accuracy)
+            return LeapFitter(self.dynamics, self.balls, accuracy, self.target + self.guard // 4)
         return None
 
 

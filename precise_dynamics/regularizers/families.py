@@ -5,7 +5,7 @@ from fractions import Fraction
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text, to_fraction
 from precise_dynamics.regularizers.base import Regularizer, SmoothPair, clamp
-from precise_dynamics.tracing.primitives import clip, either, invert, water_level
+from precise_dynamics.tracing.primitives import clip, either, heights, invert, rebase
 from precise_dynamics.tracing.values import (
     Value,
     differences,
@@ -34,7 +34,7 @@ class Entropy(SmoothPair):
         return smaller, smaller * (1 - smaller)
 
     def _many(self, scores: Value) -> tuple[Value, Value]:
-        weights = exp(-scores)
+        weights = exp(-rebase(scores))
         strategy = weights * (1 / weights.sum())
         return strategy, strategy
 
@@ -62,8 +62,8 @@ class Euclidean(Regularizer):
         return two_weights(first, 1 - first)
 
     def _many(self, scores: Value) -> tuple[Value, Value]:
-        heights = -scores - water_level(-scores)
-        return maximum(heights, 0), either(heights, 1, 0)
+        above = heights(-scores)
+        return maximum(above, 0), either(above, 1, 0)
 
 
 class _PowerLaw(SmoothPair):
@@ -93,6 +93,7 @@ class _PowerLaw(SmoothPair):
         return invert(shortfall, -1, (scores / self.weight,), low=0.0, guess=1.0)
 
     def _many(self, scores: Value) -> tuple[Value, Value]:
+        scores = rebase(scores)
         strategy, fall = self._share(self._level(scores, 0) + scores / self.weight)
         return strategy, fall / self.weight
 
@@ -124,13 +125,15 @@ class Tsallis(_PowerLaw):
         if not 0 < self.beta < 1:
             raise InputError(f"beta must lie strictly between 0 and 1, not {abbreviate(text)}")
         self.weight, self.power = self.beta / (1 - self.beta), 1 - self.beta
+        # Near β = 1, a probability is a huge power of a number next to 1.
+        self.lost_bits = 2 * (int(1 / self.power) >> 16).bit_length()
         self.name, self.formula = f"tsallis:{text}", f"-x**({text})/(1 - {text})"
 
     def _smaller_share(self, lead: Value) -> Value:
         if self.beta != Fraction(1, 2):
             return super()._smaller_share(lead)
         w = 1 + sqrt(lead * lead + 1)
-        return 2 / (w * (w + lead * sqrt(1 + 2 / w)))
+        return (2 / w) / (w + lead * sqrt(1 + 2 / w))
 
     def __repr__(self) -> str:
         return f"Tsallis({fraction_text(self.beta)!r})"

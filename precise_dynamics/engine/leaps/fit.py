@@ -39,7 +39,9 @@ class Fit:
 
 
 class LeapFitter:
-    def __init__(self, dynamics: Dynamics, balls: RealBalls, accuracy: int) -> None:
+    def __init__(self, dynamics: Dynamics, balls: RealBalls, accuracy: int, rest: int) -> None:
+        """Defects are kept to `accuracy` bits. At rest, where they do not add up, `rest` bits do."""
+        self._rest_slack = max(0, accuracy - rest)
         self.dynamics, self.balls, self.accuracy = dynamics, balls, accuracy
         self.tolerance = arb((1, -accuracy))
         self.degree = accuracy // _BITS_PER_DEGREE + 2
@@ -72,7 +74,7 @@ class LeapFitter:
         regime, centre = self._regime(state), [ball.mid() for ball in state]
         curve = Curve([centre], self.balls.bits, self.balls.bits)
         bounds = self._defect_bounds(curve, regime, 1)
-        if bounds is None or self._excess_bits(curve, bounds) > 0:
+        if bounds is None or self._excess_bits(curve, bounds) > self._rest_slack:
             return None
         return Fit(curve, regime, 0, length, 1, bounds)
 

@@ -50,7 +50,7 @@ class LeapSchedule:
             bound = None
         if self._fit is None or not bound:
             self._wasted += cost
-            self._wait = max(cost, 2 * self._wait)
+            self._wait = min(max(cost, 2 * self._wait), 2 * _WASTE * cost)
             self._radius, self._due = 0, t + self._wait
             self._fit = self.next_origin = None
             return None
