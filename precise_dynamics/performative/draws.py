@@ -7,7 +7,8 @@ import numpy as np
 from precise_dynamics.performative.arrays import Array
 
 MAX_SEED = 2**128
-_BLOCK = 512
+# Not a power of two, which would make the transposition fight over cache lines.
+_BLOCK = 360
 
 
 class Draws:

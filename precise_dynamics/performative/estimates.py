@@ -9,7 +9,7 @@ from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import Array
 from precise_dynamics.performative.kernels import Kernel
 
-_CACHED_NUMBERS = 2**15
+_CACHED_NUMBERS = 2**16
 
 
 class Estimate(ABC):
@@ -42,16 +42,20 @@ class Features(Model):
     count: int
 
     @abstractmethod
-    def values(self, u: Array) -> Array:
-        """Return φ(u)."""
+    def encode(self, u: Array) -> Array:
+        """Return what `predict` and `update` need to know of u: by default, φ(u)."""
 
     @abstractmethod
-    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
-        """Return the gradient of coefficients·φ in a block of x."""
+    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+        """Return the gradient of weightsᵀ·Θ·φ in a block of x."""
 
-    def direction(self, values: Array) -> Array:
-        """Return the coefficients of K(u, ·), given φ(u)."""
-        return values
+    def predict(self, theta: Array, code: Array) -> Array:
+        """Return Θ·φ(u)."""
+        return loops.predict(theta, code)
+
+    def update(self, theta: Array, keep: float, gain: Array, code: Array) -> None:
+        """Make Θ the coefficients of keep·f + gain·K(u, ·)."""
+        loops.update(theta, keep, gain, code)
 
     def start(self, data_size: int, runs: int) -> Estimate:
         return _FeatureEstimate(self, np.zeros((data_size, self.count, runs)))
@@ -79,11 +83,12 @@ class _FeatureEstimate(Estimate):
         self.features, self.theta = features, theta
 
     def learn(self, u: Array, y: Array, nu: float, ridge: float) -> None:
-        values = self.features.values(u)
-        loops.regress(self.theta, values, self.features.direction(values), y, nu, 1 - nu * ridge)
+        code = self.features.encode(u)
+        residual = y - self.features.predict(self.theta, code)
+        self.features.update(self.theta, 1 - nu * ridge, nu * residual, code)
 
     def pull_back(self, x: Array, block: slice, weights: Array) -> Array:
-        return self.features.gradient(x, block, loops.combine(self.theta, weights))
+        return self.features.pull_back(self.theta, x, block, weights)
 
 
 class _ExactEstimate(Estimate):
@@ -97,24 +102,23 @@ class _ExactEstimate(Estimate):
         if self.count == self.points.shape[2]:
             room = [(0, 0), (0, 0), (0, self.count)]
             self.points, self.weights = np.pad(self.points, room), np.pad(self.weights, room)
-        for runs, gaps, weights in self._pieces(u):
-            residual = y[:, runs] - np.vecdot(weights, self.kernel.values(gaps))
-            weights *= 1 - nu * ridge
-            self.weights[:, runs, self.count] = nu * residual
+        for runs, gaps in self._pieces(u):
+            known = loops.long_sums(self.weights, runs.start, self.kernel.values(gaps))
+            self.weights[:, runs, : self.count] *= 1 - nu * ridge
+            self.weights[:, runs, self.count] = nu * (y[:, runs] - known)
         self.points[:, :, self.count] = u
         self.count += 1
 
     def pull_back(self, x: Array, block: slice, weights: Array) -> Array:
         jacobian = np.empty((len(weights), block.stop - block.start, x.shape[1]))
-        for runs, gaps, terms in self._pieces(x):
+        for runs, gaps in self._pieces(x):
             for k, slopes in enumerate(self.kernel.slopes(gaps, block)):
-                jacobian[:, k, runs] = np.vecdot(terms, slopes)
+                jacobian[:, k, runs] = loops.long_sums(self.weights, runs.start, slopes)
         return loops.combine(jacobian, weights)
 
-    def _pieces(self, x: Array) -> Iterator[tuple[slice, Array, Array]]:
-        """Yield gaps and weights for as many runs at a time as the processor's cache holds."""
+    def _pieces(self, x: Array) -> Iterator[tuple[slice, Array]]:
+        """Yield the gaps, for as many runs at a time as the processor's cache holds."""
         width = max(1, _CACHED_NUMBERS // (len(x) * (self.count + 1)))
         for first in range(0, x.shape[1], width):
             runs = slice(first, first + width)
-            gaps = x[:, runs, None] - self.points[:, runs, : self.count]
-            yield runs, gaps, self.weights[:, runs, : self.count]
+            yield runs, x[:, runs, None] - self.points[:, runs, : self.count]

@@ -7,6 +7,7 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import abbreviate, to_count
 from precise_dynamics.performative.estimates import ExactModel, Model
 from precise_dynamics.performative.features import (
+    MAX_CENTRES,
     NEGLIGIBLE,
     AffineFeatures,
     Enough,
@@ -20,7 +21,7 @@ from precise_dynamics.performative.sets import JointSet
 TOLERANCE = 3e-4
 """The share of K(u, u), on average over u, that an approximation of no given size may leave out."""
 
-MAX_FOURIER_FEATURES, MAX_CENTRES = 16_384, 1024
+MAX_FOURIER_FEATURES = 16_384
 MAX_FOURIER_DIMENSION = 14
 _CHEAP_FEATURES = 128
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from precise_dynamics.performative import loops
+from precise_dynamics.performative import loops, waves
 from precise_dynamics.performative.arrays import Array
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.estimates import Features
@@ -17,8 +17,8 @@ from precise_dynamics.performative.sets import JointSet
 Enough = Callable[[int, float], bool]
 """Tells from a count of features, and the share of K(u, u) that they leave out, when to stop."""
 
-_CANDIDATES = 4096
-_PANEL = 16
+MAX_CENTRES = 1024
+_CANDIDATES = 4 * MAX_CENTRES
 # Below this share, further Nyström centres would add more rounding error than accuracy.
 NEGLIGIBLE = 1e-7
 
@@ -31,11 +31,11 @@ class LinearFeatures(Features):
     def __init__(self, actions: JointSet) -> None:
         self.count = actions.size
 
-    def values(self, u: Array) -> Array:
+    def encode(self, u: Array) -> Array:
         return u
 
-    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
-        return coefficients[block]
+    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+        return loops.combine(theta, weights)[block]
 
 
 class AffineFeatures(Features):
@@ -48,31 +48,31 @@ class AffineFeatures(Features):
         self.mean, scales = actions.moments()
         self.scales = np.where(scales > 0, scales, 1)
 
-    def values(self, u: Array) -> Array:
+    def encode(self, u: Array) -> Array:
         features = np.ones((self.count, u.shape[1]))
         features[:-1] = (u - self.mean) / self.scales
         return features
 
-    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
-        return coefficients[block] / self.scales[block]
+    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+        return loops.combine(theta, weights)[block] / self.scales[block]
 
 
 class FourierFeatures(Features):
     """The periodic kernel's heaviest eigenfunctions: products of one wave for each coordinate."""
 
     def __init__(self, kernel: Periodic, actions: JointSet, enough: Enough) -> None:
-        self.speeds = 2 * np.pi / kernel.scales(actions.size)[:, None]
+        self.periods = kernel.scales(actions.size)
         whole = (kernel.constant + 4 / 3) ** actions.size
         choices: list[tuple[int, ...]] = []
         weights: list[float] = []
         self.omitted = 1.0
         for weight, frequencies in _heaviest_first(kernel, actions.size):
             # Rows 2j − 1 and 2j of the table of harmonics are frequency j's cosine and sine.
-            waves = list(
+            products = list(
                 itertools.product(*[(2 * j - 1, 2 * j) if j else (0,) for j in frequencies])
             )
-            choices += waves
-            weights += [weight] * len(waves)
+            choices += products
+            weights += [weight] * len(products)
             self.omitted -= weight / whole
             if enough(len(choices), self.omitted):
                 break
@@ -84,19 +84,22 @@ class FourierFeatures(Features):
         for k, rows in enumerate(self.choices.T):
             sign, swapped = np.where(rows % 2, -1, 1), self.choices.copy()
             swapped[:, k] = np.maximum(rows - sign, 0)
-            self.derived.append((swapped, self.scales * sign * ((rows + 1) // 2) * self.speeds[k]))
+            speeds = 2 * np.pi * ((rows + 1) // 2) / self.periods[k]
+            self.derived.append((swapped, sign * speeds * self.scales))
 
-    def values(self, u: Array) -> Array:
-        return loops.products(self._table(u), self.choices, self.scales)
+    def encode(self, u: Array) -> Array:
+        return waves.harmonics(u, self.periods, self.highest)
 
-    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
-        table = self._table(x)
-        return np.array(
-            [loops.dot(coefficients, loops.products(table, *wave)) for wave in self.derived[block]]
-        )
+    def predict(self, theta: Array, code: Array) -> Array:
+        return waves.predict(theta, code, self.choices, self.scales)
 
-    def _table(self, u: Array) -> Array:
-        return loops.harmonics(u * self.speeds, self.highest)
+    def update(self, theta: Array, keep: float, gain: Array, code: Array) -> None:
+        waves.update(theta, keep, gain, code, self.choices, self.scales)
+
+    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+        table = self.encode(x)
+        slopes = [waves.predict(theta, table, *derived) for derived in self.derived[block]]
+        return np.array([loops.dot(weights, slope) for slope in slopes])
 
 
 class NystromFeatures(Features):
@@ -106,7 +109,7 @@ class NystromFeatures(Features):
         self.kernel = kernel
         points = _candidates(actions)
         whole = kernel.values(np.zeros((actions.size, 1)))[0]
-        left, factor = np.full(_CANDIDATES, whole), np.empty((_CANDIDATES, _CANDIDATES))
+        left, factor = np.full(_CANDIDATES, whole), np.empty((MAX_CENTRES, _CANDIDATES))
         chosen: list[int] = []
         self.omitted = 1.0
         while self.omitted > NEGLIGIBLE and not enough(len(chosen), self.omitted):
@@ -121,18 +124,14 @@ class NystromFeatures(Features):
         self.inverse = root @ root.T
         self.name = _name(kernel, f"{self.count} Nyström centres", self.omitted)
 
-    def values(self, u: Array) -> Array:
+    def encode(self, u: Array) -> Array:
         return self.kernel.values(u[:, None] - self.centres)
 
-    def direction(self, values: Array) -> Array:
-        # BLAS rounds by the shape of a product, so every product has the same shape.
-        runs = values.shape[1]
-        padded = np.zeros((runs + -runs % _PANEL, self.count))
-        padded[:runs] = values.T
-        product = padded.reshape(-1, _PANEL, self.count) @ self.inverse
-        return np.ascontiguousarray(product.reshape(-1, self.count)[:runs].T)
+    def update(self, theta: Array, keep: float, gain: Array, code: Array) -> None:
+        loops.update(theta, keep, gain, loops.symmetric_product(self.inverse, code))
 
-    def gradient(self, x: Array, block: slice, coefficients: Array) -> Array:
+    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+        coefficients = loops.combine(theta, weights)
         slopes = self.kernel.slopes(x[:, None] - self.centres, block)
         return np.array([loops.dot(coefficients, slope) for slope in slopes])
 

@@ -9,12 +9,13 @@ import sympy
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import abbreviate, to_fraction
-from precise_dynamics.performative import loops
+from precise_dynamics.performative import loops, waves
 from precise_dynamics.performative.arrays import Array, entries
 
 Expression: TypeAlias = Any
 
 _DEFINED_EVERYWHERE = (sympy.sin, sympy.cos, sympy.exp, sympy.tanh, sympy.Abs)
+_MODULES = [{"cos": waves.cos, "sin": waves.sin}, "numpy"]
 
 
 class Formula:
@@ -92,7 +93,7 @@ class Formula:
         rows = [row for row, symbol in enumerate(self.symbols) if symbol in used]
         names = {self.symbols[row]: sympy.Symbol(f"_{row}", real=True) for row in rows}
         renamed = [expression.xreplace(names) for expression in self.expressions]
-        code = sympy.lambdify(list(names.values()), renamed, "numpy", cse=True, docstring_limit=0)
+        code = sympy.lambdify(list(names.values()), renamed, _MODULES, cse=True, docstring_limit=0)
 
         def evaluate(batch: Array) -> Array:
             result = np.empty((len(renamed), batch.shape[1]))

@@ -1,8 +1,8 @@
 """The compiled inner loops.
 
 Early rounds can be chaotic, so a run must not differ in even one bit with the runs beside it.
-BLAS and NumPy order a sum by the shape of the batch. These loops add in one fixed order, and are
-quick because the innermost index, the run, carries no dependence.
+BLAS and NumPy order a sum by the shape of the batch and the number of threads. These loops add in
+one fixed order, and are quick because the innermost index, the run, carries no dependence.
 """
 
 from collections.abc import Callable
@@ -10,15 +10,14 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
 from precise_dynamics.performative.arrays import Array
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def compiled(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
+def compiled(function: _Function, fastmath: set[str] | bool = False) -> _Function:
+    return cast(_Function, numba.njit(cache=True, error_model="numpy", fastmath=fastmath)(function))
 
 
 @compiled
@@ -56,6 +55,50 @@ def affine_map(matrix: Array, offset: Array, batch: Array) -> Array:
 
 
 @compiled
+def symmetric_product(matrix: Array, batch: Array) -> Array:
+    """Return matrix @ batch for a dense symmetric matrix, eight terms to each pass over it."""
+    size, runs = batch.shape
+    image = np.zeros((size, runs))
+    for k in range(0, size - 7, 8):
+        for row in range(size):
+            a, b, c, d = matrix[k, row], matrix[k + 1, row], matrix[k + 2, row], matrix[k + 3, row]
+            e, f, g, h = (
+                matrix[k + 4, row],
+                matrix[k + 5, row],
+                matrix[k + 6, row],
+                matrix[k + 7, row],
+            )
+            for run in range(runs):
+                image[row, run] += (
+                    (a * batch[k, run] + b * batch[k + 1, run])
+                    + (c * batch[k + 2, run] + d * batch[k + 3, run])
+                ) + (
+                    (e * batch[k + 4, run] + f * batch[k + 5, run])
+                    + (g * batch[k + 6, run] + h * batch[k + 7, run])
+                )
+    for k in range(size - size % 8, size):
+        for row in range(size):
+            for run in range(runs):
+                image[row, run] += matrix[k, row] * batch[k, run]
+    return image
+
+
+def _long_sums(weights: Array, first: int, terms: Array) -> Array:
+    """Return Σ_n weights[k, first + run, n]·terms[run, n], in an order set by the length alone."""
+    sums = np.empty((len(weights), len(terms)))
+    for k in range(len(weights)):
+        for run in range(len(terms)):
+            total = 0.0
+            for n in range(terms.shape[1]):
+                total += weights[k, first + run, n] * terms[run, n]
+            sums[k, run] = total
+    return sums
+
+
+long_sums = compiled(_long_sums, fastmath={"reassoc"})
+
+
+@compiled
 def combine(stack: Array, weights: Array) -> Array:
     """Return Σ_k weights[k]·stack[k], run by run."""
     total = np.zeros((stack.shape[1], stack.shape[2]))
@@ -67,53 +110,21 @@ def combine(stack: Array, weights: Array) -> Array:
 
 
 @compiled
-def regress(
-    theta: Array, features: Array, direction: Array, seen: Array, step: float, keep: float
-) -> None:
-    """Set Θ ← keep·Θ + step·(seen − Θ·features)·directionᵀ."""
+def predict(theta: Array, features: Array) -> Array:
+    """Return Θ·features."""
+    values = np.empty((theta.shape[0], theta.shape[2]))
     for k in range(theta.shape[0]):
-        gain = dot(theta[k], features)
-        for run in range(theta.shape[2]):
-            gain[run] = step * (seen[k, run] - gain[run])
-        for row in range(theta.shape[1]):
+        values[k] = dot(theta[k], features)
+    return values
+
+
+@compiled
+def update(theta: Array, keep: float, gain: Array, features: Array) -> None:
+    """Set Θ ← keep·Θ + gain·featuresᵀ."""
+    for k in range(theta.shape[0]):
+        for m in range(theta.shape[1]):
             for run in range(theta.shape[2]):
-                theta[k, row, run] = keep * theta[k, row, run] + gain[run] * direction[row, run]
-
-
-@compiled
-def harmonics(angles: Array, count: int) -> Array:
-    """Return 1, cos a, sin a, cos 2a, sin 2a, … for each coordinate's angle a."""
-    table = np.ones((angles.shape[0], 2 * count + 1, angles.shape[1]))
-    for k in range(angles.shape[0]):
-        waves = table[k]
-        for run in range(angles.shape[1]):
-            waves[1, run], waves[2, run] = np.cos(angles[k, run]), np.sin(angles[k, run])
-        for j in range(3, 2 * count, 2):
-            for run in range(angles.shape[1]):
-                waves[j, run] = (
-                    waves[j - 2, run] * waves[1, run] - waves[j - 1, run] * waves[2, run]
-                )
-            for run in range(angles.shape[1]):
-                waves[j + 1, run] = (
-                    waves[j - 1, run] * waves[1, run] + waves[j - 2, run] * waves[2, run]
-                )
-    return table
-
-
-@compiled
-def products(table: Array, choices: NDArray[np.int64], scales: Array) -> Array:
-    """Return scales[m]·Π_k table[k, choices[m, k]] for each m."""
-    result = np.empty((choices.shape[0], table.shape[2]))
-    for m in range(choices.shape[0]):
-        scale, choice = scales[m], choices[m, 0]
-        for run in range(table.shape[2]):
-            result[m, run] = scale * table[0, choice, run]
-        for k in range(1, choices.shape[1]):
-            choice = choices[m, k]
-            if choice:
-                for run in range(table.shape[2]):
-                    result[m, run] *= table[k, choice, run]
-    return result
+                theta[k, m, run] = keep * theta[k, m, run] + gain[k, run] * features[m, run]
 
 
 @compiled

@@ -1,9 +1,8 @@
 """Many independent runs of a method on a game's simulators."""
 
-import multiprocessing
-import pickle
 from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -11,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.errors import LimitError
 from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.parallel import as_finished, report_progress, to_jobs
 from precise_dynamics.performative.arrays import Array, blaming
 from precise_dynamics.performative.draws import MAX_SEED, Draws
 from precise_dynamics.performative.estimates import Model
@@ -20,7 +20,7 @@ from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method, check_arguments
 from precise_dynamics.performative.result import Result, kept_rounds
 
-MAX_STEPS, MAX_SEEDS, MAX_JOBS = 10**10, 10**6, 256
+MAX_STEPS, MAX_SEEDS = 10**10, 10**6
 MAX_KEPT_NUMBERS = 250_000_000
 _WIDEST_BATCH = 1024
 _BATCH_TERMS = 100_000
@@ -46,7 +46,7 @@ def simulate(
     """
     check_arguments(game, method)
     steps, seeds = to_count(steps, "steps", MAX_STEPS), to_count(seeds, "seeds", MAX_SEEDS)
-    seed, jobs = to_count(seed, "seed", MAX_SEED, least=0), to_count(jobs, "jobs", MAX_JOBS)
+    seed, jobs = to_count(seed, "seed", MAX_SEED, least=0), to_jobs(jobs)
     extra = np.array([to_count(t, "a round to record", steps) for t in record], dtype=np.int64)
     rounds = np.union1d(kept_rounds(steps), extra)
     if (numbers := seeds * len(rounds) * game.actions.size) > MAX_KEPT_NUMBERS:
@@ -58,18 +58,18 @@ def simulate(
     model = method.prepare(game)
     work = _Work(game, method, model, seed, point, rounds)
     batches = _batches(seeds, jobs, model.terms(steps) if model else 1)
-    report = progress or (lambda done, total: None)
-    actions = np.empty((seeds, len(rounds), game.actions.size))
-    if jobs == 1 or len(batches) == 1:
-        for runs in batches:
-            actions[runs] = work.play(runs, lambda done: report(done, seeds * steps))
-    else:
-        _check_portable(work)
-        context = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(min(jobs, len(batches)), context) as pool:
-            for runs, played in zip(batches, pool.map(work.play, batches), strict=True):
-                actions[runs] = played
-                report(runs.stop * steps, seeds * steps)
+    actions, played = np.empty((seeds, len(rounds), game.actions.size)), [0] * len(batches)
+    caller = copy_context()
+
+    def hear(index: int, share: float) -> None:
+        played[index] = round(share * steps) * len(batches[index])
+        if progress:
+            # In the caller's context, `progress` may itself be `report_progress`.
+            caller.run(progress, sum(played), seeds * steps)
+
+    with closing(as_finished(work.play, batches, jobs=jobs, progress=hear)) as results:
+        for index, kept in results:
+            actions[batches[index]] = kept
     approximation = model.name if model else None
     return Result(game, method, approximation, seed, rounds, actions, game.equilibrium)
 
@@ -83,7 +83,7 @@ class _Work:
     start: Array | None
     rounds: NDArray[np.int64]
 
-    def play(self, runs: range, report: Callable[[int], None] | None = None) -> Array:
+    def play(self, runs: range) -> Array:
         """Return the actions of a batch of runs in the rounds to keep."""
         seats, method, draws = self.game.seats, self.method, Draws(self.seed, runs)
         places = {int(t): place for place, t in enumerate(self.rounds)}
@@ -102,8 +102,8 @@ class _Work:
                         seats[i].observe(u, draws) for i, u in enumerate(asked.explore)
                     ]
                     method.tell(state, asked)
-                if report and (t % _REPORT_EVERY == 0 or t == steps):
-                    report(runs.start * steps + len(runs) * t)
+                if t % _REPORT_EVERY == 0 or t == steps:
+                    report_progress(t, steps)
         return kept
 
 
@@ -112,13 +112,3 @@ def _batches(seeds: int, jobs: int, terms: int) -> list[range]:
     width = min(_WIDEST_BATCH, max(8, _BATCH_TERMS // terms))
     count = min(seeds, jobs * -(-seeds // (jobs * width)))
     return [range(*ends) for ends in pairwise(seeds * k // count for k in range(count + 1))]
-
-
-def _check_portable(work: _Work) -> None:
-    try:
-        pickle.dumps(work)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise InputError(
-            f"other processes cannot be sent this game or method ({error}); "
-            "define its functions at the top level of a module, or use jobs=1"
-        ) from error

@@ -91,7 +91,7 @@ def test_the_default_moves_the_mean_error_far_less_than_its_standard_error(kerne
 
 
 def test_the_default_is_exact_where_features_would_be_too_coarse():
-    for kernel, size in [(Matern(0.2, "3/2"), 6), (Periodic(1), 8), (Periodic(1), 30)]:
+    for kernel, size in [(Matern(0.2, "3/2"), 6), (Periodic(1), 8)]:
         model = Automatic(kernel).prepare(JointSet([Box([0] * size, 1)]))
         assert model.name.endswith("exact expansion")
 

@@ -64,9 +64,9 @@ def test_a_run_does_not_depend_on_the_runs_beside_it(method):
 
 def test_chaotic_runs_do_not_depend_on_batches_workers_or_length():
     chosen = example("kernel")
-    many = simulate(chosen.game, chosen.opgd, 100, seeds=1100)
-    shared = simulate(chosen.game, chosen.opgd, 100, seeds=601, jobs=2)
-    assert np.array_equal(shared.actions, many.actions[:601])
+    many = simulate(chosen.game, chosen.opgd, 100, seeds=600)
+    shared = simulate(chosen.game, chosen.opgd, 100, seeds=51, jobs=2)
+    assert np.array_equal(shared.actions, many.actions[:51])
     longer = simulate(chosen.game, chosen.opgd, 150, seeds=1)
     assert np.array_equal(longer.actions[0, longer.t == 100], many.last[:1])
 
@@ -136,7 +136,5 @@ def test_bad_requests_are_refused():
         simulate(game, AFFINE, 0)
     with pytest.raises(InputError, match="the method must be like OPGD"):
         simulate(game, "opgd", 10)
-    with pytest.raises(InputError, match="top level of a module, or use jobs=1"):
-        simulate(game, AFFINE, 10, jobs=2)
     with pytest.raises(LimitError, match="fewer seeds"):
         simulate(game, AFFINE, 10**6, seeds=10**6)

@@ -26,13 +26,14 @@ def test_no_point_of_the_set_is_nearer_than_the_projection(action_set):
 
 
 def test_projections_at_known_points_and_from_very_far():
-    assert pytest.approx(
-        np.array([[0.6, 0.4, 0]])
-    ) == Simplex(3).project(np.array([[0.8], [0.6], [-1]])).T
+    assert (
+        pytest.approx(np.array([[0.6, 0.4, 0]]))
+        == Simplex(3).project(np.array([[0.8], [0.6], [-1]])).T
+    )
     assert Simplex(2).project(np.array([[1e200], [3.0]])).T.tolist() == [[1, 0]]
-    assert pytest.approx(
-        np.array([[4, 4]])
-    ) == Ball([1, 0], 5).project(np.array([[3e200], [4e200]])).T
+    assert (
+        pytest.approx(np.array([[4, 4]])) == Ball([1, 0], 5).project(np.array([[3e200], [4e200]])).T
+    )
     assert Ball([1, 2], 0).project(np.array([[1.0, 5], [2, 7]])).T.tolist() == [[1, 2], [1, 2]]
 
 

@@ -1,0 +1,119 @@
+"""Log-log plots of OPGD's mean error with error bands, and the paper's two-panel figure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.figures.recipe import Recipe
+from precise_dynamics.parallel import report_progress
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from precise_dynamics.performative import Result
+
+
+def plot_errors(
+    *results: "Result",
+    labels: Sequence[str] | None = None,
+    rate: float | None = None,
+    title: str | None = None,
+) -> "Figure":
+    """Plot mean errors with bands of two standard errors, and a guide that falls like t^rate."""
+    from precise_dynamics.figures.style import new_figure, plain
+
+    labels = [result.method.name for result in results] if labels is None else labels
+    if not results or len(labels) != len(results):
+        raise InputError("give one or more results, and one label for each")
+    with new_figure(5.2, 3.8) as figure:
+        axes = figure.subplots()
+        _draw_errors(axes, results, list(map(plain, labels)), rate)
+        axes.set_title(plain(title or ""))
+    return figure
+
+
+@dataclass(frozen=True)
+class ExamplePanel:
+    """OPGD on a built-in example, by default at the paper's size."""
+
+    name: str
+    cost: float
+    steps: int = 10_000
+
+    def compute(self) -> tuple["Result", float]:
+        """Return the runs, and the rate that the paper states."""
+        from precise_dynamics.performative import example, simulate
+
+        chosen = example(self.name)
+        result = simulate(
+            chosen.game, chosen.opgd, self.steps, seeds=chosen.seeds, progress=report_progress
+        )
+        return result, chosen.rate
+
+
+PANELS = (ExamplePanel("linear", cost=2), ExamplePanel("kernel", cost=4))
+
+
+def recipe(name: str, digits: int) -> Recipe:
+    """The runs are in float64, so `digits` has no effect."""
+    return Recipe(PANELS, draw_panels, panel_rows)
+
+
+def draw_panels(data: Sequence[tuple["Result", float]]) -> "Figure":
+    from precise_dynamics.figures.style import new_figure
+
+    with new_figure(7.2, 3.1) as figure:
+        panels = zip("ab", PANELS, figure.subplots(1, 2), data, strict=True)
+        for letter, panel, axes, (result, rate) in panels:
+            _draw_errors(axes, [result], ["OPGD"], rate)
+            axes.set_title(f"({letter}) {panel.name.capitalize()} response, {result.seeds} seeds")
+    return figure
+
+
+def panel_rows(data: Sequence[tuple["Result", float]]) -> Iterator[Sequence[object]]:
+    yield "example", "estimator", "seeds", "t", "mean_error", "standard_error"
+    for panel, (result, _) in zip(PANELS, data, strict=True):
+        columns = (result.t.tolist(), result.mean_error.tolist(), result.standard_error.tolist())
+        for row in zip(*columns, strict=True):
+            yield panel.name, result.approximation, result.seeds, *row
+
+
+def _draw_errors(
+    axes: "Axes", results: Sequence["Result"], labels: Sequence[str], rate: float | None
+) -> None:
+    from precise_dynamics.figures.style import INK
+
+    handles: list[Artist] = []
+    texts = []
+    for result, label in zip(results, labels, strict=True):
+        (line,) = axes.plot(result.t, result.mean_error, marker="." if len(result.t) < 10 else "")
+        handles.append(line)
+        slope = f"{result.slope:.2f}".replace("-", "\N{MINUS SIGN}")
+        texts.append(label if np.isnan(result.slope) else f"{label}, final slope {slope}")
+    first = results[0]
+    if rate is not None:
+        # The guide runs a little above the end of the first curve, so that neither hides the other.
+        t = np.array([max(1, first.t[-1] / 100), first.t[-1]])
+        guide = 2 * first.mean_error[-1] * (t / t[-1]) ** float(rate)
+        handles += axes.plot(t, guide, "--", color=INK, linewidth=0.9)
+        texts.append(rf"$\propto t^{{{Fraction(rate).limit_denominator(100)}}}$")
+    axes.set(xscale="log", xlabel="round $t$", ylabel=r"mean of $\|x^t - x^*\|^2$")
+    if any(result.mean_error.any() for result in results):
+        axes.set_yscale("log")
+    # A band that reaches zero must not stretch the axis.
+    axes.set_ylim(axes.get_ylim())
+    for result, line in zip(results, axes.lines, strict=False):
+        mean, reach = result.mean_error, 2 * result.standard_error
+        band = axes.fill_between(
+            result.t, mean - reach, mean + reach, color=line.get_color(), alpha=0.25, linewidth=0
+        )
+        if result is first and result.seeds > 1:
+            handles.append(band)
+            texts.append("± 2 standard errors")
+    axes.legend(handles, texts, loc="lower left")

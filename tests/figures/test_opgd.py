@@ -1,0 +1,49 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.figures.opgd import plot_errors, recipe
+from precise_dynamics.figures.style import save_figure
+from precise_dynamics.performative import example, simulate
+
+
+def run(method, steps=50, seeds=10):
+    chosen = example("pricing")
+    return simulate(chosen.game, chosen.methods[method], steps, seeds=seeds)
+
+
+def test_curves_bands_and_guide_show_the_results():
+    result = run("opgd")
+    (axes,) = plot_errors(result, run("repeated"), rate=-1).axes
+    curve, _, guide = axes.lines
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+    assert np.array_equal(curve.get_ydata(), result.mean_error)
+    corners = axes.collections[0].get_paths()[0].vertices
+    mean, error = result.error_at(50)
+    assert set(corners[corners[:, 0] == 50, 1]) == {mean - 2 * error, mean + 2 * error}
+    assert np.polyfit(*np.log(guide.get_data()), 1)[0] == pytest.approx(-1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_point_and_awkward_text(tmp_path):
+    result = run("opgd", steps=1, seeds=1)
+    figure = plot_errors(result, labels=["_$x^$"], title="$5 or $_", rate=-0.5)
+    save_figure(figure, tmp_path / "one.svg")
+    assert len(figure.axes[0].get_legend().get_texts()) == 2
+    with pytest.raises(InputError, match="one label for each"):
+        plot_errors(result, labels=[])
+
+
+def test_the_papers_figure_and_its_rows():
+    figure = recipe("opgd", 1000)
+    assert [panel.steps for panel in figure.panels] == [10_000, 10_000]
+    data = [pickle.loads(pickle.dumps(replace(p, steps=20).compute())) for p in figure.panels]
+    titles = [axes.get_title() for axes in figure.draw(data).axes]
+    assert titles == ["(a) Linear response, 20 seeds", "(b) Kernel response, 400 seeds"]
+    header, *rows = figure.table(data)
+    last = dict(zip(header, rows[-1], strict=True))
+    assert (last["example"], last["t"]) == ("kernel", 20)
+    assert (last["mean_error"], last["standard_error"]) == data[1][0].error_at(20)

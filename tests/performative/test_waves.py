@@ -1,0 +1,15 @@
+import numpy as np
+import pytest
+
+from precise_dynamics.performative import waves
+
+
+def test_sine_and_cosine_are_as_accurate_as_their_argument():
+    angles = np.concatenate([np.linspace(-7, 7, 10_001), np.geomspace(1e-9, 1e9, 1000)])
+    for ours, numpys in [(waves.cos, np.cos), (waves.sin, np.sin)]:
+        assert (abs(ours(angles) - numpys(angles)) <= 4e-16 * (1 + abs(angles))).all()
+        assert abs(ours(angles)).max() <= 1
+        assert ours(2) == pytest.approx(numpys(2))
+    assert waves.sin(1e-20) == pytest.approx(1e-20, rel=1e-15, abs=0)
+    with np.errstate(invalid="ignore"):
+        assert np.isnan(waves.cos(np.array([np.inf, np.nan]))).all()
