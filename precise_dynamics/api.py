@@ -4,6 +4,7 @@ from precise_dynamics.analysis.exports import save_run
 from precise_dynamics.analysis.long_runs import simulate_to_file
 from precise_dynamics.analysis.saved_runs import load_run
 from precise_dynamics.analysis.stages import StageTimes, stage_times
+from precise_dynamics.analysis.sweeps import sweep
 from precise_dynamics.engine.iterate import Iterate
 from precise_dynamics.engine.orbit import Limits
 from precise_dynamics.engine.trajectory import Trajectory, simulate
@@ -91,4 +92,5 @@ __all__ = [
     "simulate",
     "simulate_to_file",
     "stage_times",
+    "sweep",
 ]

@@ -44,7 +44,7 @@ class Export:
 def save_run(
     run: Trajectory, path: PathLike, *, every: Exact = None, progress: Progress | None = None
 ) -> Export:
-    """Write a `.csv` table, or a `.json` file that `load_run` reads. It appears whole or not at all.
+    """Write a `.csv` table, or a `.json` file that `load_run` reads.
 
     It lists every round, or a sample if there are too many, unless `every` is given.
     """
@@ -80,9 +80,10 @@ def plan_export(orbit: Orbit, path: PathLike, every: Exact) -> tuple[Path, int |
     if (size := _row_count(steps, step) * row_bytes) > min(limit, free):
         room = "the limit is" if limit <= free else "the disk has room for"
         allowed = max(1, min(limit, free))
+        power = len(str(size * step // allowed))
         raise InputError(
             f"with every = {count_text(step)}, {target} would take {count_text(size // 10**6)} MB, "
-            f"and {room} {allowed // 10**6:,} MB; use --every 1e{len(str(size * step // allowed))}, "
+            f"and {room} {allowed // 10**6:,} MB; use --every 1e{power}, "
             "or leave it out for a sample that keeps the gap's peaks"
         )
     return target, step

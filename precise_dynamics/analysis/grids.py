@@ -15,6 +15,7 @@ from precise_dynamics.analysis.choices import (
 )
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame, a_delta, named_game, read_losses, read_payoffs
+from precise_dynamics.learners import Rule, rule_name
 from precise_dynamics.numbers.exact import abbreviate, count_text, fraction_text
 
 MAX_POINTS = 100_000
@@ -58,7 +59,7 @@ class Games:
         if name != "delta" and not isinstance(value, str | os.PathLike):
             raise InputError(f"{name} must be a name; give a MatrixGame as game")
         if id(value) not in self._known:
-            self._known[id(value)] = _GAMES[name](value)  # type: ignore[operator]
+            self._known[id(value)] = _GAMES[name](value)
         return self._known[id(value)]
 
 
@@ -68,8 +69,8 @@ def shown(value: Any) -> Any:
         return ",".join(map(shown, value))
     if isinstance(value, Fraction):
         return fraction_text(value)
-    if type(value).__str__ is object.__str__ and type(value).__repr__ is object.__repr__:
-        return str(getattr(value, "name", type(value).__name__))
+    if isinstance(value, Rule) and repr(value) == object.__repr__(value):
+        return rule_name(value)
     return value if isinstance(value, bool | None) else str(value)
 
 

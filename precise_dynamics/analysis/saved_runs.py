@@ -79,7 +79,9 @@ def load_run(
         # States that another release laid out differently are dropped: `at` then starts anew.
         fitted = snapshot.restore_orbit(orbit, binary["orbit"])
         if not fitted and (rule, rule_y) != (None, None):
-            raise InputError("the rule given does not compute what the saved one did")
+            raise InputError(
+                "it was saved with another rule than the one given, or another release"
+            )
         last = snapshot.load_iterate(orbit, orbit.horizon, binary["last"])
         record = snapshot.load_record(orbit, binary["plot"])
         return Trajectory(orbit, orbit.horizon, (last, record))

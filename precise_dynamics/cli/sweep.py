@@ -22,8 +22,8 @@ _SWEEP = [
     ("--scheduler", "ADDRESS", "Use the Dask cluster at this address instead."),
     ("--out", "FILE", "Write the table as .csv or .json, and keep finished points for next time."),
     shared.PLOT,
-    ("--plot-x", "COLUMN", "The plot's horizontal axis.  [default: the first number that varies]"),
-    ("--plot-y", "COLUMN", "The plot's vertical axis.  [default: the stage times, or the gap]"),
+    ("--plot-x", "COLUMN", "The plot's horizontal axis.  [default: the option with most values]"),
+    ("--plot-y", "COLUMN", "The plot's vertical axis.  [default: the stage times and measures]"),
     *shared.LIMITS,
 ]
 _MOST_ROWS = 60
@@ -73,6 +73,7 @@ def _sweep(
     shared.check_plot(plot)
     if plot is None and (plot_x or plot_y):
         raise InputError("--plot-x and --plot-y need --plot FILE")
+    _check_columns(kind, given, plot_x, plot_y)
     from precise_dynamics.analysis.sweeps import Sweep
 
     limits = shared.take_limits(given)
@@ -98,6 +99,16 @@ def _sweep(
     if failed := sum(row["error"] is not None for row in rows):
         click.echo(f"{failed:,} of {len(rows):,} points failed", err=True)
     return UNDECIDED if failed else 0
+
+
+def _check_columns(kind: str, given: Mapping[str, Any], *names: str | None) -> None:
+    measures = [name for name in given.get("measures", ()) if name not in ("last", "regret")]
+    measures += ["regret_x", "regret_y"] * ("regret" in given.get("measures", ()))
+    results = ["Ts", "T1", "T2", "T3"] if kind == "stages" else measures
+    columns = [*(name for name in given if not name.startswith("max_")), *results, "gap"]
+    for name in names:
+        if name is not None and name not in columns:
+            raise InputError(f"cannot plot {short_cell(name)!r}; use one of {', '.join(columns)}")
 
 
 def _announce(known: Sequence[Mapping[str, Any]], total: int) -> None:

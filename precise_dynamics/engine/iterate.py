@@ -66,7 +66,7 @@ def to_iterate(orbit: Orbit, t: int, shown: Sequence[Number]) -> Iterate:
     if "distance" in dynamics.setup.measures:
         strategies = shown[1 : 1 + rows + columns]
         named["distance"] = distance_to_equilibrium(dynamics.setup.game, strategies, orbit.target)
-    return Iterate(t, tuple(x), tuple(y), gap if gap > 0 else gap * 0, named, digits, steep)
+    return Iterate(t, tuple(x), tuple(y), gap if gap > 0 else gap - gap, named, digits, steep)
 
 
 def _check_strategies(t: int, *strategies: Sequence[Any]) -> None:

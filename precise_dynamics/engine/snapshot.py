@@ -85,7 +85,7 @@ def load_record(orbit: Orbit, data: Json) -> Record:
     if listed is not None and not all(type(t) is int and t > 0 for t in listed):
         raise ValueError("the plot's rounds are not whole numbers")
     rounds = np.arange(1, len(rows) + 1) if listed is None else round_numbers(listed)
-    if len(rounds) != len(rows) or (np.diff(np.append(rounds, orbit.horizon)) <= 0).any():
+    if len(rounds) != len(rows) or (np.diff(np.append(rounds, orbit.horizon)) < 0).any():
         raise ValueError("the plot's rounds do not match its rows")
     record = Record(columns)
     record.group = to_count(data["group"], "the plot's group", 2**1000)
@@ -133,7 +133,7 @@ def _load_state(orbit: Orbit, numbers: list[Any]) -> Any:
     if len(numbers) != width(orbit.dynamics.state):
         raise ValueError("a state does not fit the game")
     if orbit.arithmetic == "float64":
-        return np.array([float.fromhex(text) for text in numbers])
+        return list(map(float.fromhex, numbers))
     if orbit.arithmetic == "mpmath":
         context = orbit.front.arithmetic.context  # type: ignore[attr-defined]
         return [_load_point(orbit, text, context) for text in numbers]

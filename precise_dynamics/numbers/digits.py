@@ -14,6 +14,10 @@ from precise_dynamics.numbers.balls import working_precision
 MAX_DIGITS = 1_000_000
 
 
+class TooWide(Undecided):
+    """A finite ball has too few digits. Unlike a tie, this yields to enough precision."""
+
+
 def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
     """Round to an mpf that is within 2^(1 − bits) of the number, relatively or absolutely.
 
@@ -26,16 +30,14 @@ def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
         with working_precision(bits + number.height_bits() + 2):
             number = arb(number)
     if isinstance(number, arb):
-        with working_precision(64):
-            allowed = arb((1, -bits)) * (number.abs_lower() if significant else 1)
-            if not (number.is_finite() and number.rad() <= allowed):
-                raise Undecided("a result is not yet known to the digits asked for")
+        if not (number.is_finite() and _is_narrow(number, bits, significant)):
+            raise Undecided("a result is not yet known to the digits asked for")
         raw = libmp.from_man_exp(*map(int, number.mid().man_exp()))
     else:
         raw = number._mpf_
     size = 0 if significant else raw[2] + raw[3]
     kept = bits + size + 2
-    return mpmath.mp.make_mpf(libmp.mpf_pos(raw, kept, "n") if kept > 3 else libmp.fzero)
+    return mpmath.mp.make_mpf(libmp.mpf_pos(raw, kept, "n") if kept > 2 else libmp.fzero)
 
 
 def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
@@ -45,8 +47,13 @@ def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
     raw = number._mpf_
     if not number:
         return "0"
+    if significant and abs(raw[2]) > 2**64:
+        # mpmath would take minutes over so long an exponent.
+        mantissa = -int(raw[1]) if raw[0] else int(raw[1])
+        return arb((mantissa, int(raw[2]))).str(digits, radius=False, more=True)
     if significant:
-        return str(libmp.to_str(raw, digits, strip_zeros=False, min_fixed=-6)).replace(".e", "e")
+        text = str(libmp.to_str(raw, digits, strip_zeros=False, min_fixed=-6))
+        return text.replace(".e", "e").removesuffix(".")
     units = libmp.to_int(libmp.mpf_mul(raw, _power_of_ten(digits)), "n")
     if not units:
         return "0"
@@ -56,6 +63,19 @@ def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
         return f"{sign}{text[0]}.{text[1:]}".removesuffix(".") + f"e{exponent}"
     text = text.rjust(digits + 1, "0")
     return f"{sign}{text[:-digits]}.{text[-digits:]}"
+
+
+def _is_narrow(ball: arb, bits: int, significant: bool) -> bool:
+    """Whether the radius is at most 2^−bits, or that part of the ball's least size."""
+    if significant:
+        # Arb's count n means radius < 2^−n·|midpoint|, and one more bit covers the lower end.
+        return ball.is_exact() or ball.rel_accuracy_bits() > bits
+    return bool(ball.rad() <= _power_of_two(-bits))
+
+
+@lru_cache(maxsize=8)
+def _power_of_two(exponent: int) -> arb:
+    return arb((1, exponent))
 
 
 @lru_cache(maxsize=8)
