@@ -63,7 +63,7 @@ class RealBalls(Arithmetic):
         return [self.zero if is_beaten else share for is_beaten in beaten]
 
     def heights(self, vector: Sequence[arb]) -> list[arb]:
-        """Solve at the midpoints, then bound the radii's effect: subtracting would count it twice."""
+        """Solve at the midpoints, then add the radii: subtracting would count them twice."""
         centres, radii = list(map(arb.mid, vector)), list(map(arb.rad, vector))
         if not all(map(arb.is_finite, vector)):
             return [arb.nan()] * len(vector)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from flint import arb
 
+from precise_dynamics.engine.record import Floats
 from precise_dynamics.engine.tangents import ROUNDING, Jacobian
 from precise_dynamics.numbers.balls import binary_exponent
 
@@ -55,7 +56,7 @@ class ErrorEllipsoid:
         self.blocks += 1
         return True
 
-    def _radii(self, state: Sequence[arb]) -> np.ndarray:
+    def _radii(self, state: Sequence[arb]) -> Floats:
         per_unit = arb((1, -self.exponent))
         sides = [float((ball.rad() * per_unit).abs_upper()) for ball in state]
-        return np.array(sides) * (1 + 4 * ROUNDING) + _FLOOR
+        return np.asarray(np.array(sides) * (1 + 4 * ROUNDING) + _FLOOR)

@@ -4,7 +4,7 @@ import bisect
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from flint import arb
 
@@ -124,7 +124,7 @@ class Orbit:
         return self.evaluate(self.dynamics.evaluation(quantity), t, narrow)
 
     def first_round(self, watch: Watch, start: int, stop: int) -> int | None:
-        """Return the first round from start to stop that meets the watch, having tested them all."""
+        """Return the first round from start to stop that meets the watch. None is skipped."""
 
         def search() -> int | None:
             walker = self._walk_to(start)
@@ -179,7 +179,7 @@ class Orbit:
         may_tie = not is_lost and not isinstance(doubt, TooWide)
         if guard >= ceiling or is_hopeless or (stalls >= _MAX_STALLS and may_tie):
             remedy = (
-                f"ask for fewer steps, or raise the limit of {self.limits.extra_digits:,} extra digits"
+                f"ask for fewer steps, or allow more than {self.limits.extra_digits:,} extra digits"
                 if not may_tie
                 else "as at an exact tie, more do not help; the arithmetic mpmath needs no proof"
             )

@@ -42,6 +42,7 @@ class Walker:
         self, dynamics: Dynamics, arithmetic: Arithmetic, checkpoint: Checkpoint | None = None
     ) -> None:
         self.dynamics, self.arithmetic = dynamics, arithmetic
+        self.state: Any
         self.t, self.state = checkpoint[:2] if checkpoint else (1, self._run(dynamics.start, []))
         self.bits = arithmetic.bits
         self.proved_to = self.t
@@ -89,7 +90,7 @@ class Walker:
                     played.is_watch_met = True
                     break
                 if record:
-                    played.rows += map(float, shown)
+                    played.rows += map(arithmetic.to_float, shown)
                 played.extras += extras
                 state = following
                 played.rounds += 1
@@ -121,4 +122,4 @@ def is_met(arithmetic: Arithmetic, watch: Watch, quantity: Number) -> bool:
 
 
 def _undefined(t: int, error: Exception) -> InputError:
-    return InputError(f"the rule is undefined in round {t:,}: {error or 'division by zero'}")
+    return InputError(f"the rule is undefined in round {t:,}: {str(error) or 'division by zero'}")

@@ -43,7 +43,8 @@ def named_rule(
         chosen = "entropy" if regularizer is None else regularizer
         rule = kind(chosen, _step_size(eta, adaptive, decay))
     else:
-        rule = own = kind(_step_size(eta, adaptive, decay))
+        own: mirror.FTRL | mirror.OMD = kind(_step_size(eta, adaptive, decay))
+        rule = own
         if regularizer is not None and to_regularizer(regularizer) != own.regularizer:
             raise InputError(
                 f"{name} always uses the {own.regularizer.name} regularizer; "

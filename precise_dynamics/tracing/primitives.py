@@ -61,9 +61,9 @@ def rebase(vector: Value) -> Value:
     return node("rebase", (vector,), vector.size)
 
 
-def water_level(vector: Value) -> Value:
-    """Return the τ with Σ max(vᵢ − τ, 0) = 1."""
-    return node("water_level", (vector,), None)
+def heights(vector: Value) -> Value:
+    """Return v − τ, for the water level τ with Σ max(vᵢ − τ, 0) = 1."""
+    return node("heights", (vector,), vector.size)
 
 
 def fixed(value: Value) -> Value:

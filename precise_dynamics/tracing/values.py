@@ -67,7 +67,7 @@ class Value:
         if power.op != "constant" or power.data.denominator > _MAX_ROOT_DEGREE:
             return exp(power * log(self))
         if power.data < 0:
-            return 1 / self**-power.data
+            return constant(1) / self.__pow__(-power.data)
         degree = power.data.denominator
         base = self if degree == 1 else sqrt(self) if degree == 2 else _root(self, degree)
         # Products, because Arb's power of a ball around zero is NaN.
@@ -75,6 +75,9 @@ class Value:
         for bit in f"{power.data.numerator:b}":
             result = result * result * (base if bit == "1" else 1)
         return result
+
+    def __rpow__(self, base: Operand) -> "Value":
+        return lift(base) ** self
 
     def __matmul__(self, other: "Value") -> "Value":
         return (self * other).sum()
