@@ -8,8 +8,9 @@ import numpy as np
 
 from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.arithmetics.float64 import Float64, Kernel
-from precise_dynamics.arithmetics.float64.kernel import Stretch
+from precise_dynamics.arithmetics.float64.kernel import SPARE_ROWS, Stretch
 from precise_dynamics.engine.dynamics import Dynamics, Watch
+from precise_dynamics.engine.record import Floats
 from precise_dynamics.engine.walker import Checkpoint, Walker
 from precise_dynamics.errors import InputError
 from precise_dynamics.tracing.program import Program, width
@@ -35,16 +36,29 @@ class FloatWalker(Walker):
 
     def advance(self, stop: int, watch: Watch | None = None) -> bool:
         count = min(self.longest_block, stop - self.t)
-        stretch = self._stretch(count, watch, record=self.record is not None)
-        if self.record is not None and stretch.rounds:
-            self.record.add_rounds(self.t, stretch.rows)
+        if self.record is None:
+            stretch = self._stretch(count, watch)
+        else:
+            rows = self.record.room(count + SPARE_ROWS, 0 if watch else stop - self.t - count)
+            stretch = self._stretch(count, watch, rows)
+            if stretch.rounds:
+                self.record.add_rounds(self.t, rows[: stretch.rounds])
         self.t, self.state = self.t + stretch.rounds, stretch.state
         self.stepped += stretch.rounds
         return stretch.rounds < count
 
+    def evaluate(self, program: Program) -> list[Number]:
+        dynamics = self.dynamics
+        # The kernel's row, if it shows the same, is quicker and has the very bits of the record.
+        if program is dynamics.observe and not dynamics.setup.alternate:
+            rows = np.empty((1 + SPARE_ROWS, width(dynamics.recorded)))
+            if self._kernel(None).play(self.state, 1, rows, strict=False).is_finite:
+                return list(rows[0].tolist())
+        return super().evaluate(program)
+
     def meets(self, watch: Watch) -> bool:
         """Ask the kernel, so that a near tie falls as it does in `advance`."""
-        return self._stretch(1, watch, record=False).rounds == 0
+        return self._stretch(1, watch).rounds == 0
 
     def _kernel(self, watch: Watch | None) -> Kernel:
         program = self.dynamics.step(record=True, watch=watch)
@@ -52,9 +66,9 @@ class FloatWalker(Walker):
             self._kernels[program] = Kernel(program, self.arithmetic)
         return self._kernels[program]
 
-    def _stretch(self, count: int, watch: Watch | None, *, record: bool) -> Stretch:
+    def _stretch(self, count: int, watch: Watch | None, rows: Floats | None = None) -> Stretch:
         strict = watch is not None and watch.strict
-        stretch = self._kernel(watch).play(self.state, count, record=record, strict=strict)
+        stretch = self._kernel(watch).play(self.state, count, rows, strict=strict)
         if not stretch.is_finite:
             raise _not_finite(self.t + stretch.rounds)
         return stretch

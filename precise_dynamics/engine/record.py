@@ -22,30 +22,51 @@ class Record:
     def __init__(self, columns: int) -> None:
         self.capacity = max(1024, min(_MAX_ROWS, _MAX_NUMBERS // columns))
         self.group = 1
-        self._parts: list[Part] = [(np.empty(0, np.int64), np.empty((0, columns)))]
+        self._rounds: list[NDArray[Any]] = [np.empty(0, np.int64)]
+        self._rows: Floats = np.empty((0, columns))
         self._count = 0
+
+    def room(self, count: int, expected: int = 0) -> Floats:
+        """Return where the next rows go. Rows written there are added without a copy.
+
+        `expected` is about how many more will follow, which saves growing in steps.
+        """
+        end = self._count + count
+        if end > len(self._rows):
+            ample = min(max(self._count + expected + count, 2 * self._count), self.capacity + count)
+            old, self._rows = self._rows, np.empty((max(end, ample), self._rows.shape[1]))
+            self._rows[: self._count] = old[: self._count]
+        return self._rows[self._count : end]
 
     def add_rounds(self, first: int, rows: Floats) -> None:
         """Add consecutive rounds."""
         kept = _extremes(rows[:, 0], self.group) if self.group > 2 else np.arange(len(rows))
         offsets = kept if first + len(rows) < 2**62 else kept.astype(object)
-        self.add_samples(offsets + first, rows[kept] if self.group > 2 else rows)
+        self.add_samples(offsets + first, rows.take(kept, axis=0) if self.group > 2 else rows)
 
     def add_samples(self, rounds: NDArray[Any], rows: Floats) -> None:
-        self._parts.append((rounds, rows))
+        self.room(len(rounds))[:] = rows
+        self._rounds.append(rounds)
         self._count += len(rounds)
         while self._count > self.capacity:
             all_rounds, all_rows = self.table()
-            kept = np.union1d([0], _extremes(all_rows[:, 0], 4))
-            self._parts, self._count = [(all_rounds[kept], all_rows[kept])], len(kept)
+            kept = _extremes(all_rows[:, 0], 4)
+            kept = np.insert(kept, 0, 0) if kept[0] else kept
+            self._rounds, self._count = [all_rounds[kept]], len(kept)
+            self._rows = np.empty_like(self._rows)
+            all_rows.take(kept, axis=0, out=self._rows[: len(kept)], mode="clip")
             self.group = max(4, 2 * self.group)
 
     def table(self, then: Part | None = None) -> Part:
-        """Return the rounds and their rows, and then some more."""
-        rounds, rows = zip(*self._parts, *([then] if then else []), strict=True)
-        whole = np.concatenate(rounds), np.concatenate(rows)
-        self._parts = [(whole[0][: self._count], whole[1][: self._count])]
-        return whole
+        """Return the rounds and their rows, and then some more, which later rows may overwrite."""
+        if then:
+            self.room(len(then[0]))[:] = then[1]
+        rounds = np.concatenate([*self._rounds, *(then[:1] if then else [])])
+        self._rounds = [rounds[: self._count]]
+        return rounds, self._rows[: len(rounds)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_rows": self._rows[: self._count]}
 
 
 def round_numbers(rounds: list[int]) -> NDArray[Any]:
@@ -57,4 +78,6 @@ def _extremes(gaps: Floats, group: int) -> NDArray[np.intp]:
     group = min(group, len(gaps))
     groups = np.pad(gaps, (0, -len(gaps) % group), "edge").reshape(-1, group)
     starts = np.arange(0, len(gaps), group)
-    return np.union1d(starts + groups.argmax(axis=1), starts + groups.argmin(axis=1))
+    is_kept = np.zeros(len(gaps), bool)
+    is_kept[starts + groups.argmax(axis=1)] = is_kept[starts + groups.argmin(axis=1)] = True
+    return np.flatnonzero(is_kept)

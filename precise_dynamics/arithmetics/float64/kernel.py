@@ -11,11 +11,13 @@ from precise_dynamics.arithmetics.float64.scalars import Float64, Floats
 from precise_dynamics.arithmetics.float64.source import LANES, Source
 from precise_dynamics.tracing.program import Program, width
 
+SPARE_ROWS = LANES
+"""Room for the padding that is written after the last row."""
+
 
 class Stretch(NamedTuple):
     rounds: int
     state: list[float]
-    rows: Floats
     is_finite: bool
     """If not, the round after these went wrong, and the state means nothing."""
 
@@ -44,17 +46,23 @@ class Kernel:
         self._state = np.array([place for part in places for place in part], np.intp)
         self._code = machine_code(source.text)
 
-    def play(self, state: Sequence[float], count: int, *, record: bool, strict: bool) -> Stretch:
-        """Stop early before a round whose watched quantity is at least 0, or if strict above 0."""
+    def play(
+        self, state: Sequence[float], count: int, rows: Floats | None, *, strict: bool
+    ) -> Stretch:
+        """Stop early before a round whose watched quantity is at least 0, or if strict above 0.
+
+        `rows` takes a row for each round, and needs `SPARE_ROWS` more.
+        """
+        stride = self._columns
+        if rows is None:
+            rows, stride = np.empty((1 + SPARE_ROWS, self._columns)), 0
+        assert rows.flags.carray
+        assert rows.size >= max(count * stride, self._columns) + LANES
         self._memory[self._state] = state
-        # Unrecorded rounds all write the same row. The last row's padding needs room too.
-        stride = self._columns if record else 0
-        rows = np.empty(max(count * stride, self._columns) + LANES)
         addresses = (a.ctypes.data for a in (self._memory, self._numbers, self._layout, rows))
         outcome = self._code(*addresses, stride, count, math.ulp(0) if strict else 0.0)
         rounds = max(outcome, -1 - outcome)
-        table = rows[: rounds * stride].reshape(-1, self._columns)
-        return Stretch(rounds, self._memory[self._state].tolist(), table, outcome >= 0)
+        return Stretch(rounds, self._memory[self._state].tolist(), outcome >= 0)
 
 
 def _aligned_zeros(size: int) -> Floats:

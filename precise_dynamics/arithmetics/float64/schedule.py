@@ -1,5 +1,6 @@
 """Rewrites traced values in fewer operations, and sorts them into as few loops as possible."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
@@ -15,9 +16,10 @@ def simplified(roots: Sequence[Value]) -> list[Value]:
     """Drop what only proofs and derivatives need. What no input affects stays as it is."""
     new: dict[Value, Value] = {}
     for value in ordered(roots, operands):
-        if value.op != "input" and not any(arg in new for arg in operands(value)):
+        old = operands(value)
+        if value.op != "input" and new.keys().isdisjoint(old):
             continue
-        args = tuple(new.get(arg, arg) for arg in operands(value))
+        args = tuple(map(new.get, old, old))
         match value.op:
             case "fixed" | "with_derivative":
                 new[value] = args[0]
@@ -30,8 +32,10 @@ def simplified(roots: Sequence[Value]) -> list[Value]:
             case "heights":
                 depths = args[0] - args[0].max()
                 new[value] = depths - node("water_level", (depths,), None)
+            case _ if all(map(operator.is_, args, old)):
+                new[value] = value
             case _:
-                new[value] = node(value.op, args, value.size, value.data) if args else value
+                new[value] = node(value.op, args, value.size, value.data)
     return [new.get(root, root) for root in roots]
 
 

@@ -63,7 +63,8 @@ class Source:
         self.text = "\n".join([head, *integers, *self._lines, "    return count", ""])
 
     def _round(self, program: Program) -> None:
-        following, recorded, watched = map(simplified, program.groups[:3])
+        outputs = iter(simplified([value for group in program.groups for value in group]))
+        following, recorded, watched = ([next(outputs) for _ in g] for g in program.groups[:3])
         row = [part for v in recorded for part in (v.args if v.op == "stack" else [v])]
         names: Names = {}
         for part in program.inputs:
@@ -201,10 +202,10 @@ class Source:
         """Each use of a constant gets its own place, so that equal ones do not change the text."""
         if value in names:
             return names[value]
-        with self._arithmetic.active():
-            if value.op == "constant":
-                entries = [self._arithmetic.number(value.data)] * (value.size or 1)
-            else:
+        if value.op == "constant":
+            entries = [self._arithmetic.number(value.data)] * (value.size or 1)
+        else:
+            with self._arithmetic.active():
                 (entries,) = self._arithmetic.compile(Program((), [[value]]))([])
         return self._preset(np.array(entries)) if value.size else self._number(entries[0])
 
