@@ -99,15 +99,16 @@ def _row_bytes(orbit: Orbit) -> int:
 
 
 def _sample(run: Trajectory) -> list[int]:
-    """Thin the plot's rounds: each stretch keeps its highest and its lowest gap.
+    """Thin the plot's rounds to all peaks, if they fit, and each stretch's highest and lowest gap.
 
     Leaps space those rounds unevenly, so stretches are cut both by time and by count.
     """
     rows = max(_FEWEST_ROWS, min(_SAMPLE_ROWS, _USUAL_BYTES // _row_bytes(run.orbit)))
-    rounds, gaps, shares = run.rounds, run.gaps, np.linspace(0, 1, rows // 4 + 1)
+    rounds, gaps, shares = run.rounds, run.gaps, np.linspace(0, 1, rows // 6 + 1)
     by_time = np.searchsorted(rounds.astype(float), shares * float(run.steps))
     cuts = np.union1d(by_time, (shares * len(rounds)).astype(int))
-    kept = {1, run.steps}
+    peaks = 1 + np.flatnonzero((gaps[1:-1] > gaps[:-2]) & (gaps[1:-1] >= gaps[2:]))
+    kept = {1, run.steps, *map(int, rounds[peaks] if len(peaks) <= rows // 3 else ())}
     for start, stop in pairwise(cuts):
         stretch = gaps[start:stop]
         kept.update(int(rounds[start + place]) for place in (stretch.argmax(), stretch.argmin()))

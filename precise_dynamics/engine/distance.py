@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from flint import arb, fmpq, fmpz
+from flint import arb, fmpq
 
 from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.games import MatrixGame
@@ -24,9 +24,16 @@ def distance_to_equilibrium(game: MatrixGame, strategies: Sequence[Number], bits
         return float(game.distance_to_equilibrium(strategies[:rows], strategies[rows:]))
     places = bits + _GUARD_BITS
     with working_precision(places + _GUARD_BITS):
-        balls, unit = list(map(arb, strategies)), fmpz(1) << places
-        point = [fmpq((ball.mid() * unit).floor().mid().fmpz(), unit) for ball in balls]
+        balls = list(map(arb, strategies))
+        point = [_on_grid(ball, places) for ball in balls]
         nearest = game.equilibria.nearest(point[:rows], point[rows:])
         squares = sum((p - q) ** 2 for p, q in zip(point, nearest, strict=True))
         moved = sum(abs(ball - p).upper() for ball, p in zip(balls, point, strict=True))
         return to_digits(arb(squares).sqrt() + arb(0, moved), bits, significant=False)
+
+
+def _on_grid(ball: arb, places: int) -> fmpq:
+    """Cut the midpoint to binary places: exactly, e^−10¹² would not fit in memory."""
+    mantissa, exponent = map(int, ball.mid().man_exp())
+    shift = exponent + places
+    return fmpq(mantissa << shift if shift >= 0 else mantissa >> -shift, 1 << places)

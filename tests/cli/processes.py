@@ -1,0 +1,31 @@
+"""The program in a process of its own, to be interrupted."""
+
+import subprocess
+import sys
+import time
+
+_PROGRAM = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+from precise_dynamics import cli
+from precise_dynamics.analysis import long_runs
+long_runs.CHECKPOINT_SECONDS = 0
+cli.main()
+"""
+
+
+def interrupt(arguments, when, signal):
+    """Send the signal once `when()` holds, and return the exit status and standard error."""
+    command = [sys.executable, "-c", _PROGRAM, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while not when():
+                assert process.poll() is None, process.stderr.read()
+                assert time.monotonic() < deadline
+                time.sleep(0.005)
+            process.send_signal(signal)
+            error = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    return process.returncode, error.decode()
