@@ -13,12 +13,18 @@ from precise_dynamics.figures.style import COLOURS, GREY, INK
 from precise_dynamics.figures.thinning import along_path, outline
 
 POINT: dict[str, Any] = {"linestyle": "none", "zorder": 4, "clip_on": False}
-EQUILIBRIUM: dict[str, Any] = POINT | {"marker": "x", "color": INK, "ms": 6.5, "mew": 1.2}
+EQUILIBRIUM: dict[str, Any] = POINT | {
+    "marker": "x",
+    "color": INK,
+    "ms": 8.5,
+    "mew": 0.9,
+    "zorder": 3,
+}
 START: dict[str, Any] = POINT | {"marker": "o", "color": INK, "mfc": "white", "ms": 4, "mew": 0.9}
 
 _TRIANGLE = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
-_MAX_PATH_POINTS = 40_000
-_LONGEST_CHORD = 0.1
+_MAX_DOTS = 40_000
+_LONGEST_LINE, _LONGEST_CHORD = 150, 0.1
 _MAX_NAMED_ACTIONS, _MAX_DRAWN_ACTIONS = 7, 30
 # Log axes overflow near the ends of float64's range.
 _MAX_DECADES = 250
@@ -50,7 +56,7 @@ def draw_simplex(
 
 
 def in_triangle(strategies: Floats) -> Floats:
-    return (strategies @ _TRIANGLE).T
+    return np.transpose(strategies @ _TRIANGLE)
 
 
 def draw_probabilities(axes: Axes, t: Floats, strategies: Floats, names: Sequence[str]) -> None:
@@ -73,31 +79,27 @@ def draw_curve(axes: Axes, t: Floats, values: Floats, **look: Any) -> Any:
     return axes.plot(t[kept], values[kept], marker="o" if len(t) <= 30 else "", ms=3, **look)[0]
 
 
-def draw_gaps(
-    axes: Axes, t: Floats, curves: Mapping[str, Floats], digits: int, **look: Any
-) -> None:
+def draw_gaps(axes: Axes, t: Floats, curves: Mapping[str, Floats], digits: int | None) -> None:
     """Draw gaps on a log axis. Those that are 0 to so many digits are marked along its foot."""
-    decades = min(digits, _MAX_DECADES)
-    is_zero = {name: curve < 10.0**-decades for name, curve in curves.items()}
-    if all(zeros.all() for zeros in is_zero.values()):
-        for name, curve in curves.items():
-            draw_curve(axes, t, np.zeros_like(curve), label=name, **look)
+    decades = min(digits or _MAX_DECADES, _MAX_DECADES)
+    gaps = np.array(list(curves.values()))
+    is_zero, is_huge = gaps < 10.0**-decades, gaps > 10.0**_MAX_DECADES
+    for name, curve in zip(curves, np.select([is_zero, is_huge], [0, np.nan], gaps), strict=True):
+        draw_curve(axes, t, curve, label=name, linewidth=1)
+    if is_zero.all():
         axes.set(ylim=(-0.05, 1))
         return
-    axes.set_yscale("log")
-    for name, curve in curves.items():
-        shown = np.where(is_zero[name], 0, np.where(curve > 10.0**_MAX_DECADES, np.nan, curve))
-        draw_curve(axes, t, shown, label=name, **look)
-    if len(zeros := t[np.logical_or.reduce(list(is_zero.values()))]):
-        zeros = zeros[np.unique(np.round(100 * zeros / t[-1]), return_index=True)[1]]
-        foot = axes.get_xaxis_transform()
-        label = f"0, or under $10^{{-{decades}}}$"
-        axes.plot(zeros, 0 * zeros, marker="v", ms=3, c=GREY, transform=foot, label=label, **POINT)
-    axes.grid(axis="y", color="#E6E6E6", linewidth=0.5)
+    if (is_zero | is_huge).all():
+        axes.set_yticks([])
+    else:
+        axes.set_yscale("log")
+        axes.grid(axis="y", color="#E6E6E6", linewidth=0.5)
+    _mark_edge(axes, t, is_zero.any(axis=0), 0, f"0, or under $10^{{-{decades}}}$")
+    _mark_edge(axes, t, is_huge.any(axis=0), 1, f"over $10^{{{_MAX_DECADES}}}$")
 
 
 def time_axis(axes: Axes, last: float) -> None:
-    axes.set(xlabel="round $t$", xlim=(0, last if last > 30 else last + 1))
+    axes.set(xlabel="round $t$", xlim=(-0.02 * last, 1.02 * last if last > 30 else last + 1))
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if last < 10**6:
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -109,15 +111,24 @@ def log_time_axis(axes: Axes, last: float) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
 
 
+def _mark_edge(axes: Axes, t: Floats, is_beyond: Any, edge: int, label: str) -> None:
+    """Mark rounds along the foot (0) or the top (1), at most one in each hundredth of the axis."""
+    if len(rounds := t[is_beyond]):
+        rounds = rounds[np.unique(np.round(100 * rounds / t[-1]), return_index=True)[1]]
+        look = POINT | {"marker": "v^"[edge], "ms": 3, "color": GREY, "label": label}
+        axes.plot(rounds, [edge] * len(rounds), transform=axes.get_xaxis_transform(), **look)
+
+
 def _draw_path(axes: Axes, t: Floats, across: Floats, up: Floats, colour: str) -> None:
-    """Join the points, unless rounds would be skipped where the line would cut corners."""
-    kept = along_path(across, up)
-    is_chord = (np.diff(t) > 1) & (np.hypot(np.diff(across), np.diff(up)) > _LONGEST_CHORD)
-    if len(kept) > _MAX_PATH_POINTS or 100 * is_chord.sum() > len(t):
+    """Join the points, unless the line would fill the panel or cut across rounds not recorded."""
+    kept, moves = along_path(across, up), np.hypot(np.diff(across), np.diff(up))
+    chords = moves[(np.diff(t) > 1) & (moves > _LONGEST_CHORD)]
+    if moves.sum() > _LONGEST_LINE or chords.sum() > moves.sum() / 10:
         # A regular stride could fall in step with the cycle.
-        kept = np.random.default_rng(0).permutation(kept)[:_MAX_PATH_POINTS]
-        axes.plot(across[kept], up[kept], ".", color=colour, ms=1.2, mew=0, rasterized=True)
+        kept = np.random.default_rng(0).permutation(kept)[:_MAX_DOTS]
+        size = 2.5 if len(kept) < _MAX_DOTS // 8 else 1.2
+        axes.plot(across[kept], up[kept], ".", color=colour, ms=size, mew=0, rasterized=True)
     else:
-        width = 1.1 if len(kept) < _MAX_PATH_POINTS // 8 else 0.5
+        width = 0.9 if moves.sum() < _LONGEST_LINE / 10 else 0.5
         axes.plot(across[kept], up[kept], color=colour, linewidth=width)
     axes.plot(across[0], up[0], label="start", **START)

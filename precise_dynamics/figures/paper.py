@@ -1,5 +1,6 @@
 """The runs behind the figures of Cai et al. The horizons, and Figure 1's η, are ours."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,7 +19,6 @@ from precise_dynamics.figures.recipe import Recipe
 from precise_dynamics.figures.thinning import along_path, outline
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL, OGDA, OMWU, Adaptive
-from precise_dynamics.learners.mirror import RegularizedRule
 from precise_dynamics.parallel import report_progress
 
 if TYPE_CHECKING:
@@ -33,13 +33,13 @@ class Run:
     """One panel: a proved run on A_δ, whose stage times are found on the way."""
 
     delta: Fraction
-    rule: RegularizedRule
+    rule: OFTRL | OGDA
     steps: int
     digits: int
 
     @property
     def cost(self) -> float:
-        return self.steps * (1e-5 + 3e-5 * (self.digits / 1000) ** 1.5)
+        return self.steps * (1e-5 + 3e-5 * math.pow(self.digits / 1000, 1.5))
 
     def compute(self) -> "Curves":
         orbit = Orbit(
@@ -73,7 +73,7 @@ class Curves:
 
 def recipe(name: str, digits: int) -> Recipe:
     omwu, adaptive = (DELTA, OMWU(ETA), OMWU_STEPS), Adaptive(EPSILON)
-    runs: dict[str, Sequence[tuple[Fraction, RegularizedRule, int]]] = {
+    runs: dict[str, Sequence[tuple[Fraction, OFTRL | OGDA, int]]] = {
         "figure1": [
             omwu,
             (DELTA, OFTRL("log", ETA), 100_000),
@@ -84,7 +84,7 @@ def recipe(name: str, digits: int) -> Recipe:
         "figure3": [omwu],
         "figure4": [
             (DELTA, OMWU(adaptive), 20_000),
-            (DELTA, OFTRL("log", adaptive), 640_000),
+            (DELTA, OFTRL("log", adaptive), 625_000),
             (DELTA, OFTRL("euclidean", adaptive), 8_000),
             (DELTA, OGDA(adaptive), 8_000),
         ],

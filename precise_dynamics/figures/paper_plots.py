@@ -1,16 +1,17 @@
 """Draws the figures of Cai et al."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
-import mpmath
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from precise_dynamics.engine.record import Floats
 from precise_dynamics.figures import panels
-from precise_dynamics.figures.paper import Curves
+from precise_dynamics.figures.paper import DELTA, EPSILON, ETA, Curves
 from precise_dynamics.figures.style import (
     COLOURS,
     GREY,
@@ -24,18 +25,20 @@ from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL
 
 _LINE = "#3D4F63"
-_LEAST_GAP = 1e-5
+_GAP_RANGES = {"log": (1e-5, 1.5), "linear": (-0.02, 0.52)}
+_INSET = (0.25, 0.62, 0.45, 0.35)
+_CONSTANT, _ADAPTIVE = rf"$\eta = {float(ETA)}$", rf"adaptive steps, $\epsilon = {float(EPSILON)}$"
 _STAGES = {"Stage I": COLOURS[4], "Stage II": COLOURS[5], "Stage III": COLOURS[3]}
 
 
-def draw_rules(data: Sequence[Curves]) -> Figure:
+def draw_rules(steps: str, data: Sequence[Curves]) -> Figure:
     titles = []
     for curves in data:
         rule = curves.run.rule
         oftrl = f"OFTRL, {REGULARIZER_TITLES[rule.regularizer.name]}"
         own_name = " (OMWU)" * (rule.name == "OMWU")
         titles.append(oftrl + own_name if isinstance(rule, OFTRL) else rule.name)
-    return _draw_pairs(data, titles)
+    return _draw_pairs(data, titles, rf"$\delta = {float(DELTA)}$, {steps}", "log")
 
 
 def draw_deltas(data: Sequence[Curves]) -> Figure:
@@ -46,6 +49,8 @@ def draw_deltas(data: Sequence[Curves]) -> Figure:
             f"$T_2 - T_1$ = {curves.marks['T2'].t - curves.marks['T1'].t:,}"
             for curves in data
         ],
+        f"OMWU, {_CONSTANT}",
+        "linear",
     )
 
 
@@ -58,9 +63,10 @@ def draw_stages(data: Sequence[Curves]) -> Figure:
     stories = ("$x[1]$ rises, $y[1]$ falls", "$y[1]$ creeps back", "$y[1]$ overshoots")
     with new_figure(8, 4) as figure:
         layout: Any = [["path", "weights"], ["path", "gap"]]
-        axes = figure.subplot_mosaic(layout, width_ratios=(1, 1.15))
+        axes = figure.subplot_mosaic(layout, width_ratios=(1, 1.3))
         path, weights, gaps = axes["path"], axes["weights"], axes["gap"]
-        panels.draw_square(path, t, x, y, "#BBBBBB")
+        _draw_right_half(path, t, x, y, "#BBBBBB")
+        path.set_title(rf"OMWU, $\delta = {delta}$, {_CONSTANT}")
         weights.plot(t, x, color=_LINE, label="$x^t[1]$")
         weights.plot(t, y, color=_LINE, linestyle="--", label="$y^t[1]$")
         gaps.plot(t, gap, color=_LINE)
@@ -78,14 +84,14 @@ def draw_stages(data: Sequence[Curves]) -> Figure:
         _mark_path(path, curves)
         _mark_stages(gaps, curves, lambda mark: (mark.t, mark.gap))
         path.plot(*_on_path(marks["Ts"]), marker="D", color=INK, ms=3.5, **panels.POINT)
-        offsets = {"Ts": (-6, -10), "T1": (-9, -9), "T2": (-8, -14), "T3": (-7, -13)}
+        offsets = {"Ts": (-6, -10), "T1": (-9, -13), "T2": (-9, -14), "T3": (-9, 5)}
         for name, offset in offsets.items():
             text = f"$T_{name[1]}$ = {marks[name].t:,}"
             path.annotate(
                 text, _on_path(marks[name]), offset, textcoords="offset points", ha="right"
             )
         path.annotate(
-            "$z^*$", _equilibrium(curves), (-8, 5), textcoords="offset points", ha="right"
+            "equilibrium", _equilibrium(curves), (-9, 6), textcoords="offset points", ha="right"
         )
         for panel in (weights, gaps):
             panels.time_axis(panel, t[-1])
@@ -107,49 +113,80 @@ def draw_small_weight(data: Sequence[Curves]) -> Figure:
         axes.plot(t, logarithm, color=_LINE)
         label = "below this, $x^t[1]$ rounds to 1 in float64"
         axes.axhline(np.log(np.finfo(float).epsneg / 2), color=GREY, ls="--", lw=0.7, label=label)
-        _mark_stages(axes, curves, lambda mark: (mark.t, mpmath.log(mark.x[1])))
+        _mark_stages(axes, curves, lambda mark: (mark.t, np.log(float(mark.x[1]))))
         first_cycle = logarithm[t <= curves.marks["T3"].t]
         trough = t[first_cycle.argmin()], first_cycle.min()
         text = f"$x^t[2] = e^{{{trough[1]:.1f}}}$"
         axes.annotate(text, trough, (0, -15), textcoords="offset points", ha="center")
         panels.time_axis(axes, t[-1])
         axes.set(ylabel=r"$\log\, x^t[2]$", ylim=(1.17 * logarithm.min(), 3))
-        axes.set_title(rf"{curves.run.rule.name}, $\delta = {float(curves.run.delta)}$")
+        axes.set_title(
+            rf"{curves.run.rule.name}, $\delta = {float(curves.run.delta)}$, {_CONSTANT}"
+        )
         legend_below(figure, [axes])
     return figure
 
 
 DRAWINGS: dict[str, Callable[[Sequence[Curves]], Figure]] = {
-    "figure1": draw_rules,
+    "figure1": partial(draw_rules, _CONSTANT),
     "figure2": draw_deltas,
     "figure3": draw_stages,
-    "figure4": draw_rules,
+    "figure4": partial(draw_rules, _ADAPTIVE),
     "log-x2": draw_small_weight,
 }
 
 
-def _draw_pairs(data: Sequence[Curves], titles: Sequence[str]) -> Figure:
+def _draw_pairs(data: Sequence[Curves], titles: Sequence[str], note: str, scale: str) -> Figure:
     with new_figure(2.4 * len(data) + 0.4, 4.9) as figure:
-        paths, gaps = figure.subplots(2, len(data), sharey="row", height_ratios=(1.3, 1))
+        paths, gaps = figure.subplots(2, len(data), sharey="row", height_ratios=(1.35, 1))
         for curves, title, path, below in zip(data, titles, paths, gaps, strict=True):
             t, x, _, y, _, gap = curves.rows.T
-            panels.draw_square(path, t, x, y, _LINE)
+            _draw_right_half(path, t, x, y, _LINE)
             _mark_path(path, curves)
             path.set_title(title)
-            below.semilogy(t, gap, color=_LINE, linewidth=1)
+            if y.max() < _INSET[1]:
+                _magnify_equilibrium(path, curves)
+            below.plot(t, gap, color=_LINE, linewidth=0.9)
             _mark_stages(below, curves, lambda mark: (mark.t, mark.gap))
             panels.time_axis(below, t[-1])
-            below.set(ylim=(_LEAST_GAP, 1.5))
             below.grid(axis="y", color="#E6E6E6", linewidth=0.5)
-        gaps[0].set_ylabel("duality gap")
+        gaps[0].set(ylabel="duality gap", yscale=scale, ylim=_GAP_RANGES[scale])
         for path in paths[1:]:
             path.set_ylabel("")
-        legend_below(figure, paths)
+        legend_below(figure, paths, note)
     return figure
 
 
+def _draw_right_half(axes: Axes, t: Floats, x: Floats, y: Floats, colour: str) -> None:
+    """On A_δ, x[1] never falls much below 1/2."""
+    panels.draw_square(axes, t, x, y, colour)
+    axes.set_box_aspect(None)
+    axes.set_xticks([0.5, 0.75, 1], ["0.5", "0.75", "1"])
+    axes.set_xlim(0.45, 1.04)
+
+
+def _magnify_equilibrium(axes: Axes, curves: Curves) -> None:
+    """Show the path from T2 on in an inset."""
+    t, x, _, y, _, _ = curves.rows.T
+    inset = axes.inset_axes(_INSET, xticks=[], yticks=[])
+    inset.plot(x, y, color=_LINE, linewidth=0.4)
+    _mark_path(inset, curves)
+    for line in inset.lines:
+        line.set_clip_on(True)
+    later = t >= curves.marks["T2"].t
+    across, up = map(_around, (x[later], y[later]), _equilibrium(curves))
+    inset.set(xlim=across, ylim=up)
+    inset.spines[:].set(visible=True, color=GREY, linewidth=0.5)
+    axes.indicate_inset_zoom(inset, edgecolor=GREY, linewidth=0.5)
+
+
+def _around(values: Floats, centre: float) -> tuple[float, float]:
+    low, high = min(values.min(), centre), max(values.max(), centre)
+    return low - 0.15 * (high - low), high + 0.15 * (high - low)
+
+
 def _mark_path(axes: Axes, curves: Curves) -> None:
-    axes.plot(*_equilibrium(curves), label="equilibrium", **panels.EQUILIBRIUM | {"zorder": 5})
+    axes.plot(*_equilibrium(curves), label="equilibrium", **panels.EQUILIBRIUM)
     _mark_stages(axes, curves, _on_path)
 
 

@@ -8,10 +8,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from precise_dynamics.engine.record import Floats
 from precise_dynamics.engine.trajectory import Trajectory
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.figures import panels
-from precise_dynamics.figures.style import COLOURS, legend_below, new_figure, plain, save_figure
+from precise_dynamics.figures.style import (
+    COLOURS,
+    legend_below,
+    new_figure,
+    panel_grid,
+    plain,
+    save_figure,
+)
 from precise_dynamics.figures.sweeps import plot_sweep
 from precise_dynamics.learners import rule_options
 from precise_dynamics.numbers.exact import abbreviate, count_text
@@ -19,7 +27,6 @@ from precise_dynamics.numbers.exact import abbreviate, count_text
 __all__ = ["plot_comparison", "plot_run", "plot_sweep", "save_figure"]
 
 MAX_COMPARED = 12
-_LAST_ITERATE = "last iterate"
 _GAPS = {"best": "best iterate", "random": "random iterate", "average": "average strategies"}
 _REGRETS = {"regret_x": "player $x$", "regret_y": "player $y$"}
 _PLAYERS = ("row player $x$", "column player $y$")
@@ -27,17 +34,13 @@ _PLAYERS = ("row player $x$", "column player $y$")
 
 def plot_run(run: Trajectory) -> Figure:
     """Plot the strategies, the gap, and whatever measures the run has."""
-    views, curves = _strategy_views(run), _time_views([run])
-    layout = [views + curves] if len(views + curves) <= 3 else [views, curves]
-    columns = len(layout[0]) * len(layout[-1])
-    mosaic: Any = [[name for name in row for _ in range(columns // len(row))] for row in layout]
-    with new_figure(3.6 * max(map(len, layout)), 3.1 * len(layout) + 0.4) as figure:
-        axes = figure.subplot_mosaic(mosaic)
-        for view in views + curves:
-            _draw(view, axes[view], run)
+    views = _strategy_views(run) + _time_views([run])
+    with panel_grid(len(views), 3.6, 3.1, extra_height=0.4) as (figure, grid):
+        for view, axes in zip(views, grid, strict=True):
+            _draw(view, axes, run)
         rounds = f"{count_text(run.steps)} round{'s' * (run.steps > 1)}"
         figure.suptitle(f"{plain(abbreviate(run.label, 60))}, {rounds}", size=11)
-        legend_below(figure, [axes[view] for view in views])
+        legend_below(figure, grid[: len(_strategy_views(run))])
     return figure
 
 
@@ -46,7 +49,8 @@ def plot_comparison(
 ) -> Figure:
     """Plot runs side by side, with their gaps on one scale. A mapping's keys are its labels."""
     if isinstance(runs, Mapping):
-        runs, labels = runs.values(), runs.keys() if labels is None else labels
+        labels = list(runs) if labels is None else labels
+        runs = runs.values()
     runs = [runs] if isinstance(runs, Trajectory) else list(runs)
     if not 1 <= len(runs) <= MAX_COMPARED or not all(isinstance(r, Trajectory) for r in runs):
         raise InputError(f"give from 1 to {MAX_COMPARED} runs, each a result of simulate")
@@ -79,7 +83,7 @@ def _strategy_views(run: Trajectory) -> list[str]:
 
 def _time_views(runs: Sequence[Trajectory]) -> list[str]:
     measured = {name for run in runs for name in run.last.measures}
-    extras = {"measures": _GAPS, "regret": _REGRETS}
+    extras = {"measures": _GAPS, "regret": _REGRETS, "distance": ["distance"]}
     return ["gap", *(view for view, names in extras.items() if measured.intersection(names))]
 
 
@@ -96,26 +100,33 @@ def _draw(view: str, axes: Axes, run: Trajectory) -> None:
         axes.set_ylabel("regret")
         axes.legend()
     else:
-        curves = {"_" * (view == "gap") + _LAST_ITERATE: run.gaps}
-        if view == "measures":
-            curves |= {_GAPS[name]: curve for name, curve in run.curves.items() if name in _GAPS}
-        panels.draw_gaps(axes, t, curves, run.digits, linewidth=1)
-        (panels.time_axis if view == "gap" else panels.log_time_axis)(axes, t[-1])
-        axes.set_ylabel("duality gap")
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend(loc="upper right" if view == "gap" else "lower left")
+        _draw_convergence(view, axes, run, t)
 
 
-def _draw_both_players(axes: Axes, run: Trajectory, t: Any) -> None:
+def _draw_convergence(view: str, axes: Axes, run: Trajectory, t: Floats) -> None:
+    """The measures fall like powers of t, so they get a logarithmic time axis."""
+    if view == "measures":
+        measures = {_GAPS[name]: curve for name, curve in run.curves.items() if name in _GAPS}
+        curves = {"last iterate": run.gaps} | measures
+    else:
+        curves = {"": run.gaps if view == "gap" else run.curves[view]}
+    panels.draw_gaps(axes, t, curves, None if run.arithmetic == "float64" else run.digits)
+    (panels.log_time_axis if view == "measures" else panels.time_axis)(axes, t[-1])
+    axes.set_ylabel("distance to equilibrium" if view == "distance" else "duality gap")
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="lower left" if view == "measures" else "upper right")
+
+
+def _draw_both_players(axes: Axes, run: Trajectory, t: Floats) -> None:
     panels.draw_square(axes, t, run.xs[:, 0], run.ys[:, 0])
     for axis, labels in ((axes.xaxis, run.game.row_labels), (axes.yaxis, run.game.column_labels)):
         if labels:
-            axis.set_label_text(f"probability of {plain(abbreviate(labels[0], 24))}")
+            axis.set_label_text(f"{axis.get_label_text()}: {plain(abbreviate(labels[0], 24))}")
     for x, y in _equilibria(run):
         axes.plot(x[0], y[0], label="equilibrium", **panels.EQUILIBRIUM)
 
 
-def _draw_player(axes: Axes, run: Trajectory, t: Any, player: int) -> None:
+def _draw_player(axes: Axes, run: Trajectory, t: Floats, player: int) -> None:
     strategies = run.ys if player else run.xs
     count, labels = strategies.shape[1], (run.game.row_labels, run.game.column_labels)[player]
     names = [plain(abbreviate(label, 18)) for label in labels or ()]
@@ -129,7 +140,7 @@ def _draw_player(axes: Axes, run: Trajectory, t: Any, player: int) -> None:
         axes.plot(*panels.in_triangle(profile[player]), label="equilibrium", **panels.EQUILIBRIUM)
 
 
-def _equilibria(run: Trajectory) -> list[tuple[Any, Any]]:
+def _equilibria(run: Trajectory) -> list[tuple[Floats, Floats]]:
     """Return one equilibrium, or none if the game is too large to solve."""
     with suppress(LimitError):
         found = run.game.equilibrium()

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from precise_dynamics.analysis.stages import StageTimes, stage_times
 from precise_dynamics.arithmetics.real_balls import RealBalls
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ETA, DIGITS = Fraction(1, 10), 20
-POWERS = range(2, 13)
+POWERS = range(2, 13, 2)
 LIPSCHITZ = {
     "entropy": Fraction(1, 2),
     "log": Fraction(1, 2),
@@ -25,7 +27,7 @@ LIPSCHITZ = {
     "tsallis:1/2": Fraction(1),
 }
 """The L that the paper's Lemmas 5 to 8 choose: 1/2, and 1/(2β) for Tsallis."""
-_EFFORT = {"entropy": 0.1, "log": 0.5, "euclidean": 0.02, "tsallis:1/2": 0.4}
+_SECONDS_PER_DECADE = {"entropy": 0.04, "log": 0.4, "euclidean": 0.01, "tsallis:1/2": 0.5}
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Point:
 
     @property
     def cost(self) -> float:
-        return _EFFORT[self.regularizer] * self.power
+        return _SECONDS_PER_DECADE[self.regularizer] * self.power
 
     def compute(self) -> "Times":
         stages = stage_times(self.delta, OFTRL(self.regularizer, ETA), digits=DIGITS)
@@ -72,28 +74,28 @@ def _draw(data: Sequence[Times]) -> "Figure":
     # Workers import this module, and have no use for matplotlib.
     from precise_dynamics.figures import style
 
-    bound_look: dict[str, Any] = {"color": style.INK, "linestyle": "--", "linewidth": 0.9}
+    bound_label = r"Theorem 1's lower bound for small $\delta$: $c_1/(3\eta L\delta)$"
     with style.new_figure(10, 5.2) as figure:
-        grid = figure.subplots(2, len(LIPSCHITZ), sharex=True, sharey="row", height_ratios=(3, 2))
+        grid = figure.subplots(2, len(LIPSCHITZ), sharex=True, height_ratios=(3, 2))
         for regularizer, (times, scaled) in zip(LIPSCHITZ, grid.T, strict=True):
             own = [row for row in data if row.point.regularizer == regularizer]
-            deltas = [float(row.point.delta) for row in own]
+            deltas = np.array([float(row.point.delta) for row in own])
             curves = [
-                (f"$T_{name[1]}$", [getattr(row.stages, name) for row in own], look | {"lw": 0.9})
+                (f"$T_{name[1]}$", [getattr(row.stages, name) for row in own], look)
                 for name, look in style.STAGE_MARKS.items()
             ]
-            label = r"lower bound $c_1/(3\eta L\delta)$"
-            for label, rounds, look in [*curves, (label, [row.bound for row in own], bound_look)]:
-                times.loglog(deltas, rounds, label=label, **look)
-                scaled.semilogx(
-                    deltas, [t * d for t, d in zip(rounds, deltas, strict=True)], **look
-                )
+            curves += [(bound_label, [row.bound for row in own], {"c": style.INK, "ls": "--"})]
+            for label, rounds, look in curves:
+                times.loglog(deltas, rounds, label=label, linewidth=0.9, **look)
+                scaled.semilogx(deltas, deltas * rounds, linewidth=0.9, **look)
             times.set_title(f"OFTRL, {style.REGULARIZER_TITLES[regularizer]}")
-            scaled.set(xlabel=r"$\delta$", xticks=deltas[::2], xlim=(3 * deltas[0], deltas[-1] / 3))
+            times.sharey(grid[0, 0])
+            scaled.set(xlabel=r"$\delta$", xticks=deltas, xlim=(4 * deltas[0], deltas[-1] / 4))
+            scaled.margins(y=0.1)
             scaled.minorticks_off()
         grid[0, 0].set_ylabel("rounds")
         grid[1, 0].set_ylabel(r"rounds $\times\ \delta$")
-        style.legend_below(figure, grid[0])
+        style.legend_below(figure, grid[0], rf"$\eta = {float(ETA)}$")
     return figure
 
 

@@ -6,8 +6,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.rcsetup import cycler
 
 from precise_dynamics.files import PathLike, check_writable, replacing
 
@@ -37,12 +40,14 @@ _SETTINGS: Any = {
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.formatter.use_mathtext": True,
     "axes.formatter.useoffset": False,
     "lines.linewidth": 1.2,
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.4,
     "xtick.labelsize": 9,
     "ytick.labelsize": 9,
     "xtick.major.width": 0.6,
@@ -72,9 +77,20 @@ def new_figure(width: float, height: float) -> Iterator[Figure]:
         yield _NotebookFigure(figsize=(width, height), layout="constrained")
 
 
-def legend_below(figure: Figure, panels: Iterable[Axes]) -> None:
-    """Put one legend under the figure, with each of these panels' labels once."""
-    entries = {}
+@contextmanager
+def panel_grid(
+    count: int, width: float, height: float, extra_height: float
+) -> Iterator[tuple[Figure, list[Axes]]]:
+    """Yield a new figure, and so many panels of this size, in rows of at most three."""
+    across = 2 if count == 4 else min(3, count)
+    down = -(-count // across)
+    with new_figure(max(4.8, width * across), height * down + extra_height) as figure:
+        yield figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
+
+
+def legend_below(figure: Figure, panels: Iterable[Axes], note: str | None = None) -> None:
+    """Put one legend under the figure: the note, and each of these panels' labels once."""
+    entries: dict[str, Artist] = {note: Patch(visible=False)} if note else {}
     for axes in panels:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))

@@ -9,13 +9,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.figures.style import COLOURS, new_figure, plain
+from precise_dynamics.figures.style import COLOURS, panel_grid, plain
 from precise_dynamics.numbers.exact import abbreviate, to_fraction
 
 Row = Mapping[str, Any]
 
-_PLOTTED = ("T1", "T2", "T3", "gap", "best", "random", "average", "regret_x", "regret_y")
-_RESULTS = {*_PLOTTED, "Ts", "t", "x", "y", "certified", "error", "seconds"}
+_PLOTTED = (
+    "T1",
+    "T2",
+    "T3",
+    "gap",
+    "best",
+    "random",
+    "average",
+    "regret_x",
+    "regret_y",
+    "distance",
+)
+_RESULTS = {*_PLOTTED, "Ts", "t", "x", "y", "certified", "error"}
 _SYMBOLS = {"delta": "δ", "eta": "η", "adaptive": "ε", **{f"T{n}": f"$T_{n}$" for n in "s123"}}
 _MARKERS = "os^Dv"
 _MAX_NAMED_SERIES = len(COLOURS) * len(_MARKERS)
@@ -33,7 +44,7 @@ def plot_sweep(
     done = [row for row in rows if not row.get("error")]
     if not done:
         raise InputError("there is nothing to plot: no point of the sweep has a result")
-    columns = list(dict.fromkeys(name for row in done for name in row))
+    columns = list(dict.fromkeys(name for row in done for name in row if _given([row], name)))
     results = [y] if isinstance(y, str) else list(y or (c for c in _PLOTTED if c in columns))
     for name in [*results, *([x] if x else [])]:
         if name not in columns:
@@ -41,7 +52,7 @@ def plot_sweep(
     if not results:
         raise InputError(f"say which column to plot as y; the table has {', '.join(columns)}")
     parameters = [c for c in columns if c not in _RESULTS and c not in results]
-    sizes = {name: len({str(row.get(name)) for row in done}) for name in parameters}
+    sizes = {name: len(set(map(str, _given(done, name)))) for name in parameters}
     x = x or max(
         parameters,
         key=lambda name: (sizes[name] > 1, _is_numeric(done, name), sizes[name]),
@@ -50,20 +61,18 @@ def plot_sweep(
     others = [name for name in parameters if sizes[name] > 1 and name != x]
     series: dict[tuple[str, ...], list[Row]] = {}
     for row in done:
-        setting = tuple(_setting(n, row[n]) for n in others if row.get(n) not in (None, ""))
+        setting = tuple(_setting(n, row[n]) for n in others if _given([row], n))
         series.setdefault(setting, []).append(row)
 
-    across = 2 if len(results) == 4 else min(3, len(results))
-    down = math.ceil(len(results) / across)
     is_named = 1 < len(series) <= _MAX_NAMED_SERIES
-    legend_rows = math.ceil(len(series) / across) if is_named else 0
-    with new_figure(max(4.8, 3.6 * across), 2.8 * down + 0.3 + 0.2 * legend_rows) as figure:
-        for place, name in enumerate(results, 1):
-            axes = figure.add_subplot(down, across, place)
+    across = min(2, len(results))
+    legend_height = 0.2 * math.ceil(len(series) / across) if is_named else 0
+    with panel_grid(len(results), 3.6, 2.8, 0.3 + legend_height) as (figure, grid):
+        for name, axes in zip(results, grid, strict=True):
             _draw_result(axes, done, list(series.values()), x, name)
         if is_named:
             labels = [plain(abbreviate(", ".join(setting), 56)) for setting in series]
-            figure.legend(axes.lines, labels, loc="outside lower center", ncols=across)
+            figure.legend(grid[0].lines, labels, loc="outside lower center", ncols=across)
         if failed := len(rows) - len(done):
             figure.suptitle(f"{failed:,} of {len(rows):,} points failed and are not shown", size=9)
     return figure
@@ -75,8 +84,12 @@ def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: st
     is_numeric = _is_numeric(rows, x)
     places = {text: n for n, text in enumerate(dict.fromkeys(str(row.get(x)) for row in rows))}
     for members, colour, marker in zip(series, cycle(COLOURS), cycle(_MARKERS)):
+        if is_numeric and not _given(members, x):
+            # Such as regret matching in a sweep over η: one value, whatever x is.
+            axes.axhline(_number(members[0].get(y)), color=colour, linestyle="--")
+            continue
         points = sorted(
-            (_number(row[x]) if is_numeric else places[str(row.get(x))], _number(row.get(y)))
+            (_number(row.get(x)) if is_numeric else places[str(row.get(x))], _number(row.get(y)))
             for row in members
         )
         line = "-" if is_numeric else "none"
@@ -93,11 +106,16 @@ def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: st
 def _scale(rows: Sequence[Row], name: str) -> str:
     """A log axis would hide a 0."""
     values = [value for row in rows if math.isfinite(value := _number(row.get(name)))]
-    return "log" if 0 < 20 * min(values) < max(values) else "linear"
+    return "log" if 0 < 8 * min(values) <= max(values) else "linear"
+
+
+def _given(rows: Sequence[Row], name: str) -> list[Any]:
+    return [row[name] for row in rows if row.get(name) not in (None, "")]
 
 
 def _is_numeric(rows: Sequence[Row], name: str) -> bool:
-    return all(math.isfinite(_number(row.get(name))) for row in rows)
+    values = _given(rows, name)
+    return bool(values) and all(math.isfinite(_number(value)) for value in values)
 
 
 def _number(value: Any) -> float:

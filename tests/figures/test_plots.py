@@ -1,0 +1,172 @@
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+
+from precise_dynamics import (
+    OGDA,
+    OMWU,
+    InputError,
+    MatrixGame,
+    a_delta,
+    matching_pennies,
+    random_game,
+    regret_matching_game,
+    simulate,
+)
+from precise_dynamics.figures.runs import plot_comparison, plot_run, plot_sweep, save_figure
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
+
+def play(game, rule=None, steps=60, **options):
+    return simulate(game, rule or OMWU(), steps, digits=20, **options)
+
+
+def line(axes, label):
+    (found,) = [line for line in axes.lines if line.get_label().startswith(label)]
+    return found.get_xydata()
+
+
+def texts(figure, folder):
+    """Return the text that a reader sees. Mathematics would be split into glyphs."""
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        save_figure(figure, folder / "plot.svg")
+    return {e.text for e in ElementTree.parse(folder / "plot.svg").iterfind(".//{*}text")}
+
+
+def test_a_2x2_run_shows_its_path_equilibrium_and_highest_gap_with_few_points():
+    run = play(a_delta("1/100"), steps=20_000)
+    path, gap = plot_run(run).axes
+    assert line(path, "equilibrium")[0] == pytest.approx([100 / 101, 50 / 101])
+    assert path.lines[0].get_ydata().max() == pytest.approx(run.ys[:, 0].max(), abs=0.005)
+    drawn = gap.lines[0].get_ydata()
+    assert (drawn.max(), drawn.min()) == (run.gaps.max(), run.gaps.min())
+    assert len(drawn) < 3000
+
+
+def test_a_run_that_leaps_shows_its_flat_stretch_and_its_peak():
+    run = play(a_delta("1e-12"), steps=10**14)
+    figure = plot_run(run)
+    t, gaps = figure.axes[1].lines[0].get_data()
+    assert t[-1] == 1e14
+    assert gaps.max() > 0.43
+    assert gaps[(t > 1e6) & (t < 2e13)].max() < 1e-11
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_three_actions_go_on_a_simplex_and_each_measure_gets_a_curve():
+    run = play(regret_matching_game(), measures=["best", "average", "regret", "distance"])
+    _, y, _, measures, regret, distance = plot_run(run).axes
+    assert line(y, "equilibrium")[0] == pytest.approx([5 / 12 + 1 / 8, np.sqrt(3) / 8])
+    assert line(measures, "best")[:, 1].tolist() == run.curves["best"].tolist()
+    assert line(regret, "player $y$")[:, 1].tolist() == run.curves["regret_y"].tolist()
+    assert distance.lines[0].get_ydata().tolist() == run.curves["distance"].tolist()
+
+
+def test_of_many_actions_the_most_played_are_named():
+    run = play(random_game(40, 4, seed=1))
+    legend = plot_run(run).axes[0].get_legend()
+    assert legend.get_title().get_text() == "top 30 of 40"
+    assert f"$x[{run.xs.mean(axis=0).argmax() + 1}]$" in [t.get_text() for t in legend.get_texts()]
+
+
+def test_gaps_of_zero_are_shown():
+    assert not plot_run(play(matching_pennies())).axes[1].lines[0].get_ydata().any()
+    run = play(MatrixGame.from_losses([[1, 2], [3, 4]]), OGDA())
+    assert line(plot_run(run).axes[1], "0, or under")[0, 0] == run.rounds[run.gaps < 1e-20][0]
+
+
+def test_gaps_past_float64_are_marked():
+    figure = plot_run(play(MatrixGame.from_losses([["1e400", 0], [0, 0]]), OGDA(), steps=3))
+    figure.draw_without_rendering()
+    assert line(figure.axes[1], "over")[0, 0] == 1
+
+
+def test_a_chaotic_path_is_drawn_as_dots():
+    run = play(MatrixGame.from_losses([[1, 0], [0, 2]]), OMWU(3), 400)
+    assert plot_run(run).axes[0].lines[0].get_linestyle() == "None"
+
+
+@pytest.mark.parametrize("losses", [[[0]], [[1, 0], [0, 2]]])
+def test_one_round_is_a_visible_point(losses):
+    figure = plot_run(play(MatrixGame.from_losses(losses), steps=1))
+    figure.draw_without_rendering()
+    gap = figure.axes[-1]
+    (point,) = gap.lines[0].get_xydata()
+    assert gap.lines[0].get_marker() == "o"
+    assert gap.viewLim.contains(*point)
+
+
+def test_labels_stay_plain_text(tmp_path):
+    rows, columns = ["$5 or $6", "_b"], [r"$\nonsense{$", r"\$", "a^b"]
+    game = MatrixGame.from_losses([[3, -1, 5], [-2, 4, 6]], row_labels=rows, column_labels=columns)
+    figure = plot_comparison([play(game)], ["$1 to $2"])
+    assert {*rows, *columns, "$1 to $2"} <= texts(figure, tmp_path)
+
+
+def test_a_comparison_names_what_differs_and_shares_its_scale():
+    runs = [play(a_delta("1/10"), rule) for rule in (OMWU("0.1"), OMWU("0.5"), OGDA("0.5"))]
+    axes = plot_comparison(runs).axes
+    titles = [panel.get_title() for panel in axes[:3]]
+    assert titles == ["OMWU, η = 1/10", "OMWU, η = 1/2", "OGDA, η = 1/2"]
+    assert len({panel.get_ylim() for panel in axes[3:]}) == 1
+    assert plot_comparison({"mine": runs[0]}).axes[0].get_title() == "mine"
+    with pytest.raises(InputError, match="3 runs and 1 labels"):
+        plot_comparison(runs, ["one"])
+    with pytest.raises(InputError, match="from 1 to 12 runs"):
+        plot_comparison([])
+
+
+def test_a_sweep_picks_its_varying_parameters(tmp_path):
+    rows = [
+        {"game": game, "eta": "1/10", "delta": delta, "T2": t, "gap": "0.4", "error": None}
+        for game in ("$a$", "b")
+        for delta, t in (("1/100", 2633), ("1e-12", 10**30), ("0.1", 300))
+    ]
+    rows.append({"game": "b", "eta": "1/10", "delta": "0.9", "T2": None, "error": "too large"})
+    figure = plot_sweep(rows)
+    times, gaps = figure.axes
+    assert (times.get_xlabel(), times.get_yscale(), gaps.get_yscale()) == ("δ", "log", "linear")
+    assert times.lines[1].get_xydata().tolist() == [[1e-12, 1e30], [0.01, 2633], [0.1, 300]]
+    assert {"$a$", "b", "1 of 7 points failed and are not shown"} <= texts(figure, tmp_path)
+    (by_game,) = plot_sweep(rows, x="game", y="T2").axes
+    assert len(by_game.lines) == 3
+
+
+def test_a_sweep_hides_neither_a_zero_nor_a_rule_without_the_parameter():
+    rows = [{"algorithm": "ogda", "eta": eta, "gap": gap} for eta, gap in [(1, "0"), (2, "1e-9")]]
+    rows += [{"algorithm": "rm+", "eta": None, "gap": "1/4"}]
+    (axes,) = plot_sweep(rows).axes
+    assert axes.get_yscale() == "linear"
+    assert [list(line.get_ydata()) for line in axes.lines] == [[0, 1e-9], [0.25, 0.25]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        ([{"delta": 1, "error": "no"}], {}, "nothing to plot"),
+        ([{"delta": 1, "gap": 1}], {"x": "eta"}, "no column 'eta'"),
+        ([{"delta": 1, "mine": 1}], {}, "which column"),
+        ([{"delta": 1, "x": ["1", "0"]}], {"y": "x"}, "no numbers"),
+    ],
+)
+def test_a_sweep_that_cannot_be_plotted_says_why(rows, options, message):
+    with pytest.raises(InputError, match=message):
+        plot_sweep(rows, **options)
+
+
+def test_saving_is_repeatable_and_refuses_other_formats(tmp_path):
+    for name in ("a.PDF", "b.pdf"):
+        save_figure(plot_sweep([{"delta": 1, "gap": 1}]), tmp_path / name)
+    assert (tmp_path / "a.PDF").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "a.PDF").read_bytes() == (tmp_path / "b.pdf").read_bytes()
+    with pytest.raises(InputError, match="must end in"):
+        save_figure(plot_sweep([{"delta": 1, "gap": 1}]), tmp_path / "a.jpg")
+
+
+def test_plots_leave_the_callers_settings_alone():
+    with matplotlib.rc_context({"font.family": "monospace"}):
+        plot_sweep([{"delta": 1, "gap": 1}])
+        assert matplotlib.rcParams["font.family"] == ["monospace"]

@@ -1,0 +1,129 @@
+import csv
+import math
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from precise_dynamics.figures import paper, scaling
+from precise_dynamics.figures.reproduction import FIGURES, recipe_of, reproduce
+
+
+def read(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_figure_1_has_the_known_stage_times_and_gaps(dynamics, tmp_path):
+    out = tmp_path / "new" / "folder"
+    outcome = dynamics("reproduce", 1, "--digits", 30, "--jobs", 2, "--out", out, "--json")
+    assert outcome.status == 0
+    assert outcome.json["files"] == [str(out / f"figure1.{end}") for end in ("png", "pdf", "csv")]
+    starts = {path.suffix: path.read_bytes()[:4] for path in out.iterdir()}
+    assert starts == {".png": b"\x89PNG", ".pdf": b"%PDF", ".csv": b"rule"}
+    rows = read(out / "figure1.csv")
+    marks = {(row["rule"], row["mark"]): row for row in rows if row["mark"]}
+    for rule, *times, gap in [
+        ("OMWU", 134, 2633, 5112, "0.4246095989714486"),
+        ("OFTRL(log)", 2527, 18241, 33690, "0.4183731065974956"),
+        ("OFTRL(euclidean)", 32, 976, 1918, "0.4763209074022574"),
+        ("OGDA", 32, 976, 1006, "0.009665029398432392"),
+    ]:
+        assert [int(marks[rule, name]["t"]) for name in ("T1", "T2", "T3")] == times
+        assert marks[rule, "T3"]["proved_gap"].startswith(gap)
+    assert marks["OMWU", "last"]["proved_gap"].startswith("0.43082746316923118225791510788")
+    least = min(float(row["x2"]) for row in rows if row["rule"] == "OMWU")
+    assert math.log(least) == pytest.approx(-68.4, abs=0.05)
+    assert len(rows) < 25_000
+
+
+def test_figures_that_share_a_panel_compute_it_once(tmp_path, monkeypatch):
+    computed, heard, compute = [], [], paper.Run.compute
+    monkeypatch.setattr(paper.Run, "compute", lambda run: computed.append(run) or compute(run))
+    names = [2, "figure3", "log-x2", "3"]
+    files = reproduce(names, tmp_path, digits=5, jobs=1, progress=lambda *told: heard.append(told))
+    assert [path.stem for path in files[::3]] == ["figure2", "figure3", "log-x2"]
+    assert sorted(files) == sorted(tmp_path.iterdir())
+    assert len(computed) == 3
+    assert heard == sorted(heard)
+    assert heard[-1][0] == heard[-1][1]
+
+
+def test_figure_4_magnifies_its_small_cycles_and_plays_on_to_t3():
+    recipe = recipe_of("figure4", 10)
+    quick = [replace(run, steps=1000) for run in recipe.panels if run.rule.name != "OFTRL(log)"]
+    data = [run.compute() for run in quick]
+    assert [curves.marks["T3"].t for curves in data[:2]] == pytest.approx([2500, 180], rel=0.03)
+    assert data[0].rows[-1, 0] > data[0].marks["T3"].t
+    assert [len(axes.child_axes) for axes in recipe.draw(data).axes[:3]] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("regularizer", "lipschitz", "c1"),
+    [
+        ("entropy", 1 / 2, 0.02497918747893999),
+        ("euclidean", 1 / 2, 1 / 20),
+        ("log", 1 / 2, 0.01249219725039286),
+        ("tsallis:1/2", 1, 0.01766387759364165),
+    ],
+)
+def test_the_lower_bound_has_the_papers_constants(regularizer, lipschitz, c1):
+    eta, delta = Fraction(1, 10), Fraction(1, 10**6)
+    bound = scaling.lower_bound(regularizer, scaling.LIPSCHITZ[regularizer], eta, delta)
+    assert bound == pytest.approx(c1 / (3 * eta * lipschitz * delta), rel=1e-13)
+
+
+def test_scaling_tabulates_and_draws_the_stage_times():
+    recipe = recipe_of("scaling", 1000)
+    assert {min(p.delta for p in recipe.panels)} == {Fraction(1, 10**12)}
+    quick = [p for p in recipe.panels if p.power == 2 or p.regularizer == "euclidean"]
+    data = [point.compute() for point in quick]
+    header, *rows = recipe.table(data)
+    table = {row[:2]: dict(zip(header, row, strict=True)) for row in rows}
+    assert table["tsallis:1/2", "1e-2"]["T3"] == 5313
+    assert table["euclidean", "1e-12"]["T2"] == 9641137075735
+    assert all(row["certified"] and row["T2"] > row["lower_bound"] for row in table.values())
+    euclidean = recipe.draw(data).axes[2]
+    assert euclidean.lines[1].get_xydata()[-1].tolist() == [1e-12, 9641137075735]
+
+
+def test_every_figure_has_panels_that_the_pool_can_order():
+    assert "opgd" in FIGURES
+    for name in FIGURES:
+        assert min(panel.cost for panel in set(recipe_of(name, 1000).panels)) > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["5"], "unknown figure '5'; use figure1"),
+        (["--digits", "0"], "digits"),
+        (["--digits", "1e9"], "digits"),
+        (["--jobs", "-1"], "jobs"),
+        (["--out", "taken"], "not a folder"),
+        (["--out", "taken/below"], "cannot make the folder"),
+        (["--out", "blocked"], "figure4.csv: it is not an ordinary file"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(dynamics, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delattr("precise_dynamics.figures.reproduction.as_finished")
+    Path("taken").write_text("mine")
+    Path("blocked/figure4.csv").mkdir(parents=True)
+    before = set(tmp_path.rglob("*"))
+    outcome = dynamics("reproduce", *arguments)
+    assert outcome.status == 2
+    assert message in outcome.err
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_an_interruption_keeps_the_old_file_and_leaves_no_other(dynamics, tmp_path, monkeypatch):
+    def interrupted(figure, path, **options):
+        path.write_text("half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", interrupted)
+    (tmp_path / "log-x2.png").write_text("old")
+    assert dynamics("reproduce", "log-x2", "--digits", 5, "--out", tmp_path).status == 130
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
