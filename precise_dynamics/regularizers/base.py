@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.tracing.primitives import clip, fixed, lean, rebase, with_derivative
+from precise_dynamics.tracing.primitives import clip, fixed, lean, with_derivative
 from precise_dynamics.tracing.values import Value, constant, differences, stack, two_weights
 
 
@@ -21,6 +21,8 @@ class Regularizer(ABC):
     """r(x), as a user would type it."""
     is_steep = True
     """Whether r′(0+) = −∞, so that no probability can be zero."""
+    lost_bits = 0
+    """The precision that its choice map wastes, where usual guard bits would not cover it."""
 
     @abstractmethod
     def gradient(self, x: Value) -> Value:
@@ -28,7 +30,7 @@ class Regularizer(ABC):
 
     @abstractmethod
     def _many(self, scores: Value) -> tuple[Value, Value]:
-        """For scores whose least is about 0, return the strategy and each 1/r″ (0 if clipped)."""
+        """Return the strategy on three or more actions, and each 1/r″ (0 where it is clipped)."""
 
     @abstractmethod
     def _pair(self, score: Value) -> Value:
@@ -41,7 +43,7 @@ class Regularizer(ABC):
             return self._pair(scores)
         if scores.size == 1:
             return constant(1, 1)
-        strategy, mobility = self._many(rebase(scores))
+        strategy, mobility = self._many(scores)
         return with_derivative(strategy, fixed(-mobility) * centred(scores, mobility))
 
     def settle(self, scores: Value) -> Value:
@@ -81,9 +83,13 @@ class SmoothPair(Regularizer):
 
     def _pair(self, score: Value) -> Value:
         smaller, slope = self._smaller(lean(score, score, -score))
-        first = lean(score, smaller, 1 - smaller)
-        first = with_derivative(first, fixed(-slope) * score, saturates=True)
-        return two_weights(first, with_derivative(lean(score, 1 - smaller, smaller), -first))
+        first, second = lean(score, smaller, 1 - smaller), lean(score, 1 - smaller, smaller)
+        # Neither derivative goes through the other weight, which a leap may pin.
+        like = fixed(-slope) * score
+        return two_weights(
+            with_derivative(first, like, saturates=True),
+            with_derivative(second, -like, saturates=True),
+        )
 
 
 def centred(scores: Value, mobility: Value) -> Value:

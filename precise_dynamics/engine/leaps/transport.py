@@ -76,7 +76,8 @@ def _accumulate(
         if not all(entry.rad() <= ceiling for entry in later):
             return covered, error
         error = [a.union(b) for a, b in zip(error, later, strict=True)]
-        power, added, covered = power * power, power * added + added, 2 * covered
+        # A copy, since Arb squares a matrix with shortcuts that assume both factors are equal.
+        power, added, covered = power * arb_mat(power), power * added + added, 2 * covered
     return length, error
 
 
