@@ -50,6 +50,7 @@ class Arithmetic(ABC):
 
     maximum: Callable[..., Number] = staticmethod(max)
     minimum: Callable[..., Number] = staticmethod(min)
+    to_float: Callable[[Number], float] = staticmethod(float)
 
     def point(self, value: Number) -> Number:
         """Return a real number at the value, for choices that cannot make a result wrong."""

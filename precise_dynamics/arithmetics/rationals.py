@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
 from precise_dynamics.arithmetics.base import Arithmetic
 from precise_dynamics.numbers.balls import to_fmpq
@@ -15,6 +15,9 @@ _IRRATIONAL = frozenset({*ELEMENTARY, "root", "invert", "pi", "infinity"})
 
 
 class Rationals(Arithmetic):
+    # Too large a ball becomes infinity, where a rational would raise an error.
+    to_float = staticmethod(lambda value: float(arb(value)))
+
     def __init__(self) -> None:
         super().__init__(bits=0)
 

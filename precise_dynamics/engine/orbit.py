@@ -195,7 +195,12 @@ class Orbit:
         if t >= self.front.t:
             self._cursor = self.front
         else:
-            nearest = self._checkpoints[bisect.bisect(self._checkpoints, t, key=lambda c: c.t) - 1]
+            after = bisect.bisect(self._checkpoints, t, key=lambda c: c.t)
+            nearest, *later = self._checkpoints[after - 1 : after + 1]
+            # A leap is kept with the checkpoint at its end.
+            leap = (later[0] if later else self.front.checkpoint()).leap
+            if leap is not None and leap.origin < t:
+                nearest = leap.checkpoint(t)
             if not nearest.t <= self._cursor.t <= t:
                 self._cursor = self._new_walker(nearest)
         self._walk(self._cursor, t, None)
@@ -229,6 +234,8 @@ class Orbit:
         self._unsaved = 0
         self._checkpoints.append(self.front.checkpoint())
         size = width(self.dynamics.state) * (self.front.bits + 1000) + 1
+        if (leap := self._checkpoints[-1].leap) is not None:
+            size *= 1 + leap.curve.degree
         if len(self._checkpoints) > min(_MAX_CHECKPOINTS, max(16, _CHECKPOINT_BITS // size)):
             self._checkpoints, self._spacing = self._checkpoints[::2], 2 * self._spacing
 

@@ -61,7 +61,7 @@ class Precision:
     def leap_fitter(self) -> LeapFitter | None:
         accuracy = self.bits - self._plain
         if self._leaps and LeapFitter.suits(self.dynamics, accuracy):
-            return LeapFitter(self.dynamics, self.balls, accuracy, self.target + self.guard // 4)
+            return LeapFitter(self.dynamics, self.balls, accuracy, self.target + self.guard // 8)
         return None
 
 

@@ -94,6 +94,9 @@ class ProvedWalker(Walker):
                 played = self._plain_block(count, watch, always=origin is not None)
             if played is None:
                 played = self._tracked_block(count, watch)
+            # Shorter blocks find the round at fault. An ellipsoid has moved on already.
+            if played and self.error is None and not all(map(arb.is_finite, played.state)):
+                raise Undecided("the rule may be undefined, as 1/0 and log(0) are")
         except Undecided:
             if count == 1 and self.needs_all_bits:
                 raise
@@ -148,7 +151,7 @@ class ProvedWalker(Walker):
         return played
 
     def _at_kink(self, with_all_bits: Played | None) -> Played | None:
-        """Handle slopes too wide to help. More bits may clear the kink; else plain balls do better."""
+        """Handle slopes too wide to help. More bits may clear the kink; else use plain balls."""
         if with_all_bits is None:
             self.needs_all_bits = True
         else:

@@ -50,12 +50,15 @@ class Record:
         self._count += len(rounds)
         while self._count > self.capacity:
             all_rounds, all_rows = self.table()
-            kept = _extremes(all_rows[:, 0], 4)
+            if self._count * self.group > 3 * int(all_rounds[-1] - all_rounds[0]):
+                # Blocks shorter than a group have left too many rows, at early rounds' expense.
+                kept = _merged(all_rows[:, 0], all_rounds // self.group)
+            else:
+                kept, self.group = _extremes(all_rows[:, 0], 4), max(4, 2 * self.group)
             kept = np.insert(kept, 0, 0) if kept[0] else kept
             self._rounds, self._count = [all_rounds[kept]], len(kept)
             self._rows = np.empty_like(self._rows)
             all_rows.take(kept, axis=0, out=self._rows[: len(kept)], mode="clip")
-            self.group = max(4, 2 * self.group)
 
     def table(self, then: Part | None = None) -> Part:
         """Return the rounds and their rows, and then some more, which later rows may overwrite."""
@@ -71,6 +74,16 @@ class Record:
 
 def round_numbers(rounds: list[int]) -> NDArray[Any]:
     return np.array(rounds, np.int64 if max(rounds, default=0) < 2**62 else object)
+
+
+def _merged(gaps: Floats, groups: NDArray[Any]) -> NDArray[np.intp]:
+    """Do as `_extremes` does, for groups of any lengths, given each gap's group."""
+    starts = np.flatnonzero(np.insert(groups[1:] != groups[:-1], 0, True))
+    lengths, is_kept = np.diff(starts, append=len(gaps)), np.zeros(len(gaps), bool)
+    for extreme in (np.maximum, np.minimum):
+        is_extreme = gaps == np.repeat(extreme.reduceat(gaps, starts), lengths)
+        is_kept[np.maximum.reduceat(np.arange(len(gaps)) * is_extreme, starts)] = True
+    return np.flatnonzero(is_kept)
 
 
 def _extremes(gaps: Floats, group: int) -> NDArray[np.intp]:

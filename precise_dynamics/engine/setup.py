@@ -9,6 +9,7 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame, exact_strategy
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.exact import Exact, abbreviate
+from precise_dynamics.regularizers import Regularizer
 
 MEASURES = ("last", "best", "random", "average", "regret", "distance")
 
@@ -61,6 +62,6 @@ def _start(rule: Any, start: Any, actions: int, name: str) -> tuple[Fraction, ..
     if start is None:
         return (Fraction(1, actions),) * actions
     strategy = exact_strategy(start, actions, name)
-    if hasattr(rule, "regularizer"):
-        rule.regularizer.check_start(strategy)
+    if isinstance(regularizer := getattr(rule, "regularizer", None), Regularizer):
+        regularizer.check_start(strategy)
     return strategy

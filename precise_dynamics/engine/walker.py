@@ -61,7 +61,7 @@ class Walker:
         return self._run(program, self.state)
 
     def advance(self, stop: int, watch: Watch | None = None) -> bool:
-        """Move towards round `stop`. Halt, and return True, at an earlier one that meets the watch."""
+        """Move towards `stop`. Halt, and return True, at an earlier round that meets the watch."""
         count = min(self.longest_block, stop - self.t)
         with self.arithmetic.active():
             played = self._play(self.arithmetic, self.state, count, watch, self.record is not None)

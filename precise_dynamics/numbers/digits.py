@@ -31,7 +31,8 @@ def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
             number = arb(number)
     if isinstance(number, arb):
         if not (number.is_finite() and _is_narrow(number, bits, significant)):
-            raise Undecided("a result is not yet known to the digits asked for")
+            doubt = TooWide if number.is_finite() else Undecided
+            raise doubt("a result is not yet known to the digits asked for")
         raw = libmp.from_man_exp(*map(int, number.mid().man_exp()))
     else:
         raw = number._mpf_

@@ -31,7 +31,7 @@ class Formula(SmoothPair):
 
     @property
     def is_steep(self) -> bool:  # type: ignore[override]
-        return self._r.slope_at_zero is None
+        return self._r.slope_at_zero is None and self._r.reach is None
 
     def gradient(self, x: Value) -> Value:
         return self._r.gradient(x, pair=False, in_logs=False)[0]
@@ -39,28 +39,23 @@ class Formula(SmoothPair):
     def settle(self, scores: Value) -> Value:
         scores, floor = differences(scores), self._r.slope_at_zero
         if scores.size is None:
-            return scores if self._reach is None else clamp(scores, self._reach)
+            return scores if self._r.reach is None else clamp(scores, self._r.reach)
         if floor is None or scores.size == 1:
             return scores
         rebased = rebase(scores)
-        like = centred(scores, self._many(rebased)[1])
+        like = centred(scores, self._many(scores)[1])
         return minimum(with_derivative(rebased - self._multiplier(rebased), like), -floor)
-
-    @property
-    def _reach(self) -> Value | None:
-        """The lead past which one of two actions gets nothing, if there is one."""
-        low, high = self._r.slope_at_zero, self._r.slope_at_one
-        return None if low is None or high is None else high - low
 
     def _smaller(self, lead: Value) -> tuple[Value, Value]:
         self._r.require_convex(2)
-        reach = self._reach
+        reach = self._r.reach
         smaller, mobility = self._solve(-lead, None if reach is None else -reach, reach, pair=True)
         return smaller, mobility
 
     def _many(self, scores: Value) -> tuple[Value, Value]:
         self._r.require_convex(len(scores))
-        return self._shares(self._multiplier(scores) - scores)
+        rebased = rebase(scores)
+        return self._shares(self._multiplier(rebased) - rebased)
 
     def _multiplier(self, scores: Value) -> Value:
         """Solve for the λ at which r′(xᵢ) = λ − scoreᵢ gives a total of 1."""

@@ -16,9 +16,14 @@ _LOG_X = sympy.Dummy("u", real=True)
 class TracedFormula:
     def __init__(self, formula: str) -> None:
         self.r = parse_formula(formula)
-        self.slope_at_zero, self.slope_at_one = (
-            None if slope.is_infinite else trace(slope, {}) for slope in end_slopes(self.r)
+        low, high = end_slopes(self.r)
+        # Equal infinities may cancel in r(x) + r(1 − x), which is all that two actions feel.
+        may_cancel = low.is_infinite and low == high
+        reach = end_slopes(self.r + self.r.subs(X, 1 - X))[1] if may_cancel else high - low
+        self.slope_at_zero, self.slope_at_one, self.reach = (
+            None if slope.is_infinite else trace(slope, {}) for slope in (low, high, reach)
         )
+        """`reach` is the lead past which one of two actions gets nothing."""
 
     def require_convex(self, actions: int) -> None:
         require_convex(self.r, actions)
