@@ -24,6 +24,12 @@ class Multiprecision(Arithmetic):
     def number(self, exact: Fraction | int) -> Number:
         return self.context.mpf(exact.numerator) / exact.denominator
 
+    def power_of_two(self, exponent: int) -> Number:
+        return self.context.ldexp(self.one, exponent)
+
+    def sum(self, vector: Sequence[Number]) -> Number:
+        return self.context.fsum(vector)
+
     def precision(self, bits: int) -> AbstractContextManager[object]:
         manager: AbstractContextManager[object] = self.context.workprec(bits)
         return manager

@@ -2,29 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from precise_dynamics.arithmetics.base import Number
+from precise_dynamics.arithmetics.float64.roots import next_guess
+from precise_dynamics.arithmetics.float64.scalars import Float64
+from precise_dynamics.errors import InputError
 from precise_dynamics.tracing.primitives import Equation
 
 # Below this, a lower precision is no quicker.
-_FIRST_BITS = 160
-
-
-def next_guess(low: Number, high: Number, guess: Number, step: Number, previous: Number) -> Number:
-    """Take Newton's step if it stays in the bracket and is shrinking; else split the bracket."""
-    if low < guess - step < high and 2 * abs(step) <= abs(previous):
-        return guess - step
-    if high == math.inf:
-        return low + 2 * abs(low) + 1
-    if low == -math.inf:
-        return high - 2 * abs(high) - 1
-    # A geometric mean crosses many orders of magnitude in few steps.
-    if low >= 0 and high > 16 * (low + 1):
-        return ((low + 1) * high) ** 0.5
-    if high <= 0 and low < 16 * (high - 1):
-        return -(((high - 1) * low) ** 0.5)
-    return (low + high) / 2
+_FIRST_BITS = 350
 
 
 class Newton:
@@ -36,19 +26,34 @@ class Newton:
         self.low, self.high, self.guess = map(
             arithmetic.from_float, (equation.low, equation.high, equation.guess)
         )
+        self._floats, self._in_floats = Float64(), None
+        # The equation's constants may be beyond float64's range.
+        with suppress(InputError):
+            self._in_floats = self._floats.solver(equation)
 
     def approximate(self, target: Number, parameters: Sequence[Number], bits: int) -> Number:
         if bits <= _FIRST_BITS:
-            return self.refine(self.guess, target, parameters, bits)
-        rough = self.approximate(target, parameters, bits // 2 + 16)
+            return self.refine(self._first_guess(target, parameters), target, parameters, bits)
+        rough = self.approximate(target, parameters, bits // 2 + 8)
         return self.refine(rough, target, parameters, bits)
+
+    def _first_guess(self, target: Number, parameters: Sequence[Number]) -> Number:
+        """Let float64 do the search, which is most of the steps."""
+        if self._in_floats is None:
+            return self.guess
+        aim, *given = np.array([float(number) for number in (target, *parameters)])
+        with self._floats.active():
+            guess = self.arithmetic.from_float(
+                float(self._in_floats(aim, -math.inf, math.inf, given))
+            )
+        return guess if self.low < guess < self.high else self.guess
 
     def refine(self, guess: Number, target: Number, parameters: Sequence[Number], bits: int) -> Any:
         point, from_float = self.arithmetic.point, self.arithmetic.from_float
         low, high = self.low, self.high
         previous = infinity = from_float(math.inf)
         with self.arithmetic.precision(bits):
-            tolerance = from_float(0.5) ** (bits // 2)
+            tolerance = self.arithmetic.power_of_two(-(bits // 2))
             for _ in range(bits + 200):
                 ((value, slope),) = self.function([guess, *parameters])
                 excess, slope = point(value - target), point(slope)

@@ -29,6 +29,9 @@ class RealBalls(Arithmetic):
     def number(self, exact: Fraction) -> arb:
         return to_ball(exact)
 
+    def power_of_two(self, exponent: int) -> arb:
+        return arb((1, exponent))
+
     def precision(self, bits: int) -> AbstractContextManager[object]:
         return working_precision(bits)
 
@@ -102,8 +105,6 @@ class _EnclosedRoot(Newton):
             return self._between_signs(self.guess, target, parameters, edge=aim < at_high)
         # The interval Newton step doubles the accuracy, so half of it is enough here.
         guess = self.approximate(aim, centres, bits // 2 + 24)
-        # The next round's root will be near. No enclosure depends on where the search starts.
-        self.guess = guess
         root, is_sharp = self._newton_step(guess, target, parameters)
         if not is_sharp:
             guess = self.refine(guess, aim, centres, bits)

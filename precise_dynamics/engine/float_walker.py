@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from precise_dynamics.arithmetics.base import Number
-from precise_dynamics.arithmetics.float64 import Float64, Kernel
-from precise_dynamics.arithmetics.float64.kernel import SPARE_ROWS, Stretch
+from precise_dynamics.arithmetics.float64.kernel import SPARE_ROWS, Kernel, Stretch
+from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.engine.dynamics import Dynamics, Watch
 from precise_dynamics.engine.record import Floats
 from precise_dynamics.engine.walker import Checkpoint, Walker

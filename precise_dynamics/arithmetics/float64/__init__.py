@@ -3,8 +3,3 @@
 `source` writes a round as loops over `lanes` and `routines`, `native` compiles or loads that
 text, and `kernel` runs it. Programs that run only once go through `scalars` instead.
 """
-
-from precise_dynamics.arithmetics.float64.kernel import Kernel
-from precise_dynamics.arithmetics.float64.scalars import Float64
-
-__all__ = ["Float64", "Kernel"]

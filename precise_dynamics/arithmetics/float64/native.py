@@ -16,7 +16,6 @@ import llvmlite
 import llvmlite.binding as llvm
 import platformdirs
 
-from precise_dynamics.arithmetics import newton
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import replacing
 
@@ -85,7 +84,7 @@ def _compile(source: str) -> bytes:
 @cache
 def _surroundings() -> bytes:
     """Return all that machine code depends on beside its source: what it calls, and the CPU."""
-    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(newton.__file__)]
+    files = sorted(Path(__file__).parent.glob("*.py"))
     facts = repr((llvmlite.__version__, llvm.get_process_triple(), _processor()))
     return hashlib.sha256(b"".join(map(Path.read_bytes, files)) + facts.encode()).digest()
 

@@ -2,7 +2,7 @@
 
 import math
 
-from precise_dynamics.arithmetics.newton import next_guess
+from precise_dynamics.arithmetics.base import Number
 
 Search = tuple[bool, float, float, float, float, int]
 """Whether to go on, the guess, the bracket around it, the last move, and the tries left."""
@@ -12,6 +12,22 @@ _CLOSE = 2.0**-36
 _NARROW = 2.0**-52
 # Enough to cross float64's whole range, and then to bisect.
 _TRIES = 1500
+
+
+def next_guess(low: Number, high: Number, guess: Number, step: Number, previous: Number) -> Number:
+    """Take Newton's step if it stays in the bracket and is shrinking; else split the bracket."""
+    if low < guess - step < high and 2 * abs(step) <= abs(previous):
+        return guess - step
+    if high == math.inf:
+        return low + 2 * abs(low) + 1
+    if low == -math.inf:
+        return high - 2 * abs(high) - 1
+    # A geometric mean crosses many orders of magnitude in few steps.
+    if low >= 0 and high > 16 * (low + 1):
+        return ((low + 1) * high) ** 0.5
+    if high <= 0 and low < 16 * (high - 1):
+        return -(((high - 1) * low) ** 0.5)
+    return (low + high) / 2
 
 
 def begin_search(

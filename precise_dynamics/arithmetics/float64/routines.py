@@ -23,7 +23,6 @@ from precise_dynamics.arithmetics.float64.lanes import (
     where,
 )
 from precise_dynamics.arithmetics.float64.source import LANES
-from precise_dynamics.arithmetics.newton import next_guess
 
 # Without exceptions, wrappers or reference counts, the code needs nothing of numba's to run.
 _OPTIONS = {
@@ -79,7 +78,7 @@ def copy(target: Any, at: int, memory: Any, vector: int, size: int) -> bool:
 
 
 _ROUTINES = (product, water_level, copy, roots.begin_search, roots.continue_search)
-for _routine in (*_ROUTINES, next_guess):
+for _routine in (*_ROUTINES, roots.next_guess):
     register_jitable(forceinline=_routine in (product, copy), **_OPTIONS)(_routine)
 
 
