@@ -72,7 +72,8 @@ class Dynamics:
 
         gap = -(losses_x.min() + losses_y.min())
         self.round = Round(shown_x, y, losses_x, losses_y, gap, row.state, column.state)
-        self.largest_loss = max(abs(entry) for line in game.losses for entry in line)
+        self.largest_loss = max(abs(int(entry)) for line in game.losses for entry in line)
+        """Its whole part only: fractions are slow to compare."""
         totals = Totals(setup.measures, x, y, losses_x, losses_y, faced_losses, gap)
         self.measure_names = tuple(totals.measures)
 
