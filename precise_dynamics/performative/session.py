@@ -60,7 +60,7 @@ class Session:
         """Take each player's data, and return the next joint action.
 
         `explored_at` gives the points that were really explored, if not those asked for.
-        Refused data change nothing, so they can be corrected and told again.
+        Data refused for their shape or a NaN change nothing, so they can be told again.
         """
         sizes = [seat.data_size for seat in self.game.seats]
         with blaming(f"round {self.t}"), np.errstate(all="ignore"):

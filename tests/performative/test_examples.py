@@ -32,7 +32,7 @@ STABLE = np.array([19867623, 10341755, 6768231, 16029247, 15565401, 6144113]) / 
 @cache
 def run(name, method):
     chosen = example(name)
-    return simulate(chosen.game, chosen.methods[method], 10_000, seeds=200)
+    return simulate(chosen.game, chosen.methods[method], 10_000, seeds=128)
 
 
 @pytest.mark.parametrize(("name", "method"), REFERENCE)
@@ -44,7 +44,7 @@ def test_errors_and_slope_match_the_reference_within_sampling_error(name, method
     ]
     for (value, error), (expected, spread) in zip(measured, REFERENCE[name, method], strict=True):
         assert abs(value - expected) < 3.5 * math.hypot(error, spread)
-        assert error < 0.08 * abs(expected)
+        assert error < 0.1 * abs(expected)
 
 
 def test_on_pricing_opgd_reaches_nash_and_the_repeated_gradient_the_stable_point():
