@@ -45,7 +45,7 @@ class RealBalls(Arithmetic):
         return _EnclosedRoot(self, equation)
 
     def is_positive(self, value: arb) -> bool:
-        return not is_at_least(self.zero, value)
+        return value > self.zero or not is_at_least(self.zero, value)
 
     def lean(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
         return if_positive if float(test) > 0 else otherwise

@@ -28,9 +28,10 @@ class ErrorEllipsoid:
         unit = arb((1, self.exponent))
         return [arb(mid, unit * side) for mid, side in zip(self.centre, self.box, strict=True)]
 
-    def growth(self, jacobian: Jacobian) -> float:
-        """Return the factor by which plain balls would grow over the block."""
-        return float((jacobian.size @ self.box).max() / self.box.max())
+    def blur(self, jacobian: Jacobian) -> float:
+        """Return the part of the error that the Jacobian's width would add."""
+        reach = max(self.box.max(), (np.abs(jacobian.middle) @ self.box).max())
+        return float((jacobian.radius @ self.box).max() / reach)
 
     def advance(self, jacobian: Jacobian, image: Sequence[arb]) -> bool:
         """Apply e ← Φe + r, where `image` encloses the centre's image. Fail past float64's range."""

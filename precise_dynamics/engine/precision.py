@@ -1,5 +1,7 @@
 """One attempt's working precision, and what its walkers share."""
 
+import math
+from collections.abc import Sequence
 from functools import cached_property
 
 from flint import arb
@@ -9,6 +11,7 @@ from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.leaps import LeapFitter
 from precise_dynamics.engine.tangents import Tangents
+from precise_dynamics.numbers.balls import binary_exponent
 from precise_dynamics.learners.mirror import RegularizedRule
 
 # Rounding a ball's midpoint to the digits asked for must leave it within one unit.
@@ -48,10 +51,16 @@ class Precision:
         self._plain = min(_plain_bits(target), guard // 2)
         self.plain_allowance = arb((1, self._plain + self._size // 2 - self.bits))
 
+    def bits_lost(self, state: Sequence[arb]) -> float:
+        """Return how many bits wider the state is than the rounding of a sum over the whole run."""
+        if not all(map(arb.is_finite, state)):
+            return math.inf
+        return binary_exponent(max(map(arb.rad, state))) + self.bits - self._size
+
     @cached_property
     def rough_balls(self) -> RealBalls:
         """Enough for slopes, which end up in float64."""
-        return RealBalls(min(self.bits, 128 + self._size))
+        return RealBalls(min(self.bits, 160 + self._size))
 
     @cached_property
     def tangents(self) -> Tangents:

@@ -6,6 +6,7 @@ plain balls while their growth is small, then Jacobians; and leaps wherever they
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
@@ -21,9 +22,19 @@ from precise_dynamics.tracing.program import Program
 
 # Jacobians of more numbers than this cost more than extra precision does.
 _MAX_TRACKED = 1200
-# A block is resized so that plain balls would grow by a factor in this range.
-_GROWTH = (2.0**7, 2.0**16)
 _SHORTEST_TRACKED = 4
+
+
+class _Band(NamedTuple):
+    """The next block is longer below `low` and shorter above `high`; `refused` redoes this one."""
+
+    low: float
+    high: float
+    refused: float
+
+
+_BLUR = _Band(2.0**-32, 2.0**-25, 2.0**-16)
+_BITS_LOST = _Band(24, 40, 56)
 
 
 class ProvedWalker(Walker):
@@ -131,20 +142,23 @@ class ProvedWalker(Walker):
             return wide
         with np.errstate(all="ignore"):
             jacobian = tangents.of_block(wide.extras, wide.rounds)
-            growth = self.error.growth(jacobian)
-            if not growth < _GROWTH[1] ** 2 and count > _SHORTEST_TRACKED:
+            blur, can_shorten = self.error.blur(jacobian), count > _SHORTEST_TRACKED
+            is_sharp = blur < _BLUR.refused
+            if is_sharp:
+                start = [*self.error.centre, *self.state[dimension:]]
+                narrow = self._play(
+                    self.arithmetic, start, wide.rounds, None, record and not is_full
+                )
+                lost = self.precision.bits_lost(narrow.state[:dimension])
+            if can_shorten and not (is_sharp and lost < _BITS_LOST.refused):
                 self.block = max(count // 4, _SHORTEST_TRACKED)
                 return None
-            if not jacobian.radius.max() < 2.0**-20 * jacobian.size.max():
+            if not (is_sharp and self.error.advance(jacobian, narrow.state[:dimension])):
                 return self._at_kink(wide if is_full else None)
-            start = [*self.error.centre, *self.state[dimension:]]
-            narrow = self._play(self.arithmetic, start, wide.rounds, None, record and not is_full)
-            if not self.error.advance(jacobian, narrow.state[:dimension]):
-                return self._at_kink(wide if is_full else None)
-        if growth > _GROWTH[1]:
-            self.block = min(max(count // 2, _SHORTEST_TRACKED), self.longest_block)
-        elif growth < _GROWTH[0]:
-            self.block = min(2 * self.block, self.longest_block)
+        if blur > _BLUR.high or lost > _BITS_LOST.high:
+            self.block = min(max(2 * count // 3, _SHORTEST_TRACKED), self.longest_block)
+        elif blur < _BLUR.low and lost < _BITS_LOST.low:
+            self.block = min(3 * self.block // 2 + 1, self.longest_block)
         played = wide if is_full else narrow
         played.state = [*self.error.balls(), *wide.state[dimension:]]
         self._plain_rounds = 0

@@ -30,8 +30,6 @@ _REDUCTIONS = ("sum", "least", "matvec")
 class Jacobian(NamedTuple):
     middle: Floats
     radius: Floats
-    size: Floats
-    """Bounds the Jacobian as plain balls would: without cancellation."""
 
 
 class Tangents:
@@ -45,8 +43,8 @@ class Tangents:
         """The values to enclose in every round."""
         self.constants = {s: _exact([[s.data]]) for s in slopes if s.op == "constant"}
         self.matrices = {v: _exact(v.data.rows) for v, _ in self.steps if v.op == "matvec"}
-        # No path through a round, or one product of Jacobians, rounds more often than this.
-        self.roundings = dynamics.dimension + sum(
+        # No path through a round is rounded more often than this.
+        self.roundings = sum(
             2 + (width(arg for arg, _ in terms) if value.op in _REDUCTIONS else len(terms))
             for value, terms in self.steps
         )
@@ -58,14 +56,15 @@ class Tangents:
         if dimension > _SMALL:
             for index in range(rounds):
                 product = self._push(product, table[:, index : index + 1])
+            product = _recentred(product, self.roundings * rounds)
         else:
-            product = self._push(product, table)
+            product = _recentred(self._push(product, table), self.roundings)
             while (count := product.shape[1]) > 1:
                 pairs = _padded(product[:, 1::2] @ product[:, : count - 1 : 2])
+                pairs = _recentred(pairs, dimension)
                 product = np.concatenate([pairs, product[:, count - count % 2 :]], axis=1)
         middle, inner, size = product[:, 0]
-        drift = 8 * ROUNDING * (self.roundings + 1) * rounds
-        return Jacobian(middle, np.abs(size - inner) + drift * size, size)
+        return Jacobian(middle, (size - inner) * (1 + 4 * ROUNDING))
 
     def _push(self, directions: Floats, table: Floats) -> Floats:
         """Carry directions through each round of the table, side by side."""
@@ -107,6 +106,18 @@ def _split(array: Floats, values: Sequence[Value]) -> dict[Value, Floats]:
     return parts
 
 
+def _recentred(product: Floats, roundings: int) -> Floats:
+    """Make the three evaluations a midpoint, its size and a bound again, to keep what cancelled."""
+    middle, inner, size = product
+    radius = np.abs(size - inner) + (8 * ROUNDING * (roundings + 1)) * size
+    return _ball(middle, radius)
+
+
+def _ball(middle: Floats, radius: Floats) -> Floats:
+    inner = np.abs(middle)
+    return np.array([middle, inner, (inner + radius + _UNDERFLOW) * (1 + 8 * ROUNDING)])
+
+
 def _padded(product: Floats) -> Floats:
     """Add to the upper bound more than underflow can have taken from any of the three."""
     product[2] += _UNDERFLOW
@@ -120,5 +131,4 @@ def _exact(rows: Sequence[Sequence[Fraction]]) -> Floats:
 def _enclosed(balls: Sequence[arb]) -> Floats:
     middle = np.fromiter(map(float, balls), float, len(balls))
     radius = np.fromiter(map(float, map(arb.rad, balls)), float, len(balls))
-    inner = np.abs(middle)
-    return np.stack([middle, inner, (inner + radius + _UNDERFLOW) * (1 + 8 * ROUNDING)])
+    return _ball(middle, radius)
