@@ -16,19 +16,23 @@ from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import to_ball, working_precision
 from precise_dynamics.tracing.primitives import Equation
-from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
+from precise_dynamics.tracing.values import ELEMENTARY, LinearMap, Value
 
-ANALYTIC = frozenset(
+_ANALYTIC = frozenset(
     {*ELEMENTARY, "root", "invert", "lean", "add", "sub", "mul", "truediv", "neg"}
     | {"input", "constant", "pi", "infinity", "fixed", "with_derivative"}
 )
-"""The operations that this arithmetic can run."""
-
 _CLEAR_OF_CUT: dict[str, Callable[[acb], bool]] = {
     **dict.fromkeys(("log", "sqrt", "root"), lambda z: z.real > 0),
     **dict.fromkeys(("asin", "acos", "atanh"), lambda z: abs(z.real) < 1),
     **dict.fromkeys(("atan", "asinh"), lambda z: abs(z.imag) < 1 or abs(z.real) > 0),
 }
+
+
+def is_analytic(value: Value) -> bool:
+    """Whether this arithmetic can run the value's operation, and any equation that it solves."""
+    inner = value.data.program.nodes if value.op == "invert" else ()
+    return value.size is None and value.op in _ANALYTIC and all(map(is_analytic, inner))
 
 
 def square_around(centre: arb, radius: arb) -> acb:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from flint import arb
 
-from precise_dynamics.arithmetics.complex_balls import ANALYTIC, ComplexBalls
+from precise_dynamics.arithmetics.complex_balls import ComplexBalls, is_analytic
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.leaps.curve import Curve
@@ -36,12 +36,15 @@ class Fit:
     length: int
     radius: int
     defect: list[arb]
+    allowed: arb | None = None
+    """If a later fit may be better, the largest error at which this one is worth having."""
 
 
 class LeapFitter:
     def __init__(self, dynamics: Dynamics, balls: RealBalls, accuracy: int, rest: int) -> None:
-        """Defects are kept to `accuracy` bits. At rest, where they do not add up, `rest` bits do."""
+        """Defects are kept to `accuracy` bits. A run's last leap, at rest, needs only `rest`."""
         self._rest_slack = max(0, accuracy - rest)
+        self._rest_error = arb((1, -rest))
         self.dynamics, self.balls, self.accuracy = dynamics, balls, accuracy
         self.tolerance = arb((1, -accuracy))
         self.degree = accuracy // _BITS_PER_DEGREE + 2
@@ -59,8 +62,8 @@ class LeapFitter:
         return (
             accuracy <= MAX_ACCURACY
             and 0 < len(dynamics.driving) == len(dynamics.state)
-            and all(value.size is None for value in (*dynamics.driving, *step.nodes))
-            and all(value.op in ANALYTIC or value.op == "clip" for value in step.nodes)
+            and all(value.size is None for value in dynamics.driving)
+            and all(value.op == "clip" or is_analytic(value) for value in step.nodes)
         )
 
     def cost(self, radius: int) -> int:
@@ -72,11 +75,13 @@ class LeapFitter:
     def at_rest(self, state: Sequence[arb], length: int) -> Fit | None:
         """Fit a constant, if the run has converged."""
         regime, centre = self._regime(state), [ball.mid() for ball in state]
-        curve = Curve([centre], self.balls.bits, self.balls.bits)
-        bounds = self._defect_bounds(curve, regime, 1)
-        if bounds is None or self._excess_bits(curve, bounds) > self._rest_slack:
+        (images,) = self.balls.compile(regime.step)(centre)
+        bounds = [(image - value).abs_upper() for image, value in zip(images, centre, strict=True)]
+        excess = self._excess_bits(centre, bounds)
+        if excess > self._rest_slack:
             return None
-        return Fit(curve, regime, 0, length, 1, bounds)
+        curve = Curve([centre], self.balls.bits, self.balls.bits)
+        return Fit(curve, regime, 0, length, 1, bounds, self._rest_error if excess > 0 else None)
 
     def in_motion(self, state: Sequence[arb], radius: int, shortest: int) -> Fit | None:
         """Fit a polynomial, on the disc within this radius that gives the longest leap."""
@@ -85,7 +90,7 @@ class LeapFitter:
         best: tuple[int, int, list[arb]] | None = None
         while radius > (shortest if best is None else best[0]) << _BITS_PER_DEGREE:
             if (bounds := self._defect_bounds(curve, regime, radius)) is not None:
-                ratio = 2.0 ** min(-1, -self._excess_bits(curve, bounds) / degree)
+                ratio = 2.0 ** min(-1, -self._excess_bits(curve.origin, bounds) / degree)
                 length = _scaled(radius, ratio) - degree
                 if length > (shortest if best is None else best[0]):
                     best = length, radius, bounds
@@ -130,9 +135,9 @@ class LeapFitter:
         defects = [image - box for image, box in zip(images, boxes, strict=True)]
         return [d.abs_upper() for d in defects] if all(d.is_finite() for d in defects) else None
 
-    def _excess_bits(self, curve: Curve, bounds: list[arb]) -> int:
+    def _excess_bits(self, state: list[arb], bounds: list[arb]) -> int:
         """Return the bits by which M exceeds a rounding error of the state."""
-        pairs = zip(bounds, curve.origin, strict=True)
+        pairs = zip(bounds, state, strict=True)
         excess = max(binary_exponent(bound / (1 + abs(value))) for bound, value in pairs)
         return min(excess + self.accuracy, 2**20)
 

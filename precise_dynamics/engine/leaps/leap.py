@@ -9,7 +9,7 @@ from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics, Watch
 from precise_dynamics.engine.leaps.curve import Curve
 from precise_dynamics.engine.record import Record, round_numbers
-from precise_dynamics.engine.walker import is_met
+from precise_dynamics.engine.walker import Checkpoint, is_met
 from precise_dynamics.errors import Undecided
 
 _MAX_SEARCH = 20_000
@@ -34,6 +34,10 @@ class Leap:
         values = self.curve.over(first - self.origin, last - self.origin)
         return [value + error for value, error in zip(values, self.error, strict=True)]
 
+    def checkpoint(self, t: int) -> Checkpoint:
+        with self.balls.active():
+            return Checkpoint(t, self.enclose(t, t), self)
+
     def cross(
         self, t: int, stop: int, watch: Watch | None, record: Record | None
     ) -> tuple[int, bool]:
@@ -48,7 +52,7 @@ class Leap:
         return reached, found is not None
 
     def _first(self, watch: Watch, first: int, last: int) -> int | None:
-        """Bisect, earliest part first, and drop a part only when its whole range fails the watch."""
+        """Bisect, earliest part first. Drop a part only if its whole range fails the watch."""
         quantity = self.balls.compile(self.dynamics.evaluation(watch.quantity))
         pending = [(first, last)]
         for _ in range(_MAX_SEARCH + 4 * last.bit_length()):

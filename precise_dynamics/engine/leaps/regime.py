@@ -1,6 +1,7 @@
 """An analytic stand-in for the round's map, which equals it while no weight changes its role."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from flint import arb
 
@@ -38,7 +39,17 @@ class Regime:
         self.ends = list(pinned.values())
         at_ends = {weight: constant(end) for weight, end in pinned.items()}
         self.step = Program(state, [substitute(following, at_ends, idle)])
-        theta = {weight: variable() for weight in pinned}
-        inputs = (*state, *theta.values())
-        self.slopes = Program(inputs, [jacobian(inputs, substitute(following, theta, idle))])
         self.checks = Program(state, [pinned, [clip.args[0] for clip in idle]])
+        self._following, self._idle = following, idle
+
+    @cached_property
+    def slopes(self) -> Program:
+        theta = {weight: variable() for weight in self.checks.groups[0]}
+        inputs = (*self.step.inputs, *theta.values())
+        return Program(inputs, [jacobian(inputs, substitute(self._following, theta, self._idle))])
+
+    @cached_property
+    def sensitivity(self) -> Program:
+        """The size of these slopes in the state bounds how fast each true θ can move."""
+        sources = [w.args[0] if w.op == "clip" else w for w in self.checks.groups[0]]
+        return Program(self.step.inputs, [jacobian(self.step.inputs, sources)])

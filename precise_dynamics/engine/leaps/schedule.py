@@ -1,6 +1,7 @@
 """When to try a leap. Nothing here can make a result wrong, only slow."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from flint import arb
 
@@ -13,6 +14,8 @@ from precise_dynamics.errors import Undecided
 _WASTE = 50
 # A leap is about this part of its disc's radius.
 _RADIUS_PER_LENGTH = 20
+# Seeing that a run has not converged costs a few rounds, and proving that it has, about this many.
+_REST_COST = 500
 
 
 class LeapSchedule:
@@ -25,49 +28,75 @@ class LeapSchedule:
         self._fit: Fit | None = None
         self._radius = 0
         self._wait = self._wasted = 0
-        self._due = t
+        self._due = self._rest_due = t
+        self._rest_wait = _REST_COST
 
     def leap_from(self, t: int, state: Sequence[arb], stop: int) -> Leap | None:
         """Return a leap that starts in round t, or prepare one that starts soon."""
-        fitter = self.fitter
-        if fitter is None or (self._fit is None and t < self._due):
+        if self.fitter is None:
             return None
-        cost = fitter.cost(self._radius or 2**17)
-        try:
-            if self._fit is None:
-                end = max(self.horizon, stop)
-                if stop - t < 2 * cost or (self._wasted + cost) * _WASTE > max(self.horizon, t):
-                    self._due = t + cost
-                    return None
-                self._fit = fitter.at_rest(state, end - t) or self._moving(state, cost, end - t)
-                self.next_origin = None if self._fit is None else t + self._fit.lead
-            if self._fit is not None and t != self.next_origin:
-                return None
-            bound = self._fit and bound_error(
-                self._fit, state, fitter.balls, fitter.tolerance, cost
-            )
-        except Undecided:
-            bound = None
-        if self._fit is None or not bound:
-            self._wasted += cost
-            self._wait = min(max(cost, 2 * self._wait), 2 * _WASTE * cost)
-            self._radius, self._due = 0, t + self._wait
-            self._fit = self.next_origin = None
-            return None
-        (length, error), fit = bound, self._fit
-        self._fit, self.next_origin, self._wait = None, None, 0
-        # A disc that was as large as asked for could have been much larger.
-        is_capped = length == fit.length and fit.radius >= self._radius
-        self._radius = length * _RADIUS_PER_LENGTH * (16 if is_capped else 2)
-        return Leap(fitter.dynamics, fitter.balls, fit.curve, error, t, t + length)
+        if self._fit is not None:
+            return self._launch(self.fitter, self._fit, t, state) if t == self.next_origin else None
+        remaining = max(self.horizon, stop) - t
+        if t >= self._rest_due and stop - t > 4 * _REST_COST:
+            if leap := self._at_rest(self.fitter, t, state, remaining):
+                return leap
+            self._rest_due = t + self._rest_wait
+        if t >= self._due:
+            self._prepare(self.fitter, t, state, stop, remaining)
+        return None
 
     def give_up(self, t: int) -> None:
         """Drop the fit in hand."""
         if self._fit is not None:
             self._fit, self.next_origin, self._due = None, None, t + self._fit.lead
 
-    def _moving(self, state: Sequence[arb], cost: int, remaining: int) -> Fit | None:
-        assert self.fitter is not None
+    def _at_rest(
+        self, fitter: LeapFitter, t: int, state: Sequence[arb], remaining: int
+    ) -> Leap | None:
+        """Cover all the remaining rounds, or none."""
+        with suppress(Undecided):
+            if fit := fitter.at_rest(state, remaining):
+                self._rest_wait = min(2 * self._rest_wait, _WASTE * _REST_COST)
+                bound = bound_error(fit, state, fitter.balls, fitter.tolerance, remaining)
+                if bound and (fit.allowed is None or all(abs(e) < fit.allowed for e in bound[1])):
+                    return Leap(fitter.dynamics, fitter.balls, fit.curve, bound[1], t, t + bound[0])
+        return None
+
+    def _prepare(
+        self, fitter: LeapFitter, t: int, state: Sequence[arb], stop: int, remaining: int
+    ) -> None:
+        cost = self._cost(fitter)
+        if stop - t < 2 * cost or (self._wasted + cost) * _WASTE > max(self.horizon, t):
+            self._due = t + cost
+            return
         radius = max(self._radius, 8 * cost * _RADIUS_PER_LENGTH)
         self._radius = min(radius, 2 * remaining * _RADIUS_PER_LENGTH)
-        return self.fitter.in_motion(state, self._radius, cost)
+        with suppress(Undecided):
+            self._fit = fitter.in_motion(state, self._radius, cost)
+        if self._fit is None:
+            self._fail(t, cost)
+        else:
+            self.next_origin = t + self._fit.lead
+
+    def _launch(self, fitter: LeapFitter, fit: Fit, t: int, state: Sequence[arb]) -> Leap | None:
+        self._fit = self.next_origin = bound = None
+        cost = self._cost(fitter)
+        with suppress(Undecided):
+            bound = bound_error(fit, state, fitter.balls, fitter.tolerance, min(cost, fit.length))
+        if bound is None:
+            self._fail(t, cost)
+            return None
+        (length, error), self._wait = bound, 0
+        # A disc that was as large as asked for could have been much larger.
+        is_capped = length == fit.length and fit.radius >= self._radius
+        self._radius = length * _RADIUS_PER_LENGTH * (16 if is_capped else 2)
+        return Leap(fitter.dynamics, fitter.balls, fit.curve, error, t, t + length)
+
+    def _fail(self, t: int, cost: int) -> None:
+        self._wasted += cost
+        self._wait = min(max(cost, 2 * self._wait), 2 * _WASTE * cost)
+        self._radius, self._due = 0, t + self._wait
+
+    def _cost(self, fitter: LeapFitter) -> int:
+        return fitter.cost(self._radius or 2**17)

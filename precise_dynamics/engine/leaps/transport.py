@@ -26,9 +26,13 @@ def bound_error(
             _around_zero(256 * (e + length * d)) for e, d in zip(inherited, fit.defect, strict=True)
         ]
         span = fit.curve.over(0, length)
+        on_curve = _strays(fit, span, balls)
+        if on_curve is None or not all(stray < 4 * tolerance for stray in on_curve):
+            length //= 2
+            continue
         for _ in range(3):
             region = [value + margin for value, margin in zip(span, tube, strict=True)]
-            linear = _linearized(fit, region, balls, tolerance)
+            linear = _linearized(fit, region, on_curve, balls)
             if linear is None:
                 break
             length, error = _accumulate(*linear, inherited, length)
@@ -41,23 +45,42 @@ def bound_error(
     return None
 
 
+def _strays(fit: Fit, region: list[arb], balls: RealBalls) -> list[arb] | None:
+    """Enclose θ − θ₀ in the region, if the removed clips are idle there."""
+    pinned, idle = balls.compile(fit.regime.checks)(region)
+    if not all(0 <= value <= 1 for value in idle):
+        return None
+    return [_around_zero(weight - end) for weight, end in zip(pinned, fit.regime.ends, strict=True)]
+
+
 def _linearized(
-    fit: Fit, region: list[arb], balls: RealBalls, tolerance: arb
+    fit: Fit, region: list[arb], on_curve: list[arb], balls: RealBalls
 ) -> tuple[arb_mat, arb_mat] | None:
     """Return J and r with e ← Je + r in the region, unless a weight changes its role there."""
     regime, dimension = fit.regime, len(region)
-    pinned, idle = balls.compile(regime.checks)(region)
-    strays = [_around_zero(weight - end) for weight, end in zip(pinned, regime.ends, strict=True)]
-    if not (all(s < 4 * tolerance for s in strays) and all(0 <= value <= 1 for value in idle)):
+    if (strays := _strays(fit, region, balls)) is None:
         return None
     theta = [stray + end for stray, end in zip(strays, regime.ends, strict=True)]
     (entries,) = balls.compile(regime.slopes)([*region, *theta])
-    if not all(entry.is_finite() for entry in entries):
-        return None
     slopes = arb_mat(dimension, dimension + len(theta), entries)
-    strayed = slopes * _column([arb(0)] * dimension + strays)
-    in_state = arb_mat([row[:dimension] for row in slopes.tolist()])
-    return in_state, strayed + _column([_around_zero(defect) for defect in fit.defect])
+    jacobian = arb_mat([row[:dimension] for row in slopes.tolist()])
+    negligible = arb((1, -2 * balls.bits))
+    on_kink = [i for i, s in enumerate(strays) if not s.rad() <= 2 * on_curve[i].rad() + negligible]
+    if on_kink:
+        # These weights stray because the state does, so no tube could hold what they add.
+        # Sizes replace the slopes: a ball from 0 to 1 has a rounded radius, whose powers explode.
+        (rates,) = balls.compile(regime.sensitivity)(region)
+        moves = arb_mat(dimension + len(theta), dimension)
+        for column in range(dimension):
+            moves[column, column] = 1
+            for index in on_kink:
+                moves[dimension + index, column] = rates[index * dimension + column]
+                strays[index] = on_curve[index]
+        jacobian = _sizes(slopes) * _sizes(moves)
+    added = slopes * _column([arb(0)] * dimension + strays)
+    added += _column([_around_zero(defect) for defect in fit.defect])
+    is_finite = all(map(arb.is_finite, [*entries, *jacobian.entries(), *added.entries()]))
+    return (jacobian, added) if is_finite else None
 
 
 def _accumulate(
@@ -83,6 +106,10 @@ def _accumulate(
 
 def _around_zero(value: arb) -> arb:
     return arb(0, value.abs_upper())
+
+
+def _sizes(matrix: arb_mat) -> arb_mat:
+    return arb_mat(matrix.nrows(), matrix.ncols(), list(map(arb.abs_upper, matrix.entries())))
 
 
 def _column(entries: list[arb]) -> arb_mat:
