@@ -5,37 +5,60 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from proofs_check.assumptions import Assumptions, Constants, check_assumptions
+    from proofs_check.auditing import Audit, audit
     from proofs_check.claims import Claim, side_conditions, static_claims
     from proofs_check.derivation import Derivation, derive
+    from proofs_check.lemmas import Ball, Lemmas, check_lemma, check_lemmas, play, weight
+    from proofs_check.theorem import Theorem, check_theorem
     from proofs_check.verdicts import Check, Verdict, Witness
 
 # Loaded on first use, so that `proofs-check --help` does not wait for sympy.
 _MODULES = {
     "Assumptions": "assumptions",
+    "Audit": "auditing",
+    "Ball": "lemmas",
     "Check": "verdicts",
     "Claim": "claims",
     "Constants": "assumptions",
     "Derivation": "derivation",
+    "Lemmas": "lemmas",
+    "Theorem": "theorem",
     "Verdict": "verdicts",
     "Witness": "verdicts",
+    "audit": "auditing",
     "check_assumptions": "assumptions",
+    "check_lemma": "lemmas",
+    "check_lemmas": "lemmas",
+    "check_theorem": "theorem",
     "derive": "derivation",
+    "play": "lemmas",
     "side_conditions": "claims",
     "static_claims": "claims",
+    "weight": "lemmas",
 }
 
 __all__ = [
     "Assumptions",
+    "Audit",
+    "Ball",
     "Check",
     "Claim",
     "Constants",
     "Derivation",
+    "Lemmas",
+    "Theorem",
     "Verdict",
     "Witness",
+    "audit",
     "check_assumptions",
+    "check_lemma",
+    "check_lemmas",
+    "check_theorem",
     "derive",
+    "play",
     "side_conditions",
     "static_claims",
+    "weight",
 ]
 
 

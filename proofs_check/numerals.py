@@ -1,9 +1,10 @@
 """Short decimals on a chosen side of a number, and their text."""
 
+import math
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 
-from precise_dynamics.numbers.exact import fraction_text
+from precise_dynamics.numbers.exact import abbreviate, fraction_text
 
 
 def round_down(number: Fraction, digits: int) -> Fraction:
@@ -21,6 +22,14 @@ def exact_text(number: Fraction) -> str:
     if len(fraction) <= 6 or Fraction(decimal) != number:
         return fraction
     return f"{decimal:e}" if abs(number) < Fraction(1, 1000) else f"{decimal:g}"
+
+
+def short_text(number: Fraction) -> str:
+    """Write a whole number in full, and any other rounded down to 7 digits or to a whole one."""
+    if number.denominator == 1 or abs(number) >= 10**6:
+        return abbreviate(f"{Decimal(math.floor(number)):,}")
+    decimal = _decimal(number, 7, ROUND_FLOOR)
+    return f"{decimal:e}" if abs(number) < Fraction(1, 1000) else f"{decimal:,f}"
 
 
 def _decimal(number: Fraction, digits: int, rounding: str) -> Decimal:

@@ -1,6 +1,7 @@
 """Results that print as tables, at a prompt and in a notebook."""
 
 import html
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -23,8 +24,17 @@ class Tabular(ABC):
 
 
 def _aligned(table: Table) -> str:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    return "\n".join("  ".join(map(_padded, row, widths)).rstrip() for row in table)
+
+
+def _padded(cell: str, width: int) -> str:
+    return cell + " " * (width - _width(cell))
+
+
+def _width(cell: str) -> int:
+    """The hat of δ̂ is a character that takes no room."""
+    return sum(not unicodedata.combining(character) for character in cell)
 
 
 def _html(table: Table) -> str:

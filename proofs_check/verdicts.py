@@ -1,11 +1,15 @@
 """The four ways in which a check can end. One never passes for another."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
+from typing import Any
 
 from proofs_check.numerals import exact_text
+
+Progress = Callable[[int, int | None], object]
+"""Called now and then with the work done, and with the whole if that is known."""
 
 
 class Verdict(StrEnum):
@@ -31,15 +35,23 @@ class Witness:
     """Exact values at which a statement fails, and a sentence that says how."""
 
     text: str
-    values: Mapping[str, Fraction] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return self.text
 
-    def to_json(self) -> dict[str, str]:
-        return {name: exact_text(value) for name, value in self.values.items()} | {
-            "text": self.text
-        }
+    def to_json(self) -> dict[str, object]:
+        return {name: _to_json(value) for name, value in self.values.items()} | {"text": self.text}
+
+
+def _to_json(value: Any) -> object:
+    if isinstance(value, Fraction):
+        return exact_text(value)
+    if isinstance(value, tuple | list):
+        return list(map(_to_json, value))
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
+    return value if isinstance(value, int | str) else getattr(value, "name", repr(value))
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,43 @@ def lemma_4(L: sympy.Expr = _HALF) -> Claim:
     )
 
 
+def lemma_3() -> Claim:
+    r, rest = sympy.Function("r"), sympy.Symbol("rest")
+    objective = (_X1 + _X2) * _E1 + (r(_X1) + r(_X2)) / _ETA + rest
+    return Claim(
+        "lemma-3",
+        "duplicated actions get equal weight",
+        verdict_of(is_zero(objective - objective.xreplace({_X1: _X2, _X2: _X1}))),
+        "symbolically, for any strictly convex r: exchanging two duplicates' weights keeps the "
+        "objective, whose minimiser is unique",
+    )
+
+
+def theorem_3(excess: sympy.Expr = sympy.S.Zero) -> Claim:
+    """Check the paper's α, or one that exceeds it by `excess`."""
+    x, n, beta = sympy.symbols("x n beta", positive=True)
+    alphas = {
+        x * sympy.log(x): 0,
+        x**2 / 2: 1,
+        -sympy.log(x): -1,
+        -(x**beta) / (1 - beta): beta - 1,
+    }
+    # What is linear in x is constant on the simplex, so second derivatives decide.
+    differences = (
+        (n * r.subs(x, x / n) - n ** -(alpha + excess) * r).diff(x, 2)
+        for r, alpha in alphas.items()
+    )
+    return Claim(
+        "theorem-3",
+        "n^(−α)·(A ⊗ ones(n, n)) keeps the 2×2 dynamics, with α = 0 (entropy), 1 (Euclidean), "
+        "−1 (log barrier) or β − 1 (Tsallis)",
+        verdict_of(*(sympy.expand(difference) == 0 for difference in differences)),
+        "symbolically, for all n and β: n·r(x/n) is n^(−α)·r(x) plus a linear term, so by Lemma 3 "
+        "the block sums minimise n^(−α) times the 2×2 objective",
+        caveat="for α < 0 the entries exceed 1",
+    )
+
+
 def _objective(x: sympy.Expr, E: sympy.Expr, eta: sympy.Expr) -> sympy.Expr:
     return x * E + _R(x) / eta
 

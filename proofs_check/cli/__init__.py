@@ -6,7 +6,7 @@ from precise_dynamics.cli.console import Commands, run_program
 
 program = Commands(
     __name__,
-    ["derive", "assumptions"],
+    ["derive", "assumptions", "theorem", "lemmas", "audit"],
     name="proofs-check",
     help="Check the slow-convergence theorem: its assumptions, lemmas and proof.",
 )

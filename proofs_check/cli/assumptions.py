@@ -2,13 +2,19 @@ from typing import Any
 
 import click
 
-from precise_dynamics.cli.console import json_option, print_json
-from proofs_check.cli.options import RegularizerCommand, constants_options
+from precise_dynamics.cli.console import json_option
+from proofs_check.cli.options import (
+    RegularizerCommand,
+    constants_options,
+    print_result,
+    time_limit_option,
+)
 
 
 @click.command("assumptions", cls=RegularizerCommand)
 @click.argument("regularizer", metavar="REG")
 @constants_options
+@time_limit_option
 @json_option
 def command(regularizer: str, as_json: bool, **constants: Any) -> int:
     """Decide Assumptions 1 and 2, and find the constants not given.
@@ -19,8 +25,5 @@ def command(regularizer: str, as_json: bool, **constants: Any) -> int:
     from proofs_check.assumptions import check_assumptions
 
     result = check_assumptions(regularizer, **constants)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        click.echo(result)
+    print_result(result, as_json)
     return result.verdict.exit_status

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from precise_dynamics.cli.console import print_json
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -33,7 +35,7 @@ time_limit_option = click.option(
 
 
 def constants_options(function: Function) -> Function:
-    """Add the options that `check_assumptions` takes as keywords."""
+    """Add the options for the constants that `check_assumptions` takes as keywords."""
     options = [
         click.option("--lipschitz", metavar="L", help="A Lipschitz constant of F."),
         click.option("--c2", metavar="C", help="A number, or a formula in L, c1, c3 and F(...)."),
@@ -44,8 +46,14 @@ def constants_options(function: Function) -> Function:
             type=click.Choice(["paper"]),
             help="Take the constants not given from the paper's Lemmas 5 to 8.",
         ),
-        time_limit_option,
     ]
     for option in reversed(options):
         function = option(function)
     return function
+
+
+def print_result(result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_json())
+    else:
+        click.echo(result)

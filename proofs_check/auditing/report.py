@@ -1,0 +1,85 @@
+"""The audit as a table, as JSON and as Markdown."""
+
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from precise_dynamics.files import PathLike, replacing
+from proofs_check.claims import Claim
+from proofs_check.tables import Table, Tabular
+from proofs_check.verdicts import Verdict
+
+_WIDTH = 70
+_MEANINGS = (
+    "`proved` and `refuted` rest on exact or ball arithmetic. `tested` holds on every case "
+    "tried, which is not a proof. `undecided` was shown neither way."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Tabular):
+    """Each paper's claims. `audit["lemma-5"]` is one of them."""
+
+    papers: Mapping[str, Sequence[Claim]]
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for claims in self.papers.values() for claim in claims]
+
+    @property
+    def is_decided(self) -> bool:
+        return all(claim.verdict != Verdict.UNDECIDED for claim in self.claims)
+
+    def __getitem__(self, name: str) -> Claim:
+        return {claim.id: claim for claim in self.claims}[name]
+
+    def __iter__(self) -> Iterator[Claim]:
+        return iter(self.claims)
+
+    def to_json(self) -> dict[str, object]:
+        return {"claims": [claim.to_json() for claim in self.claims]}
+
+    def tables(self) -> list[Table]:
+        tables: list[Table] = []
+        for paper, claims in self.papers.items():
+            tables += [[(paper,)], [row for claim in claims for row in _rows(claim)]]
+        return [*tables, [(self._totals(),)]]
+
+    def to_markdown(self) -> str:
+        lines = ["# Audit", "", f"{self._totals()}. {_MEANINGS}"]
+        for paper, claims in self.papers.items():
+            lines += ["", f"## {paper}", "", "| claim | verdict | statement |", "|---|---|---|"]
+            lines += [f"| `{c.id}` | {c.verdict} | {_escaped(c.statement)} |" for c in claims]
+            for claim in claims:
+                lines += ["", f"### `{claim.id}`: {claim.verdict}", ""]
+                details = {"statement": claim.statement} | _details(claim)
+                lines += [f"- **{k.capitalize()}:** {_escaped(v)}" for k, v in details.items()]
+        return "\n".join(lines) + "\n"
+
+    def save(self, path: PathLike) -> None:
+        """Write the Markdown report."""
+        with replacing(path) as scratch:
+            scratch.write_text(self.to_markdown(), encoding="utf-8")
+
+    def _totals(self) -> str:
+        counts = Counter(claim.verdict for claim in self.claims)
+        parts = (f"{counts[verdict]} {verdict}" for verdict in reversed(Verdict) if counts[verdict])
+        return f"{counts.total()} claims: {', '.join(parts)}"
+
+
+def _details(claim: Claim) -> dict[str, str]:
+    details = {name: getattr(claim, name) for name in ("method", "witness", "repair", "caveat")}
+    return {name: str(value) for name, value in details.items() if value}
+
+
+def _rows(claim: Claim) -> Iterator[tuple[str, str, str]]:
+    texts = [claim.statement, *(f"{name}: {text}" for name, text in _details(claim).items())]
+    lines = (line for text in texts for line in textwrap.wrap(text, _WIDTH, subsequent_indent="  "))
+    yield claim.id, claim.verdict, next(lines)
+    yield from (("", "", line) for line in lines)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_<\[|$]", r"\\\g<0>", text)

@@ -1,0 +1,25 @@
+import click
+
+from precise_dynamics.cli.console import json_option, progress_bar
+from precise_dynamics.files import check_writable
+from proofs_check.cli.options import print_result
+
+
+@click.command("audit")
+@click.option("--out", metavar="FILE.md", help="Also write the report, in Markdown.")
+@json_option
+def command(out: str | None, as_json: bool) -> int:
+    """Decide every claim of both papers afresh.
+
+    The exit status is 0 if all are decided, refuted ones included, and 3 if not.
+    """
+    if out is not None:
+        check_writable(out, (".md", ".markdown"))
+    from proofs_check.auditing import audit
+
+    with progress_bar("auditing") as report:
+        result = audit(progress=report)
+    print_result(result, as_json)
+    if out is not None:
+        result.save(out)
+    return 0 if result.is_decided else 3

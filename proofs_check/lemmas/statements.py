@@ -1,0 +1,163 @@
+"""The paper's statements, each about one example. `weight` and `play` are the real simulator."""
+
+from fractions import Fraction
+from functools import lru_cache
+
+import sympy
+
+from precise_dynamics.games import MatrixGame, a_delta, duplicate
+from precise_dynamics.learners import OFTRL
+from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.regularizers.formula import parse_formula
+from precise_dynamics.regularizers.formula.time_limit import time_limit
+from proofs_check.assumptions.constants import Constant, Constants, known
+from proofs_check.choice_map import ChoiceMap
+from proofs_check.lemmas.balls import Ball, current_digits, current_precision
+from proofs_check.lemmas.enclosures import EnclosedRun, play, weight
+from proofs_check.theorem.instance import EARLIEST, Instance
+
+_HALF = Fraction(1, 2)
+_CYCLE_SECONDS = 200
+
+
+def lemma_1(regularizer: Regularizer, eta: Fraction, E: Fraction, rise: Fraction) -> bool:
+    """F_η never increases."""
+    return weight(regularizer, eta * (E + rise)) <= weight(regularizer, eta * E)
+
+
+def proposition_1(
+    regularizer: Regularizer, constants: Constants, eta: Fraction, E: Fraction, rise: Fraction
+) -> bool:
+    """F_η(E/η) = F(E), and F_η is ηL-Lipschitz."""
+    # F_η comes from its definition, as the minimiser with R/η, and F from the simulator.
+    scaled = ChoiceMap(parse_formula(regularizer.formula) / sympy.Rational(eta))
+    with current_precision():
+        at_E, further = (Ball(scaled.F(Ball(e / eta).enclosure)) for e in (E, E + eta * rise))
+    is_lipschitz = abs(at_E - further) <= eta * _ball(constants.L) * rise
+    return is_lipschitz and at_E == weight(regularizer, E)
+
+
+def proposition_2(delta: Fraction, x: Fraction, y: Fraction) -> bool:
+    """A_δ has one equilibrium; e_x lies in [−1/2, 1/2 + δ], and e_y in [−δ, 1]."""
+    game, best_x, best_y = a_delta(delta), 1 / (1 + delta), 1 / (2 + 2 * delta)
+    (a, b), (c, d) = game.losses
+    e_x, e_y = (a - c) * y + (b - d) * (1 - y), (b - a) * x + (d - c) * (1 - x)
+    pairs = [(p, q) for p in (x, best_x) for q in (y, best_y)]
+    return (
+        all((_gap(game, *pair) == 0) == (pair == (best_x, best_y)) for pair in pairs)
+        and -_HALF <= e_x == (1 + delta) * y - _HALF <= _HALF + delta
+        and -delta <= e_y == 1 - (1 + delta) * x <= 1
+    )
+
+
+def lemma_2(delta: Fraction, epsilon: Fraction, x: Fraction, y: Fraction) -> bool:
+    """Drawn with x ≥ 1/(1+δ) and y ≥ 1/2 + ε: the gap is at least ε."""
+    return _gap(a_delta(delta), x, y) >= epsilon
+
+
+def lemma_3(regularizer: Regularizer, game: MatrixGame, n: int, eta: Fraction, steps: int) -> bool:
+    """Duplicated actions get equal weight."""
+    run = play(duplicate(game, n, regularizer.alpha() or 0), OFTRL(regularizer, eta), steps)
+    return all(_has_equal_blocks(now.x, n) and _has_equal_blocks(now.y, n) for now in run)
+
+
+def lemma_4(regularizer: Regularizer, constants: Constants, E: Fraction, rise: Fraction) -> bool:
+    """2L·R is 1-strongly convex, as R″ ≥ 1/L, so its F is 1/2-Lipschitz."""
+    scale = 2 * _ball(constants.L)
+    return weight(regularizer, E / scale) - weight(regularizer, (E + rise) / scale) <= rise / 2
+
+
+def assumption_1(
+    regularizer: Regularizer, constants: Constants, E: Fraction, rise: Fraction, near: Fraction
+) -> bool:
+    """F(0) = 1/2, F comes as near to 0 and 1 as is asked, and F is L-Lipschitz."""
+    with current_precision():
+        far = rise - Ball(constants.choice.G(Ball(near / 2).enclosure))
+    return (
+        abs(weight(regularizer, E) - weight(regularizer, E + rise)) <= _ball(constants.L) * rise
+        and weight(regularizer, far) <= near
+        and weight(regularizer, -far) >= 1 - near
+        and weight(regularizer, 0) == _HALF
+    )
+
+
+def item_1(regularizer: Regularizer, constants: Constants, delta: Fraction, E: Fraction) -> bool:
+    """F(E) ≥ 1/(1+δ) gives F(E − K/δ) ≥ (1+c3)/(1+c3+δ)."""
+    # In terms of the second weight, 1 − F(E) = F(−E), which keeps its digits at any δ.
+    K, c3 = _ball(constants.K), _ball(constants.c3)
+    is_high = weight(regularizer, -E) <= delta / (1 + delta)
+    return not is_high or weight(regularizer, K / delta - E) <= delta / (1 + c3 + delta)
+
+
+def item_2(regularizer: Regularizer, constants: Constants, delta: Fraction, E: Fraction) -> bool:
+    """F(E) ≥ 1/(2+2δ) gives F(E − B + δ/(4L)) ≥ 1/2 + c2."""
+    L, B, c2 = _ball(constants.L), _ball(constants.B), _ball(constants.c2)
+    is_high = weight(regularizer, E) >= 1 / (2 + 2 * delta)
+    return not is_high or weight(regularizer, E - B + delta / (4 * L)) >= _HALF + c2
+
+
+def theorem_3(
+    regularizer: Regularizer,
+    alpha: Fraction,
+    game: MatrixGame,
+    n: int,
+    m: int,
+    eta: Fraction,
+    steps: int,
+) -> bool:
+    """The 2n×2m run's block sums are the 2×2 run's weights, and its gap is n^(−α) times that."""
+    rule, scale = OFTRL(regularizer, eta), Ball(n) ** -alpha
+    runs = play(game, rule, steps), play(duplicate(game, n, alpha, m), rule, steps)
+    return all(
+        sum(large.x[:n]) == small.x[0]
+        and sum(large.y[:m]) == small.y[0]
+        and large.gap == scale * small.gap
+        for small, large in zip(*runs, strict=True)
+    )
+
+
+def corollary_1(
+    regularizer: Regularizer,
+    constants: Constants,
+    alpha: Fraction,
+    delta: Fraction,
+    eta: Fraction,
+    n: int,
+) -> bool:
+    """T3_proof ≥ c1/(3ηLδ), and in that round the 2n×2n game's gap is at least c2·n^(−α).
+
+    No 2n×2n run gets that far, so the strategies are the 2×2 run's, spread as Theorem 3 says.
+    """
+    case = _instance(regularizer, constants, delta, eta, current_digits())
+    with time_limit(_CYCLE_SECONDS, "the run"):
+        now = EnclosedRun(case.orbit, case.T3_proof).last
+    x, y = ([share / n for share in strategy for _ in range(n)] for strategy in (now.x, now.y))
+    game = duplicate(a_delta(delta), n, regularizer.alpha())
+    # Duplicates pay alike, so one of each finds the best replies.
+    most = max(_mean(column, x) for column in list(zip(*game.losses, strict=True))[::n])
+    least = min(_mean(row, y) for row in game.losses[::n])
+    gap = (most - least) * Ball(game.scale.base) ** game.scale.exponent
+    low, high = case.bounds(EARLIEST)
+    earliest = Ball(Ball(low).enclosure.union(Ball(high).enclosure))
+    return earliest <= now.t and gap >= _ball(constants.c2) * Ball(n) ** -alpha
+
+
+def _has_equal_blocks(strategy: tuple[Ball, ...], n: int) -> bool:
+    return all(strategy[i] == strategy[i - 1] for i in range(len(strategy)) if i % n)
+
+
+_instance = lru_cache(maxsize=8)(Instance)
+
+
+def _ball(constant: Constant | None) -> Ball:
+    with current_precision():
+        return Ball(known(constant).ball())
+
+
+def _gap(game: MatrixGame, x: Fraction, y: Fraction) -> Fraction:
+    gap: Fraction = game.duality_gap((x, 1 - x), (y, 1 - y))
+    return gap
+
+
+def _mean(losses: tuple[Fraction, ...], strategy: list[Ball]) -> Ball:
+    return sum((loss * share for loss, share in zip(losses, strategy, strict=True)), Ball(0))

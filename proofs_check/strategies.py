@@ -1,0 +1,79 @@
+"""Hypothesis strategies for lemmas. Everything drawn is exact, and shrinks to short fractions."""
+
+from fractions import Fraction
+
+from hypothesis import strategies as st
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.numbers.exact import Exact, short_fraction, to_count, to_fraction, to_positive
+from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
+
+__all__ = ["deltas", "games", "mixed_strategies", "rationals", "regularizers", "step_sizes"]
+
+Actions = int | st.SearchStrategy[int]
+
+_MAX_ACTIONS = 100
+_FEW_ACTIONS = st.integers(2, 4)
+_SHARES = st.fractions(0, 1, max_denominator=1000)
+
+
+def rationals(low: Exact = 0, high: Exact = 1) -> st.SearchStrategy[Fraction]:
+    """Numbers in [low, high], with both ends."""
+    low, high = to_fraction(low, "low"), to_fraction(high, "high")
+    if low > high:
+        raise InputError(f"low, {short_fraction(low)}, must not exceed high")
+    return _SHARES.map(lambda share: low + share * (high - low))
+
+
+def deltas(most: Exact = None) -> st.SearchStrategy[Fraction]:
+    """δ in (0, most], or by default in (0, 1/2), over a dozen orders of magnitude."""
+    if most is None:
+        return _up_to(Fraction(1, 2), 12).filter(lambda delta: 2 * delta < 1)
+    return _up_to(to_positive(most, "most"), 12)
+
+
+def step_sizes(most: Exact = 1) -> st.SearchStrategy[Fraction]:
+    """η in (0, most]."""
+    return _up_to(to_positive(most, "most"), 2)
+
+
+def mixed_strategies(actions: int = 2) -> st.SearchStrategy[tuple[Fraction, ...]]:
+    """Probabilities that add up to 1, zeros included."""
+    actions = to_count(actions, "actions", _MAX_ACTIONS)
+    weights = st.lists(_SHARES, min_size=actions, max_size=actions).filter(any)
+    return weights.map(lambda drawn: tuple(weight / sum(drawn) for weight in drawn))
+
+
+def games(
+    rows: Actions = _FEW_ACTIONS, columns: Actions = _FEW_ACTIONS, low: Exact = 0, high: Exact = 1
+) -> st.SearchStrategy[MatrixGame]:
+    """Games with losses in [low, high]. A size is a number or a strategy; by default 2 to 4."""
+    entries = rationals(low, high)
+
+    def matrices(shape: tuple[int, int]) -> st.SearchStrategy[list[list[Fraction]]]:
+        row = st.lists(entries, min_size=shape[1], max_size=shape[1])
+        return st.lists(row, min_size=shape[0], max_size=shape[0])
+
+    shapes = st.tuples(_sizes(rows, "rows"), _sizes(columns, "columns"))
+    return shapes.flatmap(matrices).map(MatrixGame.from_losses)
+
+
+def regularizers() -> st.SearchStrategy[Regularizer]:
+    """The four families, with Tsallis's β in tenths."""
+    betas = st.sampled_from([Fraction(tenths, 10) for tenths in (5, 1, 2, 3, 4, 6, 7, 8, 9)])
+    named = (st.just(family()) for family in (Entropy, Euclidean, LogBarrier))
+    return st.one_of(*named, betas.map(Tsallis))
+
+
+def _up_to(most: Fraction, decades: int) -> st.SearchStrategy[Fraction]:
+    # Most are near the top of the range, where statements tend to fail.
+    scales = st.just(0) | st.integers(0, decades)
+    shares = _SHARES.filter(lambda share: share < 1)
+    return st.builds(lambda share, scale: most * (1 - share) / 10**scale, shares, scales)
+
+
+def _sizes(actions: Actions, name: str) -> st.SearchStrategy[int]:
+    if isinstance(actions, st.SearchStrategy):
+        return actions
+    return st.just(to_count(actions, name, _MAX_ACTIONS))

@@ -1,0 +1,85 @@
+"""One instance of Theorem 1: OFTRL on A_δ at one δ and η, with the rounds that its proof names."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+
+import sympy
+
+from precise_dynamics.analysis.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
+from precise_dynamics.engine.dynamics import Watch
+from precise_dynamics.engine.orbit import Orbit
+from precise_dynamics.errors import LimitError, Undecided
+from precise_dynamics.learners import OFTRL
+from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.regularizers.formula.enclosure import exact_value
+from precise_dynamics.tracing import Value
+from proofs_check.assumptions import Constants
+from proofs_check.numerals import exact_text
+
+L, c1, c2, c3, delta, eta = sympy.symbols("L c1 c2 c3 delta eta")
+EARLIEST = c1 / (3 * eta * L * delta)
+"""The theorem promises a large gap in some round from this one on."""
+
+
+class Instance:
+    """Everything is computed on first use. Formulas are in this module's symbols."""
+
+    def __init__(
+        self,
+        regularizer: Regularizer,
+        constants: Constants,
+        delta: Fraction,
+        eta: Fraction,
+        digits: int = 20,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> None:
+        self.rule, self.constants = OFTRL(regularizer, eta), constants
+        self.delta, self.eta = delta, eta
+        self._digits, self._progress = digits, progress
+
+    @cached_property
+    def orbit(self) -> Orbit:
+        if self.delta < SMALLEST_DELTA:
+            raise LimitError(f"δ is out of reach: the limit is {exact_text(SMALLEST_DELTA)}")
+        return stage_orbit(self.delta, self.rule, self._digits, progress=self._progress)
+
+    @cached_property
+    def stages(self) -> StageTimes:
+        return find_stages(self.orbit)
+
+    @cached_property
+    def T(self) -> int:
+        return self._floor(c1 / (2 * L * eta * delta))
+
+    @property
+    def Th(self) -> int:
+        return self.stages.T1 + self.T
+
+    @cached_property
+    def T3_proof(self) -> int:
+        return self.stages.T2 + self._floor(c1 * self.T / 10) - 2
+
+    def bounds(self, formula: sympy.Expr | Fraction | int) -> tuple[Fraction, Fraction]:
+        """Return rationals on either side of a formula, far closer together than δ²."""
+        values = {delta: sympy.Rational(self.delta), eta: sympy.Rational(self.eta)}
+        number = self.constants.constant(sympy.sympify(formula, strict=True).xreplace(values))
+        if number.exact is not None:
+            return number.exact, number.exact
+        with working_precision(200 + 2 * int(1 / self.delta + 1 / self.eta).bit_length()):
+            ball = number.ball()
+            if not ball.is_finite():
+                raise Undecided(f"{formula} could not be enclosed")
+            return exact_value(ball.lower()), exact_value(ball.upper())
+
+    def first_negative(self, quantity: Value, first: int, last: int) -> int | None:
+        """Return the first such round from first to last. All before it are proved not to be."""
+        return self.orbit.first_round(Watch(-quantity, strict=True), first, last)
+
+    def _floor(self, formula: sympy.Expr) -> int:
+        low, high = map(math.floor, self.bounds(formula))
+        if low != high:
+            raise Undecided(f"{formula} cannot be told from a whole number; change δ slightly")
+        return low
