@@ -4,8 +4,8 @@ import mpmath
 import numpy as np
 import pytest
 
-from precise_dynamics.arithmetics.float64 import Float64, Kernel
-from precise_dynamics.arithmetics.float64.kernel import SPARE_ROWS
+from precise_dynamics.arithmetics.float64.kernel import SPARE_ROWS, Kernel
+from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.tracing import exp
 from precise_dynamics.tracing.program import Program, width
 from precise_dynamics.tracing.values import ELEMENTARY, entrywise, variable
