@@ -115,7 +115,7 @@ def _mark_edge(axes: Axes, t: Floats, is_beyond: Any, edge: int, label: str) -> 
     """Mark rounds along the foot (0) or the top (1), at most one in each hundredth of the axis."""
     if len(rounds := t[is_beyond]):
         rounds = rounds[np.unique(np.round(100 * rounds / t[-1]), return_index=True)[1]]
-        look = POINT | {"marker": "v^"[edge], "ms": 3, "color": GREY, "label": label}
+        look: Any = POINT | {"marker": "v^"[edge], "ms": 3, "color": GREY, "label": label}
         axes.plot(rounds, [edge] * len(rounds), transform=axes.get_xaxis_transform(), **look)
 
 

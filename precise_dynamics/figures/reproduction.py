@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.figures.recipe import Recipe
+from precise_dynamics.figures.recipe import Panel, Recipe
 from precise_dynamics.files import PathLike, check_writable, replacing
 from precise_dynamics.numbers.exact import Exact, abbreviate, to_count
 from precise_dynamics.parallel import as_finished, to_jobs
@@ -48,8 +48,7 @@ def reproduce(
     files = {name: [check_writable(folder / (name + s)) for s in _SUFFIXES] for name in chosen}
     recipes = {name: recipe_of(name, digits) for name in chosen}
 
-    distinct = dict.fromkeys(panel for recipe in recipes.values() for panel in recipe.panels)
-    panels = sorted(distinct, key=lambda panel: -panel.cost)
+    panels = _longest_first(recipes.values())
     spent, whole = [0.0] * len(panels), sum(panel.cost for panel in panels)
 
     def hear(index: int, share: float) -> None:
@@ -58,6 +57,7 @@ def reproduce(
             progress(round(_PROGRESS_UNITS * sum(spent) / whole), _PROGRESS_UNITS)
 
     data = {}
+    hear(0, 0)
     with closing(as_finished(methodcaller("compute"), panels, jobs=jobs, progress=hear)) as results:
         for index, result in results:
             data[panels[index]] = result
@@ -72,6 +72,13 @@ def recipe_of(name: str, digits: int) -> Recipe:
     module = importlib.import_module(f"{__package__}.{FIGURES[name]}")
     recipe: Recipe = module.recipe(name, digits)
     return recipe
+
+
+def _longest_first(recipes: Iterable[Recipe]) -> list[Panel]:
+    """Keep each figure's panels together, so that it is drawn while the next one is computed."""
+    groups = [sorted(recipe.panels, key=lambda panel: -panel.cost) for recipe in recipes]
+    groups.sort(key=lambda panels: -panels[0].cost)
+    return list(dict.fromkeys(panel for panels in groups for panel in panels))
 
 
 def _known_names(names: Iterable[str | int]) -> list[str]:

@@ -119,9 +119,10 @@ def _draw_convergence(view: str, axes: Axes, run: Trajectory, t: Floats) -> None
 
 def _draw_both_players(axes: Axes, run: Trajectory, t: Floats) -> None:
     panels.draw_square(axes, t, run.xs[:, 0], run.ys[:, 0])
-    for axis, labels in ((axes.xaxis, run.game.row_labels), (axes.yaxis, run.game.column_labels)):
-        if labels:
-            axis.set_label_text(f"{axis.get_label_text()}: {plain(abbreviate(labels[0], 24))}")
+    if rows := run.game.row_labels:
+        axes.set_xlabel(f"row player's weight on {plain(abbreviate(rows[0], 18))}")
+    if columns := run.game.column_labels:
+        axes.set_ylabel(f"column player's weight on {plain(abbreviate(columns[0], 18))}")
     for x, y in _equilibria(run):
         axes.plot(x[0], y[0], label="equilibrium", **panels.EQUILIBRIUM)
 

@@ -104,6 +104,8 @@ def test_labels_stay_plain_text(tmp_path):
     game = MatrixGame.from_losses([[3, -1, 5], [-2, 4, 6]], row_labels=rows, column_labels=columns)
     figure = plot_comparison([play(game)], ["$1 to $2"])
     assert {*rows, *columns, "$1 to $2"} <= texts(figure, tmp_path)
+    square = MatrixGame.from_losses([[1, 0], [0, 2]], row_labels=rows)
+    assert "row player's weight on $5 or $6" in texts(plot_run(play(square)), tmp_path)
 
 
 def test_a_comparison_names_what_differs_and_shares_its_scale():
