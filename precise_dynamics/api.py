@@ -9,6 +9,7 @@ from precise_dynamics.engine.iterate import Iterate
 from precise_dynamics.engine.orbit import Limits
 from precise_dynamics.engine.trajectory import Trajectory, simulate
 from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.figures.reproduction import reproduce
 from precise_dynamics.games import (
     Equilibrium,
     MatrixGame,
@@ -87,6 +88,7 @@ __all__ = [
     "read_losses",
     "read_payoffs",
     "regret_matching_game",
+    "reproduce",
     "rock_paper_scissors",
     "save_run",
     "simulate",
