@@ -20,6 +20,8 @@ class RegretMatching:
 
     def play(self, state: State) -> Value:
         opening, total, prediction = state
+        if len(opening) == 1:
+            return opening  # Its regret is exactly zero, which no ball could show.
         weights = maximum(total + prediction, 0)
         mass = weights.sum()
         return where(mass, weights / where(mass, mass, 1), opening)

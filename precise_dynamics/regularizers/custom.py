@@ -94,7 +94,8 @@ class Formula(SmoothPair):
             # The formula may be singular at an end, so a clipped x is not put into it.
             inside = either(margin, inside, guess)
         mobility = (exp(inside) if in_logs else 1) / gradient(inside)[1]
-        for margin in margins:
+        # Past the top, `_shares` goes on growing: a slope of 0 there would defeat Newton's step.
+        for margin in margins if pair or top is None else margins[:-1]:
             mobility = either(margin, mobility, 0)
         return (exp(unknown) if in_logs else unknown), mobility
 

@@ -128,3 +128,13 @@ def test_singularities_that_cancel_on_two_actions_do_not_make_a_formula_steep():
     expected = reference.play(PAIR, both("oftrl", "euclidean")[1], 12)[-1]
     assert min(expected["x"]) == 0
     assert_digits(run_on(PAIR, rule, 12).last, expected)
+
+
+def test_regret_matching_on_one_action_has_no_tie_to_decide():
+    compare([[1, 2, 0]], both("rm"), 5, both("oftrl", "entropy"))
+
+
+def test_a_formula_may_rest_on_a_vertex():
+    rules, losses = both("oomd", "cosh(x)"), [[1, 2, 3], [2, 3, 4], [4, 5, 7]]
+    assert reference.play(losses, rules[1], 5)[-1]["x"] == [1, 0, 0]
+    compare(losses, rules, 8)
