@@ -97,8 +97,17 @@ class ComplexBalls(Arithmetic):
         return solve
 
 
+def _sqrt(value: acb) -> acb:
+    """For the right half-plane, where Arb's own root of a wide box is many times too wide."""
+    real, imag = value.real, value.imag
+    modulus = real.union((real.abs_upper() ** 2 + imag.abs_upper() ** 2).sqrt())
+    root = ((modulus + real) / 2).sqrt()
+    return acb(root, imag / root / 2)
+
+
 def _analytic(name: str) -> Callable[..., acb]:
-    function, is_clear = getattr(acb, name), _CLEAR_OF_CUT.get(name, acb.is_finite)
+    function = _sqrt if name == "sqrt" else getattr(acb, name)
+    is_clear = _CLEAR_OF_CUT.get(name, acb.is_finite)
 
     def checked(value: acb, *degree: int) -> acb:
         if not (value.is_finite() and is_clear(value)):

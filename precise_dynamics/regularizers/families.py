@@ -80,7 +80,8 @@ class _PowerLaw(SmoothPair):
 
     def _share(self, base: Value) -> tuple[Value, Value]:
         """Return a probability and its fall per unit of the base."""
-        share = base ** (-1 / self.power)
+        # A high power of a wide ball holds zero, so the division comes first.
+        share = (1 / base) ** (1 / self.power)
         return share, share / base / self.power
 
     def _level(self, scores: Value, others: int) -> Value:

@@ -70,13 +70,12 @@ def _linearized(
         # These weights stray because the state does, so no tube could hold what they add.
         # Sizes replace the slopes: a ball from 0 to 1 has a rounded radius, whose powers explode.
         (rates,) = balls.compile(regime.sensitivity)(region)
-        moves = arb_mat(dimension + len(theta), dimension)
-        for column in range(dimension):
-            moves[column, column] = 1
-            for index in on_kink:
-                moves[dimension + index, column] = rates[index * dimension + column]
-                strays[index] = on_curve[index]
-        jacobian = _sizes(slopes) * _sizes(moves)
+        moves = [[arb(int(i == j)) for j in range(dimension)] for i in range(slopes.ncols())]
+        for index in on_kink:
+            row = rates[index * dimension : (index + 1) * dimension]
+            if all(map(arb.is_finite, row)):
+                moves[dimension + index], strays[index] = row, on_curve[index]
+        jacobian = _sizes(slopes) * _sizes(arb_mat(moves))
     added = slopes * _column([arb(0)] * dimension + strays)
     added += _column([_around_zero(defect) for defect in fit.defect])
     is_finite = all(map(arb.is_finite, [*entries, *jacobian.entries(), *added.entries()]))
