@@ -22,10 +22,12 @@ def as_finished_on(
     """Yield (index, result) as each call finishes. Closing the generator cancels the rest."""
     try:
         from distributed import Client, as_completed
+        from distributed.comm import get_address_host
     except ImportError:
         raise InputError("a scheduler needs Dask; install precise-dynamics[cluster]") from None
     shown = abbreviate(scheduler, 80)
     try:
+        get_address_host(scheduler)  # A Client would hang on a misspelt address, even in closing.
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         cause = abbreviate(str(error), 120)

@@ -15,6 +15,7 @@ from flint import arb, fmpq
 from mpmath import libmp
 
 from precise_dynamics.arithmetics.base import Number
+from precise_dynamics.arithmetics.multiprecision import Multiprecision
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.iterate import Iterate
 from precise_dynamics.engine.orbit import Orbit
@@ -60,14 +61,17 @@ def restore_orbit(orbit: Orbit, data: Json) -> bool:
     if data["program"] != fingerprint(orbit.dynamics):
         return False
     guard = to_count(data["guard"], "the guard", MAX_GUARD_BITS, least=0)
-    orbit.restart(guard, exact=bool(data["exact"]))
     points: list[Checkpoint] = []
     for state in data["states"]:
         t = to_count(state["t"], "a state's round", orbit.horizon, points[-1].t if points else 1)
         points.append(Checkpoint(t, _load_state(orbit, state["numbers"])))
     *earlier, front = points
-    orbit.restart(guard, exact=orbit.exact, front=front)
+    orbit.restart(guard, exact=bool(data["exact"]), front=front)
     orbit.checkpoints[1:1] = earlier
+    if isinstance(numbers := orbit.front.arithmetic, Multiprecision):
+        # An mpf computes at its own context's precision, and the restart made a new context.
+        for point in points:
+            point.state[:] = [numbers.context.make_mpf(number._mpf_) for number in point.state]
     return True
 
 
@@ -101,7 +105,7 @@ def dump_iterate(iterate: Iterate) -> list[str]:
 def load_iterate(orbit: Orbit, t: int, texts: list[str]) -> Iterate:
     setup = orbit.dynamics.setup
     rows, columns = setup.game.shape
-    gap, *rest = (_load_point(orbit, text, mpmath.mp) for text in texts)
+    gap, *rest = (_load_point(orbit, text) for text in texts)
     names = (*orbit.dynamics.measure_names, *({"distance"} & set(setup.measures)))
     if len(rest) != rows + columns + len(names):
         raise ValueError("the last round does not fit the game")
@@ -129,26 +133,23 @@ def _dump_point(number: Number) -> str:
     return f"{'-' * negative}{int(mantissa):#x}p{exponent}"
 
 
-def _load_state(orbit: Orbit, numbers: list[Any]) -> Any:
+def _load_state(orbit: Orbit, numbers: list[Any]) -> list[Number]:
     if len(numbers) != width(orbit.dynamics.state):
         raise ValueError("a state does not fit the game")
-    if orbit.arithmetic == "float64":
-        return list(map(float.fromhex, numbers))
-    if orbit.arithmetic == "mpmath":
-        context = orbit.front.arithmetic.context  # type: ignore[attr-defined]
-        return [_load_point(orbit, text, context) for text in numbers]
+    if not orbit.is_proved:
+        return [_load_point(orbit, text) for text in numbers]
     if all(isinstance(text, str) for text in numbers):
         return [fmpq(text) for text in numbers]
     # Arb keeps the midpoint exactly, and can only round the radius up.
     return [arb(_parts(middle), _parts(radius)) for middle, radius in numbers]
 
 
-def _load_point(orbit: Orbit, text: str, context: Any) -> Any:
+def _load_point(orbit: Orbit, text: str) -> Any:
     if orbit.arithmetic == "float64":
         return float.fromhex(text)
     if text in ("inf", "-inf", "nan"):
-        return context.mpf(text)
-    return context.make_mpf(libmp.from_man_exp(*_parts(text)))
+        return mpmath.mpf(text)
+    return mpmath.mp.make_mpf(libmp.from_man_exp(*_parts(text)))
 
 
 def _parts(text: str) -> tuple[int, int]:

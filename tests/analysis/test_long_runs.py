@@ -4,18 +4,22 @@ import numpy as np
 import pytest
 
 from precise_dynamics import (
+    OFTRL,
     OMWU,
     InputError,
     MatrixGame,
     RegretMatching,
     a_delta,
     load_run,
+    random_game,
     rock_paper_scissors,
     simulate,
     simulate_to_file,
 )
 from precise_dynamics.analysis import long_runs
-from precise_dynamics.engine import pace
+from precise_dynamics.engine import pace, snapshot
+from precise_dynamics.engine.iterate import iterate_at
+from precise_dynamics.engine.trajectory import new_orbit
 from tests.analysis.own_rules import Hedge
 
 CHAOS = MatrixGame.from_losses([[1, 0], [0, 2]])
@@ -108,3 +112,17 @@ def test_a_full_disk_during_the_export_loses_neither_the_run_nor_the_old_file(
     options = {"digits": 20, "resume": True, "progress": lambda t, stop: played.append(t)}
     assert simulate_to_file(path, a_delta(0.1), OMWU(), 200, **options).last == load_run(path).last
     assert not played
+
+
+def test_mpmath_resumes_bit_for_bit_where_the_precision_varies_within_a_round():
+    arguments = random_game(3, 3), OFTRL("tsallis:1/3", eta=2), 40
+    options = {"digits": 100, "arithmetic": "mpmath"}
+    unbroken = simulate(*arguments, **options).orbit
+    early = simulate(*arguments, **options).orbit
+    early.restart(early.guard, exact=False)
+    iterate_at(early, 10)
+    resumed = new_orbit(early.dynamics.setup, 40, **options)
+    assert snapshot.restore_orbit(resumed, snapshot.dump_orbit(early))
+    iterate_at(resumed, 40)
+    assert resumed.front.state == unbroken.front.state
+    assert {n.context for n in resumed.front.state} == {resumed.front.arithmetic.context}

@@ -112,3 +112,11 @@ def test_an_address_without_a_scheduler_is_bad_input(monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="cannot reach a Dask scheduler"):
             sweep("stages", delta=0.1, scheduler="tcp://{}:{}".format(*deaf.getsockname()))
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"), [("tpc://127.0.0.1:1", "scheme"), ("127.0.0.1", "port")]
+)
+def test_a_misspelt_address_is_bad_input(address, cause):
+    with pytest.raises(InputError, match=cause):
+        sweep("stages", delta=0.1, scheduler=address)
