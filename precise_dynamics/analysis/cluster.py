@@ -22,7 +22,7 @@ def as_finished_on(
     """Yield (index, result) as each call finishes. Closing the generator cancels the rest."""
     try:
         from distributed import Client, as_completed
-        from distributed.comm import get_address_host
+        from distributed.comm.addressing import get_address_host
     except ImportError:
         raise InputError("a scheduler needs Dask; install precise-dynamics[cluster]") from None
     shown = abbreviate(scheduler, 80)

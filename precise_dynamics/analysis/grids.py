@@ -29,18 +29,19 @@ _RUN = (*_GAMES, *_STAGES[1:], "rule_y", *COLUMN_OPTIONS, "steps", "alternate", 
 def combinations(kind: str, options: Options) -> list[Options]:
     """Return each point's options, the last one varying fastest.
 
-    Among several algorithms, each leaves out the options that only the others have a use for.
+    Among several algorithms or arithmetics, each leaves out what only the others have a use for.
     """
     names = _checked_names(kind, options)
     axes = {name: _values(name, options[name]) for name in names}
     if (count := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise InputError(f"the sweep has {count_text(count)} points; the limit is {MAX_POINTS:,}")
-    unused = [set(unused_options(algorithm)) for algorithm in axes.get("algorithm", [None])]
-    mistaken = set.intersection(*unused)
+    kinds = itertools.product(axes.get("algorithm", [None]), axes.get("arithmetic", [None]))
+    # An option that no point has a use for stays, and is reported as a mistake.
+    mistaken = set.intersection(*itertools.starmap(_unused, kinds))
     points = {}
     for values in itertools.product(*axes.values()):
         point = dict(zip(names, values, strict=True))
-        for name in set(unused_options(point.get("algorithm"))) - mistaken:
+        for name in _unused(point.get("algorithm"), point.get("arithmetic")) - mistaken:
             point.pop(name, None)
         points[tuple((name, id(value)) for name, value in point.items())] = point
     return list(points.values())
@@ -72,6 +73,10 @@ def shown(value: Any) -> Any:
     if isinstance(value, Rule) and repr(value) == object.__repr__(value):
         return rule_name(value)
     return value if isinstance(value, bool | None) else str(value)
+
+
+def _unused(algorithm: Any, arithmetic: Any) -> set[str]:
+    return {*unused_options(algorithm), *(["digits"] if arithmetic == "float64" else [])}
 
 
 def _checked_names(kind: str, options: Options) -> list[str]:

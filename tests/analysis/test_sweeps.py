@@ -35,6 +35,15 @@ def test_processes_take_objects_and_own_rules():
     assert "update must return 1 values" in rows[2]["error"]
 
 
+def test_float64_is_one_point_however_many_digits_the_others_get():
+    rows = sweep("run", delta=0.1, steps=5, digits=[5, 9], arithmetic=["arb", "float64"], jobs=1)
+    assert [(row["digits"], row["certified"]) for row in rows] == [
+        (5, True),
+        (None, False),
+        (9, True),
+    ]
+
+
 def test_a_limit_fails_one_point_which_is_tried_again(tmp_path, computed):
     options = {"delta": [0.1, 0.01], "jobs": 1, "out": tmp_path / "table.csv"}
     first = sweep("stages", limits=Limits(search_rounds=600), **options)
