@@ -13,9 +13,9 @@ from precise_dynamics.arithmetics.rationals import Rationals
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.numbers.balls import to_fmpq, working_precision
 from precise_dynamics.regularizers import to_regularizer
-from precise_dynamics.tracing.primitives import heights, invert
+from precise_dynamics.tracing.primitives import either, heights, invert
 from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import constant, variable
+from precise_dynamics.tracing.values import constant, maximum, variable
 from tests import reference
 
 # Centres on a grid, so that ties and kinks are common.
@@ -84,3 +84,22 @@ def test_a_root_encloses_every_target_and_parameter(target, factor):
         assert found.overlaps(arb(to_fmpq(min(max(aim / c, 0), 1))).sqrt())
     if max(target[1], factor[1]) < 1e-17:
         assert found.rad() < 1e-8
+
+
+def test_a_root_is_enclosed_where_the_function_flattens_out_of_sight():
+    def convex(u):
+        slope = either(u + "1/2", 1, either(u + "21/10", "1/4", "1/100"))
+        return maximum(u, maximum(u / 4 - "3/8", u / 100 - "879/1000")), slope
+
+    target = variable()
+    (found,), _ = on_box(Program([target], [[invert(convex, target, guess=0.0)]]), [(0, 1, 0)])
+    assert found.is_finite()
+    assert found.contains(-12)
+
+
+def test_the_slopes_of_a_minimum_cover_every_entry_that_may_be_least():
+    balls, third = RealBalls(60), arb(5)
+    assert balls.leaders([arb(0, 1), arb(3), third]) == [1, 0, 0]
+    *tied, beaten = balls.leaders([arb(0, 1), arb(0.5), third])
+    assert all(slope.contains(0) and slope.contains(1) for slope in tied)
+    assert beaten == 0

@@ -18,6 +18,13 @@ from tests.learners.test_own_rule import Hedge
 exactly = np.vectorize(Fraction, otypes=[object])
 
 
+class Creeping(Hedge):
+    """Its slope is a long sum, of which float64 drops every term but the first."""
+
+    def update(self, state, strategy, losses):
+        return (sum([state[0] / 2**54] * 400, state[0] + losses),)
+
+
 @pytest.mark.parametrize("radius", [2.0**-120, 2.0**-30])
 @pytest.mark.parametrize(
     ("losses", "rule", "alternate"),
@@ -28,9 +35,10 @@ exactly = np.vectorize(Fraction, otypes=[object])
         (WIDE, OOMD("tsallis:1/2", "1/3"), False),
         (WIDE, PredictiveRegretMatchingPlus(), False),
         (TALL, Hedge(), False),
+        ([[0, 0], [0, 0]], Creeping(), False),
         (random_game(7, 6, seed=1).losses, OMWU("1/3"), False),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_blocks_jacobian_holds_its_difference_quotients(losses, rule, alternate, radius):
     """With the narrow box, only the bound on rounding can hold them; with the wide, only width."""
@@ -66,7 +74,7 @@ def test_the_ellipsoid_holds_the_worst_error(width, noise, seed):
     for _ in range(12):
         middle = np.linalg.qr(rng.normal(size=(size, size)))[0] * rng.uniform(0.5, 2, size)
         radius = np.full((size, size), width)
-        jacobian = Jacobian(middle, radius, abs(middle) + radius)
+        jacobian = Jacobian(middle, radius)
         assert ellipsoid.advance(jacobian, [arb(0, noise)] * size)
         true = exactly(middle) + exactly(radius * np.sign(middle))
         generators = np.hstack([true @ generators, exactly(np.eye(size) * noise)])
@@ -82,7 +90,7 @@ def test_the_ellipsoid_holds_what_rounding_would_cancel():
         stretch = turn @ np.diag([1e5, 1e-5]) @ turn.T
         ellipsoid, whole = ErrorEllipsoid([arb(0, 1)] * 2, 200), exactly(np.eye(2))
         for middle in (stretch, np.linalg.inv(stretch)):
-            assert ellipsoid.advance(Jacobian(middle, 0 * middle, abs(middle)), [arb(0)] * 2)
+            assert ellipsoid.advance(Jacobian(middle, 0 * middle), [arb(0)] * 2)
             whole = exactly(middle) @ whole
         for signs in product([-1, 1], repeat=2):
             for ball, error in zip(ellipsoid.balls(), whole @ signs, strict=True):
@@ -93,7 +101,7 @@ def test_rotation_costs_the_ellipsoid_almost_nothing():
     turn = np.array([[0.6, -0.8], [0.8, 0.6]])
     ellipsoid = ErrorEllipsoid([arb(0, 1)] * 2, 200)
     for _ in range(500):
-        assert ellipsoid.advance(Jacobian(turn, 0 * turn, abs(turn)), [arb(0)] * 2)
+        assert ellipsoid.advance(Jacobian(turn, 0 * turn), [arb(0)] * 2)
     assert all(1 < ball.rad() < 100 for ball in ellipsoid.balls())
 
 
@@ -101,5 +109,5 @@ def test_rotation_costs_the_ellipsoid_almost_nothing():
 def test_the_ellipsoid_refuses_what_float64_cannot_hold(entry, image):
     ellipsoid, middle = ErrorEllipsoid([arb(0, 1)], 200), np.array([[entry]], float)
     with np.errstate(all="ignore"):
-        assert not ellipsoid.advance(Jacobian(middle, 0 * middle, middle), [image])
+        assert not ellipsoid.advance(Jacobian(middle, 0 * middle), [image])
     assert ellipsoid.balls()[0].rad() < 2
