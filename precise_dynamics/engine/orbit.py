@@ -11,6 +11,7 @@ from flint import arb
 from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.engine.dynamics import Dynamics, Round, Watch
 from precise_dynamics.engine.leaps.fit import MAX_ACCURACY, LeapFitter
+from precise_dynamics.engine.leaps.forecast import GuardForecast
 from precise_dynamics.engine.pace import Pace, Progress
 from precise_dynamics.engine.precision import SPARE_BITS, Precision, first_guard
 from precise_dynamics.engine.proved_walker import ProvedWalker
@@ -32,6 +33,8 @@ _MAX_CHECKPOINTS = 4096
 _MPMATH_GUARD_BITS = 34
 # More precision settles a near tie at once, and a true tie never.
 _MAX_STALLS = 4
+# A run that may yet converge, and then leap, gets one such part of its time limit to show it.
+_PATIENCE_PARTS = 3000
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ class Orbit:
         self.limits, self.progress = limits or Limits(), progress
         self.target = digits_to_bits(digits) + SPARE_BITS
         self._records, self._leaps = record, leaps
+        self._forecast = GuardForecast(MAX_ACCURACY - self.target, horizon, self.limits.seconds)
         self._lock = threading.RLock()
         usual = first_guard(self.dynamics, self.target, horizon)
         self.restart(usual if guard is None else guard, exact=False)
@@ -187,8 +191,12 @@ class Orbit:
                 f"the proof got as far as round {count_text(self._cursor.proved_to)} with "
                 f"{int(guard * 0.30103):,} extra digits, where {doubt}; {remedy}"
             ) from None
-        if not is_lost or self._cursor.stepped < t // 2:
+        if not is_lost:
             return min(ceiling, 2 * guard)
+        if self._cursor.stepped < t // 2:
+            if not self._cursor.can_leap:
+                return min(ceiling, 2 * guard)
+            return min(ceiling, self._forecast.after_loss(guard, self._cursor.proved_to))
         return min(ceiling, max(3 * guard // 2, min(8 * guard, 5 * needed // 4)))
 
     def _walk_to(self, t: int) -> Walker:
@@ -207,7 +215,8 @@ class Orbit:
         return self._cursor
 
     def _walk(self, walker: Walker, stop: int, watch: Watch | None) -> bool:
-        pace, budget = Pace(walker.t, walker.can_leap, self.progress), self.limits.search_rounds
+        patience = self.limits.seconds / _PATIENCE_PARTS if walker.can_leap else 0
+        pace, budget = Pace(walker.t, patience, self.progress), self.limits.search_rounds
         stepped_before = walker.stepped
         while walker.t < stop:
             is_met = walker.advance(stop, watch)
@@ -215,7 +224,8 @@ class Orbit:
                 self._keep_checkpoint()
             if is_met:
                 return True
-            seconds = pace.seconds_needed(walker.t, stop if watch is None else walker.t)
+            aim = stop if watch is None else walker.t
+            seconds = pace.seconds_needed(walker.t, aim, walker.stepping_ends(aim))
             is_late = seconds > self.limits.seconds
             if watch is None and is_late:
                 raise self._too_long(walker.t, stop, seconds)

@@ -85,10 +85,15 @@ class ProvedWalker(Walker):
             self.proved_to = self.t
             return is_met
 
+    def stepping_ends(self, stop: int) -> int:
+        return self.t if self.leap else self.schedule.stepping_ends(self.t, stop)
+
     def _advance_exactly(self, stop: int, watch: Watch | None) -> bool:
         step = self.dynamics.step(record=False, watch=watch)
         height = max((number.height_bits() for number in self.state), default=0)
-        if height > 4 * self.precision.bits or not self.precision.rationals.can_run(step):
+        # Sizes may stay small for ever, and only balls can leap.
+        must_leap = self.can_leap and self.t > 16 * self.bits and stop > 1000 * self.t
+        if must_leap or height > 4 * self.bits or not self.precision.rationals.can_run(step):
             self.arithmetic, self.state = self.precision.balls, list(map(arb, self.state))
             return False
         # Sizes may double in each round, so long blocks are only for sizes that stay small.

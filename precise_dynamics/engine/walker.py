@@ -67,6 +67,10 @@ class Walker:
             played = self._play(self.arithmetic, self.state, count, watch, self.record is not None)
         return self._accept(played)
 
+    def stepping_ends(self, stop: int) -> int:
+        """Return how far, on the way to `stop`, rounds will have to be played one by one."""
+        return stop
+
     def meets(self, watch: Watch) -> bool:
         (quantity,) = self.evaluate(self.dynamics.evaluation(watch.quantity))
         with self.arithmetic.active():

@@ -44,7 +44,7 @@ class LeapFitter:
     def __init__(self, dynamics: Dynamics, balls: RealBalls, accuracy: int, rest: int) -> None:
         """Defects are kept to `accuracy` bits. A run's last leap, at rest, needs only `rest`."""
         self._rest_slack = max(0, accuracy - rest)
-        self._rest_error = arb((1, -rest))
+        self.rest_error = arb((1, -rest))
         self.dynamics, self.balls, self.accuracy = dynamics, balls, accuracy
         self.tolerance = arb((1, -accuracy))
         self.degree = accuracy // _BITS_PER_DEGREE + 2
@@ -72,16 +72,21 @@ class LeapFitter:
         per_round = (1 + (bits / 900) ** 1.6) / (1 + (self.balls.bits / 900) ** 1.6)
         return int(2 * self.degree * per_round + (0 if self._solves else 500 + self.degree**2 / 8))
 
-    def at_rest(self, state: Sequence[arb], length: int) -> Fit | None:
-        """Fit a constant, if the run has converged."""
-        regime, centre = self._regime(state), [ball.mid() for ball in state]
-        (images,) = self.balls.compile(regime.step)(centre)
-        bounds = [(image - value).abs_upper() for image, value in zip(images, centre, strict=True)]
-        excess = self._excess_bits(centre, bounds)
+    def motion(self, state: Sequence[arb]) -> list[arb]:
+        """Bound the defect of a curve that stays at the state's midpoint."""
+        centre = [ball.mid() for ball in state]
+        (images,) = self.balls.compile(self._regime(state).step)(centre)
+        return [(image - value).abs_upper() for image, value in zip(images, centre, strict=True)]
+
+    def at_rest(self, state: Sequence[arb], motion: list[arb], length: int) -> Fit | None:
+        """Fit that constant, if the run has converged."""
+        centre = [ball.mid() for ball in state]
+        excess = self._excess_bits(centre, motion)
         if excess > self._rest_slack:
             return None
         curve = Curve([centre], self.balls.bits, self.balls.bits)
-        return Fit(curve, regime, 0, length, 1, bounds, self._rest_error if excess > 0 else None)
+        allowed = self.rest_error if excess > 0 else None
+        return Fit(curve, self._regime(state), 0, length, 1, motion, allowed)
 
     def in_motion(self, state: Sequence[arb], radius: int, shortest: int) -> Fit | None:
         """Fit a polynomial, on the disc within this radius that gives the longest leap."""

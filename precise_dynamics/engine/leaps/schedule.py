@@ -6,6 +6,7 @@ from contextlib import suppress
 from flint import arb
 
 from precise_dynamics.engine.leaps.fit import Fit, LeapFitter
+from precise_dynamics.engine.leaps.forecast import RestForecast
 from precise_dynamics.engine.leaps.leap import Leap
 from precise_dynamics.engine.leaps.transport import bound_error
 from precise_dynamics.errors import Undecided
@@ -16,6 +17,8 @@ _WASTE = 50
 _RADIUS_PER_LENGTH = 20
 # Seeing that a run has not converged costs a few rounds, and proving that it has, about this many.
 _REST_COST = 500
+# A path that slows like a power of t can be leapt before it has taken so many leaps' time.
+_PATIENCE = 250
 
 
 class LeapSchedule:
@@ -28,8 +31,8 @@ class LeapSchedule:
         self._fit: Fit | None = None
         self._radius = 0
         self._wait = self._wasted = 0
-        self._due = self._rest_due = t
-        self._rest_wait = _REST_COST
+        self._due = self._rest_due = self._landed = t
+        self._rest_wait, self._rest = _REST_COST, RestForecast()
 
     def leap_from(self, t: int, state: Sequence[arb], stop: int) -> Leap | None:
         """Return a leap that starts in round t, or prepare one that starts soon."""
@@ -46,6 +49,12 @@ class LeapSchedule:
             self._prepare(self.fitter, t, state, stop, remaining)
         return None
 
+    def stepping_ends(self, t: int, stop: int) -> int:
+        """Return the round up to which there is no hope of a leap."""
+        if self.fitter is not None and t - self._landed < _PATIENCE * self._cost(self.fitter):
+            return t
+        return min(stop, max(t, self._rest.round or stop))
+
     def give_up(self, t: int) -> None:
         """Drop the fit in hand."""
         if self._fit is not None:
@@ -56,11 +65,14 @@ class LeapSchedule:
     ) -> Leap | None:
         """Cover all the remaining rounds, or none."""
         with suppress(Undecided):
-            if fit := fitter.at_rest(state, remaining):
+            motion = fitter.motion(state)
+            fit = fitter.at_rest(state, motion, remaining)
+            self._rest.add(t, max(motion) / fitter.rest_error)
+            if fit is not None:
                 self._rest_wait = min(2 * self._rest_wait, _WASTE * _REST_COST)
                 bound = bound_error(fit, state, fitter.balls, fitter.tolerance, remaining)
                 if bound and (fit.allowed is None or all(abs(e) < fit.allowed for e in bound[1])):
-                    return Leap(fitter.dynamics, fitter.balls, fit.curve, bound[1], t, t + bound[0])
+                    return self._leap(fitter, fit, t, *bound)
         return None
 
     def _prepare(
@@ -91,6 +103,10 @@ class LeapSchedule:
         # A disc that was as large as asked for could have been much larger.
         is_capped = length == fit.length and fit.radius >= self._radius
         self._radius = length * _RADIUS_PER_LENGTH * (16 if is_capped else 2)
+        return self._leap(fitter, fit, t, length, error)
+
+    def _leap(self, fitter: LeapFitter, fit: Fit, t: int, length: int, error: list[arb]) -> Leap:
+        self._landed, self._rest = t + length, RestForecast()
         return Leap(fitter.dynamics, fitter.balls, fit.curve, error, t, t + length)
 
     def _fail(self, t: int, cost: int) -> None:
