@@ -8,6 +8,7 @@ import mpmath
 
 from precise_dynamics.arithmetics.base import Arithmetic, Number, cleared
 from precise_dynamics.arithmetics.newton import Newton
+from precise_dynamics.arithmetics.tabled_exp import TabledExp
 from precise_dynamics.tracing.primitives import Equation
 from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
 
@@ -19,7 +20,7 @@ class Multiprecision(Arithmetic):
         super().__init__(bits)
         for name in (*ELEMENTARY, "root"):
             setattr(self, name, getattr(context, "ln" if name == "log" else name))
-        self.from_float = context.mpf
+        self.from_float, self.exp = context.mpf, TabledExp(context)
 
     def number(self, exact: Fraction | int) -> Number:
         return self.context.mpf(exact.numerator) / exact.denominator

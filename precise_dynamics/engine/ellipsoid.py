@@ -31,12 +31,12 @@ class ErrorEllipsoid:
     def blur(self, jacobian: Jacobian) -> float:
         """Return the part of the error that the Jacobian's width would add."""
         reach = max(self.box.max(), (np.abs(jacobian.middle) @ self.box).max())
-        return float((jacobian.radius @ self.box).max() / reach)
+        return float(jacobian.spread.max() / reach)
 
     def advance(self, jacobian: Jacobian, image: Sequence[arb]) -> bool:
         """Apply e ← Φe + r, where `image` encloses the centre's image. Fail past float64's range."""
         middle, size, slack = jacobian.middle, np.abs(jacobian.middle), self.slack
-        spill = (jacobian.radius @ self.box + self._radii(image)) * slack
+        spill = (jacobian.spread + self._radii(image)) * slack
         reach = size @ np.sqrt(self.shape.diagonal())
         turned = middle @ self.shape @ middle.T
         # A symmetric matrix with entries below uᵢuⱼ is below d·diag(u²): so are the rounding

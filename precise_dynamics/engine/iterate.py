@@ -61,7 +61,7 @@ def to_iterate(orbit: Orbit, t: int, shown: Sequence[Number]) -> Iterate:
     pairs = zip(shown, kinds, strict=True)
     gap, *rest = [to_digits(number, orbit.target, significant=kind) for number, kind in pairs]
     x, y, measures = rest[:rows], rest[rows : rows + columns], rest[rows + columns :]
-    _check_strategies(t, x, y)
+    _check_strategies(t, shown[1 : 1 + rows], shown[1 + rows : 1 + rows + columns])
     named = dict(zip(dynamics.measure_names, measures, strict=True))
     if "distance" in dynamics.setup.measures:
         strategies = shown[1 : 1 + rows + columns]

@@ -5,11 +5,12 @@ plain balls while their growth is small, then Jacobians; and leaps wherever they
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
+from threadpoolctl import ThreadpoolController
 
 from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.engine.dynamics import Watch
@@ -145,8 +146,8 @@ class ProvedWalker(Walker):
             )
         if wide.rounds == 0:
             return wide
-        with np.errstate(all="ignore"):
-            jacobian = tangents.of_block(wide.extras, wide.rounds)
+        with np.errstate(all="ignore"), _thread_pools().limit(limits=1):
+            jacobian = tangents.of_block(wide.extras, wide.rounds, self.error.box)
             blur, can_shorten = self.error.blur(jacobian), count > _SHORTEST_TRACKED
             is_sharp = blur < _BLUR.refused
             if is_sharp:
@@ -177,6 +178,12 @@ class ProvedWalker(Walker):
             self._plain_rounds = 2 * self._plain_rounds + with_all_bits.rounds
             self.error, self._plain_until = None, self.t + self._plain_rounds
         return with_all_bits
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """BLAS's threads wait by spinning, which on a busy machine costs thirty times the product."""
+    return ThreadpoolController()
 
 
 def _is_exact(state: Sequence[Number]) -> bool:

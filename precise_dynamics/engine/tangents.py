@@ -24,12 +24,14 @@ ROUNDING = 2.0**-52
 _UNDERFLOW = 2.0**-500
 # Up to this dimension, NumPy's overhead outweighs multiplying whole Jacobians.
 _SMALL = 24
+_ALL, _MIDDLE, _BOUNDS = slice(0, 3), slice(0, 1), slice(1, 3)
 _REDUCTIONS = ("sum", "least", "matvec")
 
 
 class Jacobian(NamedTuple):
     middle: Floats
-    radius: Floats
+    spread: Floats
+    """Bounds |Φe − middle·e| for every e in the box that it was made for."""
 
 
 class Tangents:
@@ -49,33 +51,41 @@ class Tangents:
             for value, terms in self.steps
         )
 
-    def of_block(self, slopes: Sequence[arb], rounds: int) -> Jacobian:
-        dimension = self.dynamics.dimension
+    def of_block(self, slopes: Sequence[arb], rounds: int, box: Floats) -> Jacobian:
+        """`box` bounds the entries of the errors that the Jacobian will act on, and is at most 1."""
         table = _enclosed(slopes).reshape(3, rounds, width(self.slopes), 1)
-        product = np.broadcast_to(np.eye(dimension), (3, 1, dimension, dimension))
-        if dimension > _SMALL:
-            for index in range(rounds):
-                product = self._push(product, table[:, index : index + 1])
-            product = _recentred(product, self.roundings * rounds)
-        else:
-            product = _recentred(self._push(product, table), self.roundings)
-            while (count := product.shape[1]) > 1:
-                pairs = _padded(product[:, 1::2] @ product[:, : count - 1 : 2])
-                pairs = _recentred(pairs, dimension)
-                product = np.concatenate([pairs, product[:, count - count % 2 :]], axis=1)
-        middle, inner, size = product[:, 0]
-        return Jacobian(middle, (size - inner) * (1 + 4 * ROUNDING))
+        multiply = self._as_a_tree if self.dynamics.dimension <= _SMALL else self._in_turn
+        middle, spread = multiply(table, box)
+        return Jacobian(middle, spread * (1 + (len(box) + 8) * ROUNDING) + _UNDERFLOW)
 
-    def _push(self, directions: Floats, table: Floats) -> Floats:
-        """Carry directions through each round of the table, side by side."""
+    def _as_a_tree(self, table: Floats, box: Floats) -> tuple[Floats, Floats]:
+        """Find every round's Jacobian at once, and multiply neighbours until one is left."""
+        identity = np.broadcast_to(np.eye(len(box)), (3, 1, len(box), len(box)))
+        product = _recentred(self._push(identity, table, _ALL), self.roundings)
+        while (count := product.shape[1]) > 1:
+            pairs = _recentred(_padded(product[:, 1::2] @ product[:, : count - 1 : 2]), len(box))
+            product = np.concatenate([pairs, product[:, count - count % 2 :]], axis=1)
+        middle, inner, size = product[:, 0]
+        return middle, (size - inner) @ box
+
+    def _in_turn(self, table: Floats, box: Floats) -> tuple[Floats, Floats]:
+        """Go round by round. The two bounds act on the box alone, so they cost next to nothing."""
+        middle, bounds = np.eye(len(box))[None, None], np.tile(box[:, None], (2, 1, 1, 1))
+        for index in range(table.shape[1]):
+            middle = self._push(middle, table[:, index : index + 1], _MIDDLE)
+            bounds = self._push(bounds, table[:, index : index + 1], _BOUNDS)
+        inner, size = bounds[:, 0, :, 0]
+        return middle[0, 0], _radius(inner, size, self.roundings * table.shape[1])
+
+    def _push(self, directions: Floats, table: Floats, which: slice) -> Floats:
+        """Carry directions through each round of the table, side by side, in these evaluations."""
         factors = self.constants | _split(table, self.slopes)
         tangents = _split(directions, self.dynamics.driving)
-        rounds, dimension = table.shape[1], self.dynamics.dimension
-        zero = np.zeros(1)
+        rounds, zero = table.shape[1], np.zeros(1)
 
         def whole(value: Value, tangent: Floats | None = None) -> Floats:
             tangent = tangents.get(value, zero) if tangent is None else tangent
-            shape = (3, rounds, value.size or 1, dimension)
+            shape = (len(directions), rounds, value.size or 1, directions.shape[3])
             return tangent if tangent.shape == shape else np.broadcast_to(tangent, shape)
 
         for value, terms in self.steps:
@@ -84,12 +94,12 @@ class Tangents:
             elif value.op == "stack":
                 tangents[value] = np.concatenate([whole(arg) for arg in value.args], axis=2)
             elif value.op == "matvec":
-                tangents[value] = _padded(self.matrices[value] @ whole(value.args[0]))
+                tangents[value] = _padded(self.matrices[value][which] @ whole(value.args[0]))
             else:
                 first, *rest = (
                     tangents[arg]
                     if is_constant(slope, 1)
-                    else _padded(factors[slope] * tangents[arg])
+                    else _padded(factors[slope][which] * tangents[arg])
                     for arg, slope in terms
                 )
                 total = sum(rest, first)
@@ -109,8 +119,11 @@ def _split(array: Floats, values: Sequence[Value]) -> dict[Value, Floats]:
 def _recentred(product: Floats, roundings: int) -> Floats:
     """Make the three evaluations a midpoint, its size and a bound again, to keep what cancelled."""
     middle, inner, size = product
-    radius = np.abs(size - inner) + (8 * ROUNDING * (roundings + 1)) * size
-    return _ball(middle, radius)
+    return _ball(middle, _radius(inner, size, roundings))
+
+
+def _radius(inner: Floats, size: Floats, roundings: int) -> Floats:
+    return np.abs(size - inner) + (8 * ROUNDING * (roundings + 1)) * size
 
 
 def _ball(middle: Floats, radius: Floats) -> Floats:
@@ -120,7 +133,8 @@ def _ball(middle: Floats, radius: Floats) -> Floats:
 
 def _padded(product: Floats) -> Floats:
     """Add to the upper bound more than underflow can have taken from any of the three."""
-    product[2] += _UNDERFLOW
+    if len(product) > 1:
+        product[-1] += _UNDERFLOW
     return product
 
 

@@ -6,12 +6,16 @@ from typing import Any
 
 import mpmath
 from flint import arb, fmpq
+from gmpy2 import mpz
 from mpmath import libmp
 
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import working_precision
 
 MAX_DIGITS = 1_000_000
+_DIGITS_PER_BIT = math.log10(2)
+# Past this size, an exact power of ten costs more than Arb's rounded one.
+_FAR_BITS = 10_000
 
 
 class TooWide(Undecided):
@@ -33,37 +37,46 @@ def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
         if not (number.is_finite() and _is_narrow(number, bits, significant)):
             doubt = TooWide if number.is_finite() else Undecided
             raise doubt("a result is not yet known to the digits asked for")
-        raw = libmp.from_man_exp(*map(int, number.mid().man_exp()))
+        mantissa, exponent = map(int, number.mid().man_exp())
     else:
-        raw = number._mpf_
-    size = 0 if significant else raw[2] + raw[3]
-    kept = bits + size + 2
-    return mpmath.mp.make_mpf(libmp.mpf_pos(raw, kept, "n") if kept > 2 else libmp.fzero)
+        negative, mantissa, exponent, _ = number._mpf_
+        mantissa = -mantissa if negative else mantissa
+    kept = bits + 2 + (0 if significant else exponent + mantissa.bit_length())
+    raw = libmp.from_man_exp(mantissa, exponent, kept, "n") if kept > 2 else libmp.fzero
+    return mpmath.mp.make_mpf(raw)
 
 
 def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
     """Write so many significant digits, or so many places after the point."""
     if isinstance(number, float):
         return repr(number)
-    raw = number._mpf_
-    if not number:
-        return "0"
-    if significant and abs(raw[2]) > 2**64:
-        # mpmath would take minutes over so long an exponent.
-        mantissa = -int(raw[1]) if raw[0] else int(raw[1])
-        return arb((mantissa, int(raw[2]))).str(digits, radius=False, more=True)
+    negative, mantissa, exponent, size = number._mpf_
+    places, sign = digits, "-" if negative else ""
+    if significant and abs(exponent + size) > _FAR_BITS:
+        text = arb((int(mantissa), int(exponent))).str(digits, radius=False, more=True)
+        return sign + text.replace(".e", "e")
     if significant:
-        text = str(libmp.to_str(raw, digits, strip_zeros=False, min_fixed=-6))
-        return text.replace(".e", "e").removesuffix(".")
-    units = libmp.to_int(libmp.mpf_mul(raw, _power_of_ten(digits)), "n")
-    if not units:
-        return "0"
-    text = libmp.numeral(abs(units), size=digits + max(0, math.ceil((raw[2] + raw[3]) / 3)))
-    sign, exponent = "-" if units < 0 else "", len(text) - digits - 1
-    if exponent <= -6:
-        return f"{sign}{text[0]}.{text[1:]}".removesuffix(".") + f"e{exponent}"
-    text = text.rjust(digits + 1, "0")
-    return f"{sign}{text[:-digits]}.{text[-digits:]}"
+        places -= 1 + math.floor((exponent + size - 1) * _DIGITS_PER_BIT)
+    text = _units(mantissa, exponent, places)
+    while significant and len(text) > digits:
+        places -= 1
+        text = _units(mantissa, exponent, places)
+    if text == "0":
+        return text
+    power = len(text) - places - 1
+    if power <= -6 or places < 0:
+        return f"{sign}{text[0]}.{text[1:]}".removesuffix(".") + f"e{power:+}"
+    text, point = text.rjust(places + 1, "0"), max(1, power + 1)
+    return f"{sign}{text[:point]}.{text[point:]}".removesuffix(".")
+
+
+def _units(mantissa: int, exponent: int, places: int) -> str:
+    """Round mantissa·2^exponent·10^places to a whole number. Python's int prints too few digits."""
+    doubled = mpz(mantissa) * _power_of_ten(max(places, 0))
+    doubled = doubled << exponent + 1 if exponent >= 0 else doubled >> -exponent - 1
+    if places < 0:
+        doubled //= _power_of_ten(-places)
+    return str(doubled + 1 >> 1)
 
 
 def _is_narrow(ball: arb, bits: int, significant: bool) -> bool:
@@ -79,6 +92,6 @@ def _power_of_two(exponent: int) -> arb:
     return arb((1, exponent))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def _power_of_ten(digits: int) -> Any:
-    return libmp.from_int(libmp.MPZ(10) ** digits)
+    return mpz(10) ** digits

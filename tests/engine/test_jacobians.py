@@ -55,13 +55,14 @@ def test_a_blocks_jacobian_holds_its_difference_quotients(losses, rule, alternat
         tangents = Tangents(dynamics)
         centre = [ball.mid() for ball in play(balls.compile(dynamics.start)([])[0], 2)[0]]
         slopes = play([arb(mid, radius) for mid in centre], 5, tangents.slopes)[1]
-        found, image = tangents.of_block(slopes, 5), play(centre, 5)[0]
-        for column in range(len(centre)):
+        image = play(centre, 5)[0]
+        for column, box in enumerate(np.eye(len(centre))):
+            found = tangents.of_block(slopes, 5, box)
+            assert np.isfinite(found.spread).all()
             moved = play([mid + radius * (i == column) for i, mid in enumerate(centre)], 5)[0]
             for row, (after, before) in enumerate(zip(moved, image, strict=True)):
                 error = (after - before) / radius - found.middle[row, column]
-                assert error.abs_lower() <= found.radius[row, column]
-    assert np.isfinite(found.radius).all()
+                assert error.abs_lower() <= found.spread[row]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -74,7 +75,7 @@ def test_the_ellipsoid_holds_the_worst_error(width, noise, seed):
     for _ in range(12):
         middle = np.linalg.qr(rng.normal(size=(size, size)))[0] * rng.uniform(0.5, 2, size)
         radius = np.full((size, size), width)
-        jacobian = Jacobian(middle, radius)
+        jacobian = Jacobian(middle, radius @ ellipsoid.box * (1 + 2.0**-50))
         assert ellipsoid.advance(jacobian, [arb(0, noise)] * size)
         true = exactly(middle) + exactly(radius * np.sign(middle))
         generators = np.hstack([true @ generators, exactly(np.eye(size) * noise)])
@@ -90,7 +91,7 @@ def test_the_ellipsoid_holds_what_rounding_would_cancel():
         stretch = turn @ np.diag([1e5, 1e-5]) @ turn.T
         ellipsoid, whole = ErrorEllipsoid([arb(0, 1)] * 2, 200), exactly(np.eye(2))
         for middle in (stretch, np.linalg.inv(stretch)):
-            assert ellipsoid.advance(Jacobian(middle, 0 * middle), [arb(0)] * 2)
+            assert ellipsoid.advance(Jacobian(middle, 0 * middle[0]), [arb(0)] * 2)
             whole = exactly(middle) @ whole
         for signs in product([-1, 1], repeat=2):
             for ball, error in zip(ellipsoid.balls(), whole @ signs, strict=True):
@@ -101,7 +102,7 @@ def test_rotation_costs_the_ellipsoid_almost_nothing():
     turn = np.array([[0.6, -0.8], [0.8, 0.6]])
     ellipsoid = ErrorEllipsoid([arb(0, 1)] * 2, 200)
     for _ in range(500):
-        assert ellipsoid.advance(Jacobian(turn, 0 * turn), [arb(0)] * 2)
+        assert ellipsoid.advance(Jacobian(turn, 0 * turn[0]), [arb(0)] * 2)
     assert all(1 < ball.rad() < 100 for ball in ellipsoid.balls())
 
 
@@ -109,5 +110,5 @@ def test_rotation_costs_the_ellipsoid_almost_nothing():
 def test_the_ellipsoid_refuses_what_float64_cannot_hold(entry, image):
     ellipsoid, middle = ErrorEllipsoid([arb(0, 1)], 200), np.array([[entry]], float)
     with np.errstate(all="ignore"):
-        assert not ellipsoid.advance(Jacobian(middle, 0 * middle), [image])
+        assert not ellipsoid.advance(Jacobian(middle, 0 * middle[0]), [image])
     assert ellipsoid.balls()[0].rad() < 2
