@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from precise_dynamics.learners.rule import State
-from precise_dynamics.tracing.values import Value, maximum, where
+from precise_dynamics.tracing.values import Value, lift, maximum, where
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class RegretMatching:
     def play(self, state: State) -> Value:
         opening, total, prediction = state
         if len(opening) == 1:
-            return opening  # Its regret is exactly zero, which no ball could show.
+            return lift(opening)  # Its regret is exactly zero, which no ball could show.
         weights = maximum(total + prediction, 0)
         mass = weights.sum()
         return where(mass, weights / where(mass, mass, 1), opening)
