@@ -21,8 +21,8 @@ from precise_dynamics.tracing.program import Program
 
 MAX_ACCURACY = 1600
 """Past this many bits, a leap costs as much as hundreds of thousands of rounds."""
-# Each degree gains this many bits, so a leap is 2^-this of the radius of its disc.
-_BITS_PER_DEGREE = 4
+# From this accuracy on, a lower degree saves more time than a shorter leap costs.
+_COSTLY_ACCURACY = 400
 _SHRINK = 0.8
 
 
@@ -47,7 +47,9 @@ class LeapFitter:
         self.rest_error = arb((1, -rest))
         self.dynamics, self.balls, self.accuracy = dynamics, balls, accuracy
         self.tolerance = arb((1, -accuracy))
-        self.degree = accuracy // _BITS_PER_DEGREE + 2
+        # Each degree gains this many bits, so a leap is 2^-this of the radius of its disc.
+        self._gain = 3 if accuracy < _COSTLY_ACCURACY else 4
+        self.degree = accuracy // self._gain + 2
         self.complex_balls = ComplexBalls(balls.bits)
         step = Program(dynamics.driving, [dynamics.next_driving])
         self._weights = Program(dynamics.driving, [weights_of(step)])
@@ -93,7 +95,7 @@ class LeapFitter:
         regime, degree = self._regime(state), self.degree
         curve = self._curve(state, regime, radius)
         best: tuple[int, int, list[arb]] | None = None
-        while radius > (shortest if best is None else best[0]) << _BITS_PER_DEGREE:
+        while radius > (shortest if best is None else best[0]) << self._gain:
             if (bounds := self._defect_bounds(curve, regime, radius)) is not None:
                 ratio = 2.0 ** min(-1, -self._excess_bits(curve.origin, bounds) / degree)
                 length = _scaled(radius, ratio) - degree

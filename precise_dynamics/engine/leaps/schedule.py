@@ -58,7 +58,8 @@ class LeapSchedule:
     def give_up(self, t: int) -> None:
         """Drop the fit in hand."""
         if self._fit is not None:
-            self._fit, self.next_origin, self._due = None, None, t + self._fit.lead
+            self._due = t + self._fit.lead
+            self._fit = self.next_origin = None
 
     def _at_rest(
         self, fitter: LeapFitter, t: int, state: Sequence[arb], remaining: int
