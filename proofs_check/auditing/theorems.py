@@ -1,6 +1,6 @@
 """The forgetfulness paper's claims about trajectories."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,7 +11,7 @@ from proofs_check.claims import Claim, algebraic
 from proofs_check.claims.certificates import is_nonnegative, nonnegative, up_to, verdict_of
 from proofs_check.lemmas.catalogue import check_built_in
 from proofs_check.lemmas.properties import BY_NAME
-from proofs_check.numerals import exact_text, round_down
+from proofs_check.numerals import exact_text
 from proofs_check.theorem import Theorem, check_theorem
 from proofs_check.theorem.instance import EARLIEST, Instance, L, c1, delta, eta
 from proofs_check.theorem.report import CAVEAT
@@ -25,8 +25,8 @@ def slow_convergence_claims() -> list[Claim]:
     )
     others = [
         check_theorem("euclidean", constants="paper", delta_prime="c1^2/(720*L)"),
-        check_theorem("log"),
-        check_theorem("tsallis:1/2"),
+        check_theorem("log", constants="paper"),
+        check_theorem("tsallis:1/2", constants="paper"),
     ]
     return [claim_2(entropy), theorem_1([entropy, *others]), theorem_2()]
 
@@ -36,13 +36,13 @@ def duplication_claims() -> list[Claim]:
         "corollary-1",
         "the duplicated A_δ has a round t ≥ c1/(3ηLδ) with Gap ≥ c2·n^(−α)",
         Verdict.TESTED,
-        "from Theorems 1 and 3, with the 2×2 run's round T3_proof spread over the 2n×2n game",
+        "from Theorems 1 and 3, with round T3_proof of the 2×2 run spread over the 2n×2n game",
         caveat="for α < 0 the entries exceed 1",
     )
     return [
         _sampled(algebraic.lemma_3(), "in 2n×2n runs"),
         _sampled(algebraic.theorem_3(), "in 2n×2n runs"),
-        _sampled(corollary, "there"),
+        _sampled(corollary, "in that game"),
     ]
 
 
@@ -72,16 +72,15 @@ def claim_2(entropy: Theorem) -> Claim:
     )
 
 
-def theorem_1(results: Iterable[Theorem]) -> Claim:
-    results = list(results)
+def theorem_1(results: Sequence[Theorem]) -> Claim:
     algebra = Verdict.of_all(check.verdict for check in results[0].algebra)
     return Claim(
         "theorem-1",
         "both assumptions, δ < δ̂ and η ≤ 1/(4L) give a round t ≥ c1/(3ηLδ) with Gap ≥ c2",
         Verdict.of_all([Verdict.TESTED, *(result.verdict for result in results)]),
         f"the side conditions are {algebra} symbolically for every regularizer, δ and η; the "
-        "steps, in every round of their stages, are "
-        + "; ".join(f"{result.verdict} for {_described(result)}" for result in results),
+        "steps, in every round of their stages and with the paper's constants (δ′ repaired), "
+        "are " + "; ".join(f"{result.verdict} for {_described(result)}" for result in results),
         next((result.witness for result in results if result.witness), None),
         caveat=f"this is the proof with Claim 2 repaired; {CAVEAT}",
     )
@@ -93,8 +92,8 @@ def theorem_2(after: int = 10**12) -> Claim:
     positive = {symbol: sympy.Dummy(positive=True) for symbol in (c1, eta, L)}
     earliest = EARLIEST.subs(delta, up_to(one) * c1 / (3 * eta * L * T0)).xreplace(positive)
     algebra = verdict_of(is_nonnegative(sympy.cancel(earliest - T0)))
-    # With ηL = 1/4, this is below c1/(3ηL·T0) for any c1 above 3/100.
-    result = check_theorem("euclidean", delta=round_down(Fraction(1, 25 * after), 3))
+    # Here ηL = 1/4 and c1 = 1/20, so this δ is below c1/(3ηL·T0).
+    result = check_theorem("euclidean", delta=Fraction(1, 25 * after))
     is_late = result.T3_proof is not None and result.T3_proof >= after
     return Claim(
         "theorem-2",

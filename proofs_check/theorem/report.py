@@ -64,8 +64,7 @@ class Theorem(Tabular):
             needs = " and ".join(check.name for check in unmet)
             return f"outside the theorem's range, which needs {needs}"
         if unmet := _unproved(self.checks):
-            worst = next(check for check in unmet if check.verdict == self.verdict)
-            return f"{worst.name}: {worst.reason}"
+            return f"{unmet[0].name}: {unmet[0].reason}"
         return "every step of the repaired proof holds at this δ and η"
 
     @property
@@ -111,4 +110,6 @@ class Theorem(Tabular):
 
 
 def _unproved(checks: tuple[Check, ...]) -> list[Check]:
-    return [check for check in checks if check.verdict != Verdict.PROVED]
+    """Refuted ones come first."""
+    unproved = (check for check in checks if check.verdict != Verdict.PROVED)
+    return sorted(unproved, key=lambda check: check.verdict != Verdict.REFUTED)

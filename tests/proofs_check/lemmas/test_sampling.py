@@ -1,0 +1,140 @@
+import json
+import os
+import subprocess
+import sys
+from fractions import Fraction
+
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from precise_dynamics import OGDA, OMWU, InputError, a_delta, simulate
+from precise_dynamics.errors import Undecided
+from precise_dynamics.tracing import exp
+from proofs_check import Ball, check_lemma, play, strategies, weight
+from proofs_check.lemmas.balls import Outcome, judge
+from proofs_check.strategies import games, rationals, step_sizes
+
+
+def two():
+    return Ball(2).sqrt() ** 2
+
+
+TINY = Fraction(1, 10**100)
+
+
+@pytest.mark.parametrize(
+    ("statement", "outcome"),
+    [
+        (lambda: two() < 3, "HOLDS"),
+        (lambda: two() > 3, "FAILS"),
+        (lambda: Ball(1) < 1, "FAILS"),
+        (lambda: two() == 2 and two() <= 2 <= two(), "HOLDS_TO_DIGITS"),
+        (lambda: two() == 2 and two() == 3, "FAILS"),
+        (lambda: max(two(), Ball(2)) > 3, "FAILS"),
+        # True, but not at the first digits tried.
+        (lambda: two() < 2 + TINY, "HOLDS"),
+        (lambda: not two() >= 2 + TINY, "HOLDS"),
+        (lambda: two() != 2, "UNKNOWN"),
+        (lambda: not (two() == 2 and two() == 2), "UNKNOWN"),
+        (lambda: sum(two() == 2 for _ in range(20)) > 20, "UNKNOWN"),
+        (lambda: 1 / (two() - 2) > 0, "UNKNOWN"),
+        (lambda: (two() - 2) ** 2 < 1, "HOLDS"),
+        (lambda: abs(1 - 2 ** Ball(3).log().exp()) > Fraction(69, 10), "HOLDS"),
+    ],
+)
+def test_only_rigorous_failures_count(statement, outcome):
+    assert judge(statement) is Outcome[outcome]
+
+
+def test_outside_a_lemma_an_overlap_raises():
+    with pytest.raises(Undecided):
+        _ = two() <= 2
+
+
+def test_balls_hold_the_simulators_digits():
+    game = a_delta("0.01")
+    for rule in (OMWU(), OGDA()):
+        rounds = list(play(game, rule, 5, measures="best"))
+        last = simulate(game, rule, 5, digits=60, measures="best").last
+        assert [now.t for now in rounds] == [1, 2, 3, 4, 5]
+        now = rounds[-1]
+        found = (*now.x, *now.y, now.gap, now.measures["best"])
+        for ball, value in zip(
+            found, (*last.x, *last.y, last.gap, last.measures["best"]), strict=True
+        ):
+            assert abs(ball - value) < Fraction(1, 10**30)
+    assert abs(weight("entropy", 1) * (1 + Ball(1).exp()) - 1) < Fraction(1, 10**30)
+
+
+class Hedge:
+    def start(self, strategy):
+        return (strategy * 0,)
+
+    def play(self, state):
+        weights = exp(-state[0])
+        return weights / weights.sum()
+
+    def update(self, state, strategy, losses):
+        return (state[0] + losses,)
+
+
+def test_a_users_lemma_about_a_users_rule():
+    def gap_is_small(game, most):
+        return play(game, Hedge(), 3).last.gap <= most
+
+    check = check_lemma(gap_is_small, game=games(), most=st.just(1), examples=10)
+    assert (check.name, check.verdict) == ("gap_is_small", "tested")
+    check = check_lemma(gap_is_small, game=games(2, 2), most=st.just(Fraction(1, 100)))
+    game = check.witness.values["game"]
+    assert simulate(game, Hedge(), 3, digits=20).last.gap > 0.01
+    assert sorted(sum(game.losses, ())) == [0, 0, 0, 1]
+    assert json.loads(json.dumps(check.to_json()))["witness"]["game"] == game.to_dict()
+
+
+def test_the_seed_picks_the_examples():
+    def drawn(seed):
+        seen = []
+        check_lemma(lambda eta: not seen.append(eta), eta=step_sizes(), examples=10, seed=seed)
+        return seen
+
+    assert drawn(1) == drawn(1) != drawn(2)
+
+
+def test_what_was_not_shown_is_undecided():
+    assert check_lemma(lambda x: two() != 2, x=rationals(), examples=3).verdict == "undecided"
+    assert check_lemma(lambda x: assume(x > 1), x=st.just(0)).verdict == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("lemma", "arguments", "cause"),
+    [
+        (lambda x: None, {"x": rationals()}, "True or False"),
+        (lambda x: True, {"y": rationals()}, "do not fit"),
+        (lambda x: True, {"x": 3}, "must be a strategy"),
+    ],
+)
+def test_misuse_is_named(lemma, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        check_lemma(lemma, **arguments)
+
+
+def test_no_files_are_left(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from proofs_check.lemmas.sampling import check_lemma\n"
+        "from hypothesis.strategies import integers\n"
+        "print(check_lemma(lambda n: n < 1000, n=integers()).reason)"
+    )
+    clean = {k: v for k, v in os.environ.items() if not k.startswith("HYPOTHESIS")}
+    out = subprocess.check_output([sys.executable, "mine.py"], cwd=tmp_path, env=clean, text=True)
+    assert out == "it fails at n = 1000\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.py"]
+
+
+@settings(max_examples=40)
+@given(strategies.deltas(), step_sizes("1/4"), strategies.mixed_strategies(3), games(2, 3, -1, 2))
+def test_strategies_keep_to_their_ranges(delta, eta, x, game):
+    assert 0 < delta < Fraction(1, 2)
+    assert 0 < eta <= Fraction(1, 4)
+    assert game.duality_gap((1, 0), x) >= 0
+    assert all(-1 <= loss <= 2 for row in game.losses for loss in row)
