@@ -49,13 +49,14 @@ class Precision:
         self._leaps = leaps
         self._size = horizon.bit_length() + size_bits(dynamics)
         self._plain = min(_plain_bits(target), guard // 2)
-        self.plain_allowance = arb((1, self._plain + self._size // 2 - self.bits))
+        self.plain_allowance = self._plain - self._size // 2
+        """The `bits_lost` up to which plain balls are used."""
 
     def bits_lost(self, state: Sequence[arb]) -> float:
         """Return how many bits wider the state is than the rounding of a sum over the whole run."""
         if not all(map(arb.is_finite, state)):
             return math.inf
-        return binary_exponent(max(map(arb.rad, state))) + self.bits - self._size
+        return binary_exponent(max(map(arb.rad, state), default=arb(0))) + self.bits - self._size
 
     @cached_property
     def rough_balls(self) -> RealBalls:
@@ -76,4 +77,4 @@ class Precision:
 
 def _plain_bits(target: int) -> int:
     """Return the bits that plain balls may waste: cheaper, in short runs, than Jacobians."""
-    return 48 + target // 32
+    return 48 + target // 64

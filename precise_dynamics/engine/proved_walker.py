@@ -47,6 +47,8 @@ class ProvedWalker(Walker):
         self.block = min(16, self.longest_block)
         self.error: ErrorEllipsoid | None = None
         self.needs_all_bits = len(self.state) > self.dynamics.dimension
+        self._loss_rate = 0.0
+        """Bits a round, in the last plain block."""
         self._plain_until = self._plain_rounds = 0
         self.leap: Leap | None = checkpoint.leap if checkpoint else None
         self.can_leap = precision.leap_fitter is not None
@@ -110,6 +112,7 @@ class ProvedWalker(Walker):
             if self.error is None or origin is not None:
                 played = self._plain_block(count, watch, always=origin is not None)
             if played is None:
+                count = min(count, self.block)
                 played = self._tracked_block(count, watch)
             # Shorter blocks find the round at fault. An ellipsoid has moved on already.
             if played and self.error is None and not all(map(arb.is_finite, played.state)):
@@ -124,14 +127,19 @@ class ProvedWalker(Walker):
 
     def _plain_block(self, count: int, watch: Watch | None, *, always: bool) -> Played | None:
         """Play in plain balls, unless they would grow past their allowance."""
-        dimension, allowance = self.dynamics.dimension, self.precision.plain_allowance
+        dimension, precision = self.dynamics.dimension, self.precision
         always = always or self.t < self._plain_until or not 0 < dimension <= _MAX_TRACKED
-        if always or _is_within(self.state[:dimension], allowance):
+        before = precision.bits_lost(self.state[:dimension])
+        if always or before + self._loss_rate * count <= precision.plain_allowance:
             played = self._play(self.arithmetic, self.state, count, watch, self.record is not None)
-            if always or _is_within(played.state[:dimension], allowance):
+            after = precision.bits_lost(played.state[:dimension])
+            self._loss_rate = max(0, after - max(before, 0)) / count
+            if always or after <= precision.plain_allowance:
                 self.block, self.error = min(2 * self.block, self.longest_block), None
                 return played
-        self.error = ErrorEllipsoid(self.state[:dimension], self.precision.bits)
+        self.error = ErrorEllipsoid(self.state[:dimension], precision.bits)
+        if self._loss_rate * count > _BITS_LOST.high:
+            self.block = max(_SHORTEST_TRACKED, int(_BITS_LOST.low / self._loss_rate))
         return None
 
     def _tracked_block(self, count: int, watch: Watch | None) -> Played | None:

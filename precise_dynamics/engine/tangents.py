@@ -23,7 +23,7 @@ ROUNDING = 2.0**-52
 """At least the relative error of one float64 operation or conversion, in any rounding mode."""
 _UNDERFLOW = 2.0**-500
 # Up to this dimension, NumPy's overhead outweighs multiplying whole Jacobians.
-_SMALL = 24
+_SMALL = 48
 _ALL, _MIDDLE, _BOUNDS = slice(0, 3), slice(0, 1), slice(1, 3)
 _REDUCTIONS = ("sum", "least", "matvec")
 

@@ -51,7 +51,7 @@ class Walker:
         """How many rounds were played one by one."""
         # Long enough to hide the overhead, and short enough to answer Ctrl-C and keep limits.
         effort = dynamics.dimension * (1 + (arithmetic.bits / 2000) ** 1.5)
-        self.longest_block = max(1, min(1024, int(2**14 / (1 + effort))))
+        self.longest_block = max(1, min(1024, int(2**16 / (1 + effort))))
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.t, self.state)

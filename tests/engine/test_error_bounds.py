@@ -92,7 +92,7 @@ def walk_against(walker, truths, watch=None):
 def starved(dynamics, guard):
     """Plain balls may waste nothing, so Jacobians take over at once."""
     precision = Precision(dynamics, 4, guard, 100, exact=False, leaps=False)
-    precision.plain_allowance = arb(0)
+    precision.plain_allowance = -float("inf")
     return precision
 
 
