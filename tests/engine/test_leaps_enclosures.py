@@ -104,7 +104,8 @@ class SumsItsWeights:
         return Entropy().choose(state[0])
 
     def update(self, state, strategy, losses):
-        return state[0] + differences(losses) / 10**4, state[1] + strategy[0] + strategy[1]
+        excess = strategy[0] + strategy[1] - 1
+        return state[0] + differences(losses) / 10**4, state[1] + excess * 10**6
 
 
 def test_a_rule_may_use_both_weights():
@@ -119,6 +120,13 @@ def test_a_weight_may_rest_on_a_kink(rule, blur):
     setup = Setup.checked(game, rule, start_x=[1, 0], start_y=[0, 1])
     leap = checked_leap(setup, 80, 200, 200, blur)
     assert leap.end - leap.origin > 10**8
+
+
+def test_an_error_passes_through_a_kink():
+    """x stays just off the edge to which the curve pins it, and y's total feels that."""
+    game, off = MatrixGame.from_losses([[1, 3], [10**9, 3]]), Fraction(1, 10**26)
+    starts = {"start_x": [1 - off, off], "start_y": [0, 1]}
+    checked_leap(Setup.checked(game, GDA(), rule_y=FTRL("euclidean"), **starts), 80, 200, 500)
 
 
 @pytest.mark.parametrize(("bits", "dimension"), [(100, 2), (1200, 4)])
