@@ -19,7 +19,7 @@ from proofs_check.cli.options import RegularizerCommand, constants_options, prin
 )
 @json_option
 def command(regularizer: str, as_json: bool, **options: Any) -> int:
-    """Check each step of Theorem 1's proof on the proved trajectory.
+    """Check each step of Theorem 1's proof on a proved run.
 
     REG is entropy, euclidean, log, tsallis:BETA, or a formula such as "x*log(x) + x^2".
     The exit status is 0 if every step is proved, 1 if one is refuted, and 3 if the theorem

@@ -24,7 +24,7 @@ ConstantsOf = Callable[[Regularizer], Constants]
 _HALF = Fraction(1, 2)
 # F is steepest near 0 for most regularizers, and flat far out.
 _ARGUMENTS = st.fractions(-2, 2, max_denominator=100) | st.integers(-200, 200).map(Fraction)
-_RISES = st.just(Fraction(0)) | deltas(1) | rationals(0, 20)
+_RISES = deltas(1) | step_sizes(20)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _above(threshold: Callable[[Fraction], Fraction]) -> Callable[..., st.Search
         delta = draw(deltas(round_down(known(constants.delta_prime).bounds()[0], 3)))
         with working_precision(128 + 2 * int(1 / delta).bit_length()):
             highest = exact_value((-constants.choice.G(to_ball(threshold(delta)))).lower())
-        return {"delta": delta, "E": round_down(highest, 6) - draw(_RISES)}
+        return {"delta": delta, "E": round_down(highest, 6) - draw(st.just(0) | _RISES)}
 
     return cases
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 
 import sympy
 
@@ -77,12 +76,7 @@ class Instance:
 
     def first_negative(self, quantity: Value, first: int, last: int) -> int | None:
         """Return the first such round from first to last. All before it are proved not to be."""
-        # A search reuses only the leap in which it starts, so one is started in each.
-        inside = {point.leap.origin + 1 for point in self.orbit.checkpoints if point.leap}
-        starts = [first, *sorted(t for t in inside if first < t <= last), last + 1]
-        watch = Watch(-quantity, strict=True)
-        found = (self.orbit.first_round(watch, start, end - 1) for start, end in pairwise(starts))
-        return next(filter(None, found), None)
+        return self.orbit.first_round(Watch(-quantity, strict=True), first, last)
 
     def _floor(self, formula: sympy.Expr) -> int:
         low, high = map(math.floor, self.bounds(formula))
