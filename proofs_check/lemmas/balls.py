@@ -22,6 +22,7 @@ DIGITS = 30
 _MORE_DIGITS = (DIGITS, 4 * DIGITS, 16 * DIGITS)
 _GUARD_BITS = 64
 _MAX_READINGS = 500
+_TYPED_DIGITS = 12
 
 
 class Outcome(Enum):
@@ -39,6 +40,8 @@ class _Reading:
     digits: int
     flipped: frozenset[int] = field(default_factory=frozenset)
     overlaps: int = 0
+    is_coarse: bool = False
+    """Whether some overlap was between balls too wide to be called equal."""
 
 
 _READING: ContextVar[_Reading | None] = ContextVar("reading", default=None)
@@ -57,21 +60,21 @@ def current_precision() -> AbstractContextManager[None]:
 
 
 def judge(statement: Callable[[], bool]) -> Outcome:
-    """Run a statement about balls, with more digits while a failure rests on an overlap."""
+    """Run a statement about balls, with more digits while an overlap leaves it in doubt."""
     for digits in _MORE_DIGITS:
         try:
             readings = _readings(statement, digits)
-            holds, overlaps = next(readings)
-            if holds:
-                return Outcome.HOLDS_TO_DIGITS if overlaps else Outcome.HOLDS
-            if not any(holds for holds, _ in readings):
+            holds, first = next(readings)
+            if holds and not first.is_coarse:
+                return Outcome.HOLDS_TO_DIGITS if first.overlaps else Outcome.HOLDS
+            if not holds and not any(holds for holds, _ in readings):
                 return Outcome.FAILS
         except Undecided:
             continue
     return Outcome.UNKNOWN
 
 
-def _readings(statement: Callable[[], bool], digits: int) -> Iterator[tuple[bool, int]]:
+def _readings(statement: Callable[[], bool], digits: int) -> Iterator[tuple[bool, _Reading]]:
     """Walk the whole tree of answers to the overlaps. One of its paths is the truth."""
     pending: list[frozenset[int]] = [frozenset()]
     for _ in range(_MAX_READINGS):
@@ -83,7 +86,7 @@ def _readings(statement: Callable[[], bool], digits: int) -> Iterator[tuple[bool
             _READING.reset(token)
         if not isinstance(holds, bool):
             raise InputError(f"a lemma must return True or False, not {abbreviate(repr(holds))}")
-        yield holds, reading.overlaps
+        yield holds, reading
         later = range(max(reading.flipped, default=-1) + 1, reading.overlaps)
         pending += [reading.flipped | {overlap} for overlap in later]
         if not pending:
@@ -110,9 +113,19 @@ def _comparison(
         if (reading := _READING.get()) is None:
             raise Undecided(f"{first} cannot be told from {Ball(second)}")
         reading.overlaps += 1
+        reading.is_coarse |= not (_is_narrow(left) and _is_narrow(right))
         return holds(0, 0) != (reading.overlaps - 1 in reading.flipped)
 
     return compare
+
+
+def _is_narrow(ball: arb) -> bool:
+    return bool(ball.rad() * 10**DIGITS <= ball.abs_lower().max(1))
+
+
+def _is_rounded(number: float) -> bool:
+    """Tell the likes of 1/3 from a decimal that was typed, which is read as it was meant."""
+    return float(f"{number:.{_TYPED_DIGITS}g}") != number
 
 
 class Ball:
@@ -124,6 +137,11 @@ class Ball:
     def __init__(self, number: "Ball | arb | Exact") -> None:
         if isinstance(number, Ball):
             number = number.enclosure
+        elif isinstance(number, float) and _is_rounded(number):
+            raise InputError(
+                f"the float {number} looks rounded, and could make a true lemma false; "
+                "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
+            )
         elif not isinstance(number, arb):
             with current_precision():
                 number = to_ball(to_fraction(number, "a number in a lemma"))
@@ -135,7 +153,6 @@ class Ball:
     __mul__ = __rmul__ = _operation(operator.mul)
     __sub__, __rsub__ = _operation(operator.sub), _operation(lambda a, b: b - a)
     __truediv__, __rtruediv__ = _operation(operator.truediv), _operation(lambda a, b: b / a)
-    __rpow__ = _operation(lambda a, b: b**a)
     __le__, __gt__ = _comparison(operator.le, operator.gt), _comparison(operator.gt, operator.le)
     __ge__, __lt__ = _comparison(operator.ge, operator.lt), _comparison(operator.lt, operator.ge)
     __eq__ = _comparison(operator.eq, operator.ne)
@@ -147,6 +164,12 @@ class Ball:
             half = self ** (exponent // 2)
             return half * half * (self if exponent % 2 else 1)
         return _operation(operator.pow)(self, exponent)
+
+    def __rpow__(self, base: Exact) -> "Ball":
+        # In Python 3.11, Fraction ** Ball rounds the fraction to a float on its way here.
+        if isinstance(base, float):
+            raise InputError("write Ball(base) ** exponent, so that the base is not rounded")
+        return Ball(base) ** self
 
     def __neg__(self) -> "Ball":
         return self._apply(operator.neg)

@@ -25,6 +25,8 @@ _HALF = Fraction(1, 2)
 # F is steepest near 0 for most regularizers, and flat far out.
 _ARGUMENTS = st.fractions(-2, 2, max_denominator=100) | st.integers(-200, 200).map(Fraction)
 _RISES = deltas(1) | step_sizes(20)
+# Hypothesis starts with the zero game, in which nobody moves and any α would pass.
+_GAMES = games(2, 2).filter(lambda game: game.duality_gap((_HALF, _HALF), (_HALF, _HALF)))
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def _above(threshold: Callable[[Fraction], Fraction]) -> Callable[..., st.Search
 def _duplications(draw: st.DrawFn, regularizer: Regularizer, _: object) -> Case:
     alpha, n = regularizer.alpha(), draw(st.integers(2, 4))
     m = draw(st.integers(1, 4)) if alpha == 0 else n
-    run = {"game": draw(games(2, 2)), "eta": draw(step_sizes(4)), "steps": draw(st.integers(2, 12))}
+    run = {"game": draw(_GAMES), "eta": draw(step_sizes(4)), "steps": draw(st.integers(2, 12))}
     return {"alpha": alpha, "n": n, "m": m, **run}
 
 
@@ -112,7 +114,7 @@ def _hard_games(regularizer: Regularizer, constants: Constants) -> st.SearchStra
 
 _SLOPES = {"E": _ARGUMENTS, "rise": _RISES}
 _SHORT_RUNS = _independent(
-    game=games(2, 2), n=st.integers(2, 3), eta=step_sizes(4), steps=st.integers(2, 6)
+    game=_GAMES, n=st.integers(2, 3), eta=step_sizes(4), steps=st.integers(2, 6)
 )
 
 PROPERTIES = (

@@ -97,7 +97,7 @@ def _shown(case: Case) -> str:
             return f"({', '.join(map(text, value))})"
         return exact_text(value) if isinstance(value, Fraction) else repr(value)
 
-    return ", ".join(f"{name} = {text(value)}" for name, value in case.items())
+    return ", ".join(f"{name} = {text(value)}" for name, value in case.items()) or "its one case"
 
 
 def _settings(examples: int) -> hypothesis.settings:

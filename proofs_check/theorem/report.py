@@ -62,7 +62,8 @@ class Theorem(Tabular):
             return f"the theorem needs both assumptions, and {unmet[0].name} is {unmet[0].verdict}"
         if unmet := _unproved(self.scope):
             needs = " and ".join(check.name for check in unmet)
-            return f"outside the theorem's range, which needs {needs}"
+            where = "outside" if unmet[0].verdict == Verdict.REFUTED else "too near the edge of"
+            return f"{where} the theorem's range, which needs {needs}"
         if unmet := _unproved(self.checks):
             return f"{unmet[0].name}: {unmet[0].reason}"
         return "every step of the repaired proof holds at this δ and η"

@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import replace
 from fractions import Fraction
 
@@ -61,6 +62,13 @@ def test_outside_the_range_nothing_is_concluded(options, needs):
     assert (result.verdict, result.witness) == ("undecided", None)
     assert result.reason == f"outside the theorem's range, which needs {needs}"
     assert result.T1 < result.T2 < result.T3
+
+
+def test_what_cannot_be_told_from_the_edge_is_not_called_outside():
+    eta = Fraction(math.isqrt(10**2000 // 2), 10**1000)  # Just below 1/(4L).
+    result = check_theorem("x^2", lipschitz="sqrt(2)/4", eta=eta, delta="1e-90")
+    assert result.verdict == "undecided"
+    assert result.reason == "too near the edge of the theorem's range, which needs η ≤ 1/(4L)"
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,15 @@ def test_a_broken_statement_is_refuted(name, monkeypatch):
     assert not any(isinstance(value, float) for value in check.witness.values.values())
 
 
+@pytest.mark.parametrize("name", ["lemma-3", "theorem-3"])
+def test_a_single_example_is_a_game_in_which_somebody_moves(name):
+    games = []
+    entry = changing(name, game=lambda game: games.append(game) or game)
+    assert check_built_in(entry, examples=1).verdict == "tested"
+    (game,) = games
+    assert game.duality_gap(("1/2", "1/2"), ("1/2", "1/2")) > 0
+
+
 def test_lemma_6_gets_a_short_exact_counterexample(proofs):
     outcome = proofs("lemmas", "euclidean", "--constants", "paper", "--examples", "8", "--json")
     refuted = [check for check in outcome.json["checks"] if check["verdict"] == "refuted"]

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from fractions import Fraction
 
 import pytest
@@ -35,6 +36,11 @@ TINY = Fraction(1, 10**100)
         # True, but not at the first digits tried.
         (lambda: two() < 2 + TINY, "HOLDS"),
         (lambda: not two() >= 2 + TINY, "HOLDS"),
+        # False, but the first balls are too wide to show it.
+        (lambda: (Ball(10) ** 100 + 1) - Ball(10) ** 100 <= 0, "FAILS"),
+        (lambda: (Ball(10) ** 1000 + 1) - Ball(10) ** 1000 <= 0, "UNKNOWN"),
+        (lambda: two() * 10**100 == 2 * 10**100, "HOLDS_TO_DIGITS"),
+        (lambda: Ball(1) / 10 == 0.1, "HOLDS_TO_DIGITS"),
         (lambda: two() != 2, "UNKNOWN"),
         (lambda: not (two() == 2 and two() == 2), "UNKNOWN"),
         (lambda: sum(two() == 2 for _ in range(20)) > 20, "UNKNOWN"),
@@ -112,11 +118,20 @@ def test_what_was_not_shown_is_undecided():
         (lambda x: None, {"x": rationals()}, "True or False"),
         (lambda x: True, {"y": rationals()}, "do not fit"),
         (lambda x: True, {"x": 3}, "must be a strategy"),
+        (lambda: Ball(1) / 3 <= 1 / 3, {}, "looks rounded"),
+        (lambda x: Ball(x).sqrt() == x ** Fraction(1, 2), {"x": rationals()}, "looks rounded"),
     ],
 )
 def test_misuse_is_named(lemma, arguments, cause):
     with pytest.raises(InputError, match=cause):
         check_lemma(lemma, **arguments)
+
+
+def test_a_fraction_is_not_rounded_when_raised_to_a_ball():
+    base = Fraction(1, 2) + Fraction(1, 10**20)
+    with suppress(InputError):  # Whether it arrives whole depends on the version of Python.
+        assert check_lemma(lambda: base ** Ball(1) == base).verdict == "tested"
+    assert check_lemma(lambda: Ball(base) ** Ball(1) == base).verdict == "tested"
 
 
 def test_no_files_are_left(tmp_path):
