@@ -1,6 +1,7 @@
 """Text to a sympy expression, by recursive descent: nothing is run as code."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NoReturn
@@ -11,6 +12,8 @@ from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.exact import abbreviate, to_fraction
 from precise_dynamics.regularizers.formula.enclosure import enclose
+from precise_dynamics.regularizers.formula.requirements import hidden_fault
+from precise_dynamics.regularizers.formula.rewriting import simplified
 from precise_dynamics.regularizers.formula.sizes import MAX_BITS, bits, is_enormous_power
 from precise_dynamics.regularizers.formula.spelling import MAX_DEPTH, MAX_LENGTH, spell_out
 from precise_dynamics.regularizers.formula.symbols import FUNCTION_NAMES, X
@@ -22,9 +25,8 @@ MAX_EXPONENT = 1000
 _LARGEST = 10**MAX_DIGITS
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "E": sympy.E}
 _FUNCTIONS = {name: getattr(sympy, name) for name in FUNCTION_NAMES} | {"ln": sympy.log}
-_TYPOGRAPHY = str.maketrans(
-    {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "π": "pi", "²": "^2 ", "³": "^3 "}
-)
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "π": "pi"})
+_SUPERSCRIPT = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"{_NUMBER}|[^\W\d]\w*|\*\*|\S")
 
@@ -65,15 +67,20 @@ class _Parser:
     ) -> None:
         self.subject = f"{label} {abbreviate(text)!r}"
         self.variables, self.functions = variables, _FUNCTIONS | dict(functions)
+        text = _SUPERSCRIPT.sub(lambda run: f"^{unicodedata.normalize('NFKC', run[0])} ", text)
         self.tokens = ["", *reversed(_TOKEN.findall(text.translate(_TYPOGRAPHY)))]
         self.depth = 0
         self.checked: set[sympy.Expr] = set()
+        self.written: list[sympy.Expr] = []
+        """Each power and function before sympy has simplified it, innermost first."""
 
     def whole(self) -> sympy.Expr:
         if not self.tokens[-1]:
             self.fail("is empty")
         expression = self.sum()
         self.close("")
+        if fault := hidden_fault(expression, self.written):
+            self.fail(f"is not real and smooth on (0,1): {fault}")
         return expression
 
     def sum(self) -> sympy.Expr:
@@ -120,7 +127,7 @@ class _Parser:
         argument = self.bracketed()
         if token == "exp":
             return self.raised(sympy.E, argument)
-        return self.check(self.functions[token](argument))
+        return self.applied(self.functions[token], argument)
 
     def why_unknown(self, token: str) -> str:
         if not token.isidentifier():
@@ -154,7 +161,15 @@ class _Parser:
         self.limit_exponent(exponent)
         if is_enormous_power(base, exponent):
             self.fail("raises a number to a power that is too large to work out exactly")
-        return self.check(sympy.Pow(base, exponent))
+        return self.applied(sympy.Pow, base, exponent)
+
+    def applied(self, function: Callable[..., sympy.Expr], *parts: sympy.Expr) -> sympy.Expr:
+        try:
+            result = simplified(function, *parts)
+        except Undecided as error:
+            self.fail(f"cannot be read reliably: {error}")
+        self.written.append(function(*parts, evaluate=False))
+        return self.check(result)
 
     def limit_exponent(self, exponent: sympy.Expr) -> None:
         if any(abs(number.p) > MAX_EXPONENT * number.q for number in _coefficients(exponent)):

@@ -1,7 +1,7 @@
 """What must be proved about a formula r(x) before it may serve as a regularizer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import lru_cache
 
@@ -34,6 +34,19 @@ def require_real(r: sympy.Expr) -> None:
         for node in dict.fromkeys(sympy.postorder_traversal(r)):
             if node.has(X) and (fault := _domain_fault(node)):
                 raise InputError(f"formula {_shown(r)} is not real and smooth on (0,1): {fault}")
+
+
+def hidden_fault(r: sympy.Expr, written: Iterable[sympy.Expr]) -> str | None:
+    """Look for a fault in the parts that simplification took out of r, as in sqrt(x − 2)^2."""
+    kept = set(sympy.postorder_traversal(r))
+    for node in dict.fromkeys(written):
+        if node.has(X) and node not in kept:
+            with suppress(Undecided, InputError):
+                if fault := _domain_fault(node):
+                    with suppress(LimitError):
+                        require_real(r)  # A fault that r still has is not hidden.
+                    return fault
+    return None
 
 
 def require_convex(r: sympy.Expr, actions: int) -> None:

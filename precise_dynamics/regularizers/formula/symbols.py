@@ -5,6 +5,7 @@ from functools import lru_cache
 import sympy
 
 from precise_dynamics.errors import Undecided
+from precise_dynamics.regularizers.formula.rewriting import simplified
 from precise_dynamics.regularizers.formula.sizes import is_enormous_power
 
 X = sympy.Symbol("x")
@@ -27,7 +28,7 @@ def at(expression: sympy.Expr, point: object) -> sympy.Expr:
                 node.func == sympy.exp and is_enormous_power(sympy.E, *parts)
             ):
                 raise Undecided("an exact value is too large to work out")
-            done[node] = node.func(*parts)
+            done[node] = simplified(node.func, *parts)
         return done.get(node, node)
 
     return rebuilt(expression)

@@ -4,9 +4,10 @@ import pytest
 import sympy
 from hypothesis import given, settings
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.regularizers.formula import X, formula_text, parse_formula
 from precise_dynamics.regularizers.formula.parser import parse_expression
+from precise_dynamics.regularizers.formula.symbols import at
 from tests.regularizers.formula.strategies import formulas
 
 HALF = sympy.S.Half
@@ -24,6 +25,9 @@ HALF = sympy.S.Half
         ("x**x", X**X),
         ("e^x + E*pi*ln(x)", sympy.exp(X) + sympy.E * sympy.pi * sympy.log(X)),
         ("\t−x² · π\n", -sympy.pi * X**2),
+        ("x²³ + x⁻¹", X**23 + 1 / X),
+        ("x/x + sqrt(x)^2 + 1/exp(-1/x)", 1 + X + sympy.exp(1 / X)),
+        ("x*sqrt((3 - pi)^2)", X * (sympy.pi - 3)),
         ("-x^0.123456789", -(X ** sympy.Rational(123456789, 10**9))),
     ],
 )
@@ -49,6 +53,14 @@ def test_reads_formulas(text, expected):
         ("x*sqrt(-1)", "not real"),
         ("x + asin(2)", "not real"),
         ("x*(-8)^(1/3)", "not real"),
+        ("x^2 + sqrt(x - 2)^2", "x - 2 is not positive"),
+        ("x^2 + log(x - 1/2) - log(x - 1/2)", "is not positive"),
+        ("x^2 + 0*log(x - 1e-30)", "is not positive"),
+        ("x^2 + sin(asin(x + 5))", "outside"),
+        ("x^2 + (x - 1/2)/(x - 1/2)", "pole at x = 1/2"),
+        ("x^2*sqrt((acos(1 - 1e-200) - 1e-101)^2)", "misjudges"),
+        ("x*sqrt((log(1 + 1e-200) - 1e-201)^2*x^2)", "misjudges"),
+        ("x^2*asin(sin(2e100*acos(1 - 1e-200)))", "misjudges"),
         ("9**9**9", "exponent that is too large"),
         ("(x^1000)^1000", "exponent that is too large"),
         ("exp(10^100*log(9))", "exponent that is too large"),
@@ -66,6 +78,12 @@ def test_reads_formulas(text, expected):
 def test_errors_name_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_formula(text)
+
+
+def test_a_substitution_does_not_take_a_sign_from_floats():
+    positive = parse_formula("sqrt((acos(1 - 1e-200*x) - 1e-101)^2)")
+    with pytest.raises(Undecided, match="misjudges"):
+        at(positive, HALF)
 
 
 def test_runs_no_code(tmp_path):
