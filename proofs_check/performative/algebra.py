@@ -1,10 +1,16 @@
-"""Exact eigenvalues, and expectations of polynomials."""
+"""Exact eigenvalues, proved signs, and expectations of polynomials."""
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import sympy
+from flint import arb, fmpz_poly
+
+from precise_dynamics.errors import Undecided
+from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.regularizers.formula import enclose
 
 Expression: TypeAlias = Any
 Matrix: TypeAlias = Any
@@ -18,6 +24,29 @@ def extreme_eigenvalues(form: Matrix, metric: Matrix = None) -> tuple[Expression
     coefficients = [matrix.domain.to_sympy(coefficient) for coefficient in matrix.charpoly()]
     roots = sympy.Poly(coefficients, sympy.Symbol("x")).real_roots()
     return roots[0], roots[-1]
+
+
+def is_positive(constant: Expression, *, or_zero: bool = False) -> bool | None:
+    """Decide it exactly or in balls, or return None. sympy's own answer comes from floats."""
+    if constant.is_Rational:
+        return bool(constant >= 0 if or_zero else constant > 0)
+    roots = {root: sympy.Symbol(f"root{k}") for k, root in enumerate(constant.atoms(sympy.CRootOf))}
+    for bits in (128, 4096):
+        with working_precision(bits), suppress(Undecided):
+            names = {symbol.name: _real_root(root) for root, symbol in roots.items()}
+            if not (ball := enclose(constant.xreplace(roots), names=names)).contains(0):
+                return bool(ball > 0)
+    return or_zero if sympy.expand(constant) == 0 else None
+
+
+def _real_root(root: Expression) -> arb:
+    """Both libraries list the real roots first, in increasing order."""
+    polynomial = fmpz_poly([int(coefficient) for coefficient in reversed(root.poly.all_coeffs())])
+    ball = polynomial.complex_roots()[root.index][0]
+    if not ball.imag.is_zero():
+        raise Undecided("a root is not real")
+    real: arb = ball.real
+    return real
 
 
 def normal_mean(polynomial: Expression, variables: Sequence[Expression]) -> Expression:

@@ -11,7 +11,13 @@ from precise_dynamics.performative import Draws, Game, Simplex
 from precise_dynamics.performative.arrays import Array, entries
 from precise_dynamics.performative.formulas import Formula
 from precise_dynamics.performative.sets import ActionSet
-from proofs_check.performative.algebra import Expression, Matrix, approximately, extreme_eigenvalues
+from proofs_check.performative.algebra import (
+    Expression,
+    Matrix,
+    approximately,
+    extreme_eigenvalues,
+    is_positive,
+)
 from proofs_check.performative.equilibria import solve_exactly, solve_numerically
 from proofs_check.performative.fields import gradient_fields, symbolic_players
 from proofs_check.tables import Table, Tabular
@@ -41,7 +47,8 @@ class Point:
 class Analysis(Tabular):
     """What follows from a game's formulas.
 
-    If `exact`, H is affine with rational coefficients, and τ and L are sharp algebraic numbers.
+    If `exact`, H is affine with rational coefficients, no loss may jump, and τ and L are sharp
+    algebraic numbers, for the directions in which the joint action can move.
     Otherwise they are the extremes over a sample of points, so τ may be too high and L too low.
     `nash` is None if none was found, or if a player's mean loss is not convex in its own action.
     """
@@ -78,7 +85,9 @@ def analyse(game: Game) -> Analysis:
     """Derive a game whose losses are polynomials in the data and whose responses are `Normal`."""
     players = symbolic_players(game)
     symbols = players[0].actions
-    full, direct = (_Field(field, symbols, game) for field in gradient_fields(players))
+    H, direct_field = gradient_fields(players)
+    full = _Field(H, symbols, game, any(p.may_jump(p.mean(p.loss)) for p in players))
+    direct = _Field(direct_field, symbols, game, any(p.may_jump(p.loss) for p in players))
     tau, lipschitz = full.constants
     nash = full.solve() if tau >= 0 or full.convex_for_each_player() else None
     given = tuple(symbol for player in game.players for symbol in entries(player.action))
@@ -89,12 +98,16 @@ def analyse(game: Game) -> Analysis:
 class _Field:
     """A vector field, seen along the directions in which the joint action can move."""
 
-    def __init__(self, field: Matrix, symbols: list[Expression], game: Game) -> None:
+    def __init__(
+        self, field: Matrix, symbols: list[Expression], game: Game, may_jump: bool
+    ) -> None:
         self.entries, self.symbols, self.actions = field, symbols, game.actions
         self.slope = field.jacobian(symbols)
         self.offset = field.xreplace(dict.fromkeys(symbols, sympy.S.Zero))
-        self.exact = all(entry.is_polynomial(*symbols) for entry in field) and all(
-            entry.is_Rational for entry in (*self.slope, *self.offset)
+        self.exact = (
+            not may_jump
+            and all(entry.is_polynomial(*symbols) for entry in field)
+            and all(entry.is_Rational for entry in (*self.slope, *self.offset))
         )
         self.own_bases = [_directions(piece) for piece in game.actions.sets]
         self.basis = sympy.diag(*self.own_bases)
@@ -122,7 +135,7 @@ class _Field:
 
     def solve(self) -> Point | None:
         tau, lipschitz = self.constants
-        unique = self.exact and bool(tau > 0)
+        unique = self.exact and bool(is_positive(tau))
         if self.exact and (x := solve_exactly(self.slope, self.offset, self.actions)) is not None:
             return Point(tuple(x), True, unique)
         formula = Formula(list(self.entries), self.symbols)

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import sympy
+from sympy.core.logic import fuzzy_and
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.performative import Decay, Schedule
 from precise_dynamics.performative.arrays import positive_number
 from precise_dynamics.performative.schedules import Rate
-from proofs_check.performative.algebra import Expression, approximately
+from proofs_check.performative.algebra import Expression, approximately, is_positive
 from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Check, Verdict
 
@@ -62,9 +63,11 @@ def check_theorem2(
         schedule, tau=tau, alpha=alpha, beta=beta, kappa=kappa, A=A
     )
     # A response in H^β is in every coarser space, so any smaller g will do.
-    widest, nu, ridge = sympy.Min(beta, 2) - alpha, schedule.nu, schedule.ridge
+    capped = beta if is_positive(2 - beta) else sympy.Integer(2)
+    widest, nu, ridge = capped - alpha, schedule.nu, schedule.ridge
+    in_range = fuzzy_and([is_positive(1 - alpha, or_zero=True), is_positive(beta - alpha)])
     checks = [
-        _check("alpha", alpha <= 1 and widest > 0, f"must be at most 1 and below β; it is {alpha}"),
+        _check("alpha", in_range, f"must be at most 1 and below β; it is {alpha}"),
         _harmonic("eta", schedule.eta, 1 / tau, "1/τ"),
     ]
     form = f"must be a·s^(−(g+1)/(g+2)) with 0 < g ≤ min(β, 2) − α = {widest}; it is {_text(nu)}"
@@ -81,11 +84,12 @@ def check_theorem2(
     matches = (
         None if callable(ridge) else (ridge.scale, ridge.power) == (wanted.scale, wanted.power)
     )
+    is_smooth_enough = fuzzy_and(is_positive(top - alpha - g, or_zero=True) for top in (beta, 2))
     checks += [
-        _check("nu", (widest - g).is_nonnegative, f"{form}, so g = {g}"),
+        _check("nu", is_smooth_enough, f"{form}, so g = {g}"),
         _check("ridge", matches, f"must be {_text(wanted)}; it is {_text(ridge)}"),
         _late_enough(schedule, (a * kappa**2 + 1) ** 2, "(aκ² + 1)²"),
-        _check("a", (limit - a).is_positive, f"must be below {approximately(limit)}; it is {a}"),
+        _check("a", is_positive(limit - a), f"must be below {approximately(limit)}; it is {a}"),
     ]
     return Conditions(tuple(checks))
 
@@ -94,11 +98,11 @@ def _harmonic(name: str, rate: Rate | None, least: Expression, formula: str) -> 
     reason = f"must be c/s with c ≥ {formula} ({approximately(least)}); it is {_text(rate)}"
     if not isinstance(rate, Decay):
         return _check(name, None if rate else False, reason)
-    return _check(name, rate.power == 1 and (_scale(rate) - least).is_nonnegative, reason)
+    return _check(name, rate.power == 1 and is_positive(_scale(rate) - least, or_zero=True), reason)
 
 
 def _late_enough(schedule: Schedule, least: Expression, formula: str) -> Check:
-    holds = (sympy.Rational(schedule.t0) - least).is_nonnegative
+    holds = is_positive(sympy.Rational(schedule.t0) - least, or_zero=True)
     return _check(
         "t0", holds, f"must be at least {formula} ({approximately(least)}); it is {schedule.t0}"
     )
@@ -136,8 +140,8 @@ def exact_constant(value: Exact, name: str, *, or_zero: bool = False) -> Express
     if (
         isinstance(value, sympy.Expr)
         and value.is_number
-        and value.is_positive
         and not value.has(sympy.Float)
+        and is_positive(value)
     ):
         return value
     return sympy.Rational(positive_number(value, name, or_zero=or_zero))

@@ -34,6 +34,11 @@ class SymbolicPlayer:
         averaged = normal_mean(noisy, noise)
         return averaged.xreplace(dict(zip(self.data, self.response, strict=True)))
 
+    def may_jump(self, loss: Expression) -> bool:
+        """Whether a loss may have a step or a pole in the own action, which no gradient shows."""
+        terms = [term for term in sympy.Add.make_args(loss.expand()) if term.has(*self.own)]
+        return Formula(terms, self.actions).may_be_undefined()
+
 
 def symbolic_players(game: Game) -> list[SymbolicPlayer]:
     if not isinstance(game, Game):

@@ -129,3 +129,12 @@ def test_assumption_7_refusals():
         exploration_constants(symbolic_game())
     with pytest.raises(LimitError, match="coordinates"):
         exploration_constants(Box([0] * 1000, 1))
+
+
+@pytest.mark.parametrize(
+    "step", [sympy.Piecewise((-5, 2 * x > 1), (0, True)), sympy.atan(x) + sympy.atan(1 / x)]
+)
+def test_a_step_that_the_gradient_hides_is_not_called_exact(step):
+    found = analyse(alone(Box(-1, 1), x**2 + step))
+    assert found.H[0] == 2 * x
+    assert not any((found.exact, found.nash.exact, found.nash.unique, found.stable.exact))

@@ -105,3 +105,13 @@ def test_the_bound_refuses_what_the_theorem_is_not_about():
     shifted = Game([first, replace(second, response=Normal(second.action + 1, 1))])
     with pytest.raises(InputError, match="player 2: Assumption 6 fails"):
         theorem1_bound(simulate(shifted, linear.opgd, 2))
+
+
+def test_conditions_do_not_take_a_sign_from_floats():
+    schedule = Schedule(Decay(2), Decay(24), t0=200)  # It needs τ ≥ 1.
+    root_2 = 10**100 * sympy.acos(1 - sympy.Rational(1, 10**200))  # sympy's floats make it 0.
+    cubic = sympy.Poly([1, 0, -3, 1], sympy.Symbol("x")).real_roots()  # −1.88, 0.35 and 1.53.
+    cases = [(3 - 2 * root_2, False), (root_2 + sympy.S.Half, True), (cubic[1], False)]
+    for tau, holds in [*cases, (cubic[2], True)]:
+        verdict = check_theorem1(schedule, **SQUARE | {"tau": tau})["eta"].verdict
+        assert verdict == ("proved" if holds else "refuted")
