@@ -18,7 +18,7 @@ _OPGD = (
 
 
 def audit(*, progress: Progress | None = None) -> Audit:
-    """Decide every claim. Nothing is looked up or kept from an earlier run."""
+    """Decide every claim. No verdict is looked up or kept from an earlier run."""
     parts = [
         (_FORGETFULNESS, static_claims),
         (_FORGETFULNESS, slow_convergence_claims),

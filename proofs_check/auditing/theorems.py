@@ -63,12 +63,13 @@ def claim_2(entropy: Theorem) -> Claim:
         return claim
     text = f"x < 4/(4+δ) in round {failure.values['t']:,}, where T1 = {T1:,}"
     is_repaired = any(c.name == REPAIRED_STEP and c.verdict == "proved" for c in entropy.steps)
-    repair = "x ≥ (1+c3)/(1+c3+δ) from Th on serves instead, so T2 does exist"
+    repair = "x ≥ (1+c3)/(1+c3+δ) from Th until T2 serves instead, so T2 does exist"
     return replace(
         claim,
         verdict=Verdict.REFUTED,
         witness=Witness(text, failure.values),
         repair=repair if is_repaired else None,
+        caveat="only the bound is refuted, not that T2 exists" if is_repaired else None,
     )
 
 
@@ -97,7 +98,7 @@ def theorem_2(after: int = 10**12) -> Claim:
     is_late = result.T3_proof is not None and result.T3_proof >= after
     return Claim(
         "theorem-2",
-        "no f(d1, d2, T) → 0 bounds the last iterate's gap on all games in [0,1]",
+        "no f(d1, d2, T) → 0 bounds OFTRL's last-iterate gap on all games in [0,1]",
         Verdict.of_all([Verdict.TESTED, algebra, result.verdict, verdict_of(is_late)]),
         f"from Theorem 1: that δ ≤ c1/(3ηL·T0) puts its round after T0 is {algebra} symbolically; "
         f"for T0 = {after:,}, Gap ≥ c2 in round {result.T3_proof or 0:,} is {result.verdict} "

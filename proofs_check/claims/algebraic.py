@@ -97,9 +97,10 @@ def lemma_4(L: sympy.Expr = _HALF) -> Claim:
     )
 
 
-def lemma_3() -> Claim:
+def lemma_3(excess: sympy.Expr = sympy.S.Zero) -> Claim:
+    """Check it for duplicates, or for actions whose summed losses differ by `excess`."""
     r, rest = sympy.Function("r"), sympy.Symbol("rest")
-    objective = (_X1 + _X2) * _E1 + (r(_X1) + r(_X2)) / _ETA + rest
+    objective = _X1 * _E1 + _X2 * (_E1 + excess) + (r(_X1) + r(_X2)) / _ETA + rest
     return Claim(
         "lemma-3",
         "duplicated actions get equal weight",

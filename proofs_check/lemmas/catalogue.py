@@ -12,6 +12,7 @@ from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer, Tsallis, to_regularizer
 from precise_dynamics.regularizers.formula import parse_formula, require_convex
+from precise_dynamics.regularizers.formula.time_limit import SECONDS, to_seconds
 from proofs_check import strategies
 from proofs_check.assumptions import Assumptions, Constants, check_assumptions
 from proofs_check.lemmas.properties import PROPERTIES, Property
@@ -64,7 +65,9 @@ def check_lemmas(
     if regularizer is None:
         if any(value is not None for key, value in constants.items() if key != "time_limit"):
             raise InputError("constants belong to one regularizer; name it, as in entropy")
-        name, run = "built-in, drawn", partial(check_built_in, examples=examples, seed=seed)
+        seconds = to_seconds(constants.get("time_limit", SECONDS))
+        name = "built-in, drawn"
+        run = partial(check_built_in, examples=examples, seed=seed, seconds=seconds)
     else:
         decided = check_assumptions(regularizer, **constants)
         name, run = decided.regularizer, partial(_check_one, decided, examples, seed)
@@ -78,17 +81,19 @@ def check_lemmas(
     return Lemmas(name, seed, checks, skipped)
 
 
-def check_built_in(entry: Property, examples: int = EXAMPLES, seed: int = 0) -> Check:
+def check_built_in(
+    entry: Property, examples: int = EXAMPLES, seed: int = 0, seconds: float = SECONDS
+) -> Check:
     drawn = strategies.regularizers()
     if entry.name == "corollary-1":
         # A whole cycle takes ten times as long where F has no closed form.
         drawn = drawn.filter(lambda r: not isinstance(r, Tsallis) or 2 * r.beta == 1)
-    return entry.check(drawn, _built_in_constants, examples, seed)
+    return entry.check(drawn, partial(_built_in_constants, seconds=seconds), examples, seed)
 
 
 @cache
-def _built_in_constants(regularizer: Regularizer) -> Constants:
-    result = check_assumptions(regularizer)
+def _built_in_constants(regularizer: Regularizer, seconds: float = SECONDS) -> Constants:
+    result = check_assumptions(regularizer, time_limit=seconds)
     if result.verdict != Verdict.PROVED or not result.constants:
         raise LimitError(f"no constants were found in time for {regularizer.name}")
     return result.constants

@@ -41,7 +41,8 @@ def test_the_theorem_is_checked_for_all_four_families(result):
 def test_claim_2_has_a_witness_and_a_repair(result):
     claim = result["claim-2"]
     assert claim.witness.values == {"delta": Fraction(1, 10**6), "eta": Fraction(1, 10), "t": 346}
-    assert "from Th on" in claim.repair
+    assert "from Th until T2" in claim.repair  # Later, x falls again.
+    assert "only the bound" in claim.caveat
 
 
 def test_the_command(result, proofs, monkeypatch, tmp_path):
@@ -72,6 +73,7 @@ def test_a_bad_path_is_refused_before_the_work(proofs, monkeypatch, tmp_path, na
 
 def test_verdicts_follow_the_evidence(monkeypatch):
     assert algebraic.theorem_3(excess=sympy.Rational(1, 100)).verdict == "undecided"
+    assert algebraic.lemma_3(excess=sympy.Rational(1, 100)).verdict == "undecided"
     outside = check_theorem("euclidean", delta="0.01")
     assert theorems.theorem_1([outside]).verdict == "undecided"
     assert theorems.claim_2(outside).verdict == "undecided"

@@ -121,7 +121,12 @@ def test_users_regularizers(formula, skipped, others):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [(["--examples", "0"], "examples"), (["--seed", "x"], "seed"), (["--c2", "1"], "name it")],
+    [
+        (["--examples", "0"], "examples"),
+        (["--seed", "x"], "seed"),
+        (["--c2", "1"], "name it"),
+        (["--time-limit", "abc"], "time"),
+    ],
 )
 def test_bad_input(proofs, arguments, cause):
     outcome = proofs("lemmas", *arguments)
