@@ -74,11 +74,11 @@ class ChoiceMap:
         return low.union(high)
 
     def _around(self, x: arb, E: arb, margin: arb, fallback: arb) -> arb:
-        """Widen a ball around x until G + E provably changes sign across it."""
-        while margin < x and margin < fallback.rad():
-            low, high = (x - margin).mid(), (x + margin).mid()
+        """Widen a ball around x until G + E provably changes sign across it, or it reaches 0."""
+        while margin < 0.25 and margin < fallback.rad():
+            low, high = (x - margin).mid().max(0), (x + margin).mid()
             try:
-                if self.G(low) + E < 0 < self.G(high) + E:
+                if (low == 0 or self.G(low) + E < 0) and self.G(high) + E > 0:
                     return low.union(high)
             except Undecided:
                 break
