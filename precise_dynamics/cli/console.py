@@ -1,9 +1,11 @@
 """What both programs share: exit statuses, tables, JSON and the progress bar."""
 
 import importlib
+import io
 import json
 import os
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -12,7 +14,8 @@ import click
 
 from precise_dynamics.errors import InputError, LimitError
 
-REFUTED, BAD_INPUT, UNDECIDED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
+REFUTED, BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 70, 130, 141
+_STDOUT, _STDERR = 1, 2
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -22,6 +25,7 @@ class Commands(click.Group):
 
     def __init__(self, package: str, names: Sequence[str], **settings: Any) -> None:
         super().__init__(**settings)
+        click.version_option(package_name="precise-dynamics")(self)
         self.package, self.names = package, names
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -33,17 +37,20 @@ class Commands(click.Group):
         command: click.Command = importlib.import_module(f"{self.package}.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_on_closed_pipe(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _ending_on_closed_pipe(ctx):
             return super().invoke(ctx)
-        except BrokenPipeError:
-            # click would exit with 1, which means "refuted" here.
-            _discard_output()
-            ctx.exit(CLOSED_PIPE)
 
 
 def run_program(program: click.Group, arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command, whose return value is its exit status, and turn errors into one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output on Windows is in a code page that has no δ.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         sys.exit(program.main(arguments, program.name, standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -60,8 +67,12 @@ def run_program(program: click.Group, arguments: Sequence[str] | None = None) ->
     except click.Abort:
         _fail("interrupted", INTERRUPTED)
     except OSError as error:
-        _discard_output()
+        _discard(_STDOUT)
         _fail(str(error), BAD_INPUT)
+    except Exception:
+        # Python's own status for a crash is 1, which a script would read as "refuted".
+        traceback.print_exc()
+        sys.exit(CRASHED)
 
 
 def print_json(result: Mapping[str, object]) -> None:
@@ -90,11 +101,24 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _discard_output() -> None:
-    """Keep Python from failing once more when it flushes a dead standard output at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+@contextmanager
+def _ending_on_closed_pipe(ctx: click.Context) -> Iterator[None]:
+    """click would exit with 1, which means "refuted" here."""
+    try:
+        yield
+    except BrokenPipeError:
+        _discard(_STDOUT)
+        ctx.exit(CLOSED_PIPE)
+
+
+def _discard(descriptor: int) -> None:
+    """Keep Python from failing once more when it flushes a dead stream at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"error: {message}", err=True)
+    try:
+        click.echo(f"error: {message}", err=True)
+    except OSError:
+        _discard(_STDERR)
     sys.exit(status)

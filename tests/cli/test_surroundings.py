@@ -1,0 +1,106 @@
+"""Both programs where output fails, where the user gives up, and where they only ask for help."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import click
+import pytest
+
+import precise_dynamics.cli
+import proofs_check.cli
+from precise_dynamics.cli.console import run_program
+
+resource = pytest.importorskip("resource")
+
+DYNAMICS, PROOFS = "precise_dynamics", "proofs_check"
+SOLVE = ["solve", "--game", "rps"]
+
+
+def start(package, arguments, before="", **options):
+    code = f"import {package}.cli as cli\n{before}\ncli.main()"
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.run(
+        [sys.executable, "-c", code, *arguments], encoding="utf-8", timeout=120, **options
+    )
+
+
+@pytest.mark.parametrize("cli", [precise_dynamics.cli, proofs_check.cli], ids=lambda m: m.__name__)
+def test_help_imports_no_mathematics(cli):
+    before = (
+        "import sys\n"
+        "for name in cli.program.names:\n"
+        "    cli.program.main([name, '--help'], standalone_mode=False)\n"
+        "heavy = {'flint', 'hypothesis', 'matplotlib', 'mpmath', 'numba', 'numpy', 'sympy'}\n"
+        "sys.stderr.write(' '.join(heavy & set(sys.modules)))"
+    )
+    done = start(cli.__name__.removesuffix(".cli"), ["--help"], before)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.count("Usage:") == len(cli.program.names) + 1
+
+
+def test_both_programs_tell_their_version(dynamics, proofs):
+    assert dynamics("--version").out.startswith("precise-dynamics, version ")
+    assert proofs("--version").out.startswith("proofs-check, version ")
+
+
+@pytest.mark.parametrize(("package", "arguments"), [(PROOFS, ["--help"]), (DYNAMICS, SOLVE)])
+def test_a_closed_pipe_ends_quietly(package, arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        done = start(package, arguments, stdout=pipe)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_stream_is_not_taken_for_a_refutation():
+    with open("/dev/full", "w") as full:
+        done = start(DYNAMICS, SOLVE, stdout=full)
+        assert done.returncode == 2 and done.stderr.count("\n") == 1
+        assert start(DYNAMICS, ["solve", "--game", "nope"], stderr=full).returncode == 2
+
+
+def test_a_full_disk_keeps_the_older_file(tmp_path):
+    (tmp_path / "run.csv").write_text("older")
+    done = start(
+        DYNAMICS,
+        ["run", "--delta", "0.1", "--steps", "20", "--out", "run.csv"],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+    )
+    assert done.returncode == 2 and done.stderr.startswith("error: cannot write run.csv")
+    assert (tmp_path / "run.csv").read_text() == "older"
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_output_is_utf8_whatever_the_code_page():
+    done = start(DYNAMICS, SOLVE, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert done.returncode == 0 and "≈" in done.stdout
+
+
+def test_a_crash_is_not_taken_for_a_refutation(capsys):
+    program = click.Group(commands=[click.Command("crash", callback=lambda: 1 / 0)])
+    with pytest.raises(SystemExit) as stop:
+        run_program(program, ["crash"])
+    assert stop.value.code == 70 and "ZeroDivisionError" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("package", "arguments"),
+    [
+        (DYNAMICS, ["stages", "--delta", "1e-60", "--regularizer", "log"]),
+        (PROOFS, ["lemmas", "entropy", "--examples", "1e6", "--json"]),
+    ],
+)
+def test_ctrl_c_is_one_line_and_no_verdict(package, arguments):
+    # A timer of CPU time lands in the work however busy the machine is.
+    before = (
+        "import signal\n"
+        f"signal.signal({signal.SIGVTALRM}, signal.default_int_handler)\n"
+        f"signal.setitimer(signal.ITIMER_VIRTUAL, {1.5 if package == PROOFS else 0.5})"
+    )
+    done = start(package, arguments, before)
+    assert (done.returncode, done.stdout, done.stderr.strip()) == (130, "", "error: interrupted")
