@@ -82,6 +82,9 @@ def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: st
     if not any(math.isfinite(_number(row.get(y))) for row in rows):
         raise InputError(f"the column {y!r} holds no numbers to plot")
     is_numeric = _is_numeric(rows, x)
+    # One point that has converged to 0 must not flatten the others.
+    nonzero = [row for row in rows if _number(row.get(y)) != 0]
+    scale = _scale(nonzero, y)
     places = {text: n for n, text in enumerate(dict.fromkeys(str(row.get(x)) for row in rows))}
     for members, colour, marker in zip(series, cycle(COLOURS), cycle(_MARKERS)):
         if is_numeric and not _given(members, x):
@@ -94,19 +97,27 @@ def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: st
         )
         line = "-" if is_numeric else "none"
         axes.plot(*zip(*points, strict=True), color=colour, marker=marker, ms=4, linestyle=line)
+        if scale == "log":
+            for place in (place for place, value in points if value == 0):
+                _mark_zero(axes, place, colour)
     if is_numeric:
         axes.set_xscale(_scale(rows, x))
     else:
         names = [plain(abbreviate(text, 20)) for text in places]
         axes.set_xticks(range(len(names)), names, rotation=30, ha="right", rotation_mode="anchor")
         axes.set_xlim(-0.5, len(names) - 0.5)
-    axes.set(xlabel=_symbol(x), ylabel=_symbol(y), yscale=_scale(rows, y))
+    axes.set(xlabel=_symbol(x), ylabel=_symbol(y), yscale=scale)
+
+
+def _mark_zero(axes: Axes, place: float, colour: str) -> None:
+    foot = ("data", "axes fraction")
+    axes.annotate("0", (place, 0.01), xycoords=foot, color=colour, ha="left", va="bottom")
 
 
 def _scale(rows: Sequence[Row], name: str) -> str:
     """A log axis would hide a 0."""
     values = [value for row in rows if math.isfinite(value := _number(row.get(name)))]
-    return "log" if 0 < 8 * min(values) <= max(values) else "linear"
+    return "log" if values and 0 < 8 * min(values) <= max(values) else "linear"
 
 
 def _given(rows: Sequence[Row], name: str) -> list[Any]:

@@ -141,7 +141,8 @@ def test_a_sweep_hides_neither_a_zero_nor_a_rule_without_the_parameter():
     rows = [{"algorithm": "ogda", "eta": eta, "gap": gap} for eta, gap in [(1, "0"), (2, "1e-9")]]
     rows += [{"algorithm": "rm+", "eta": None, "gap": "1/4"}]
     (axes,) = plot_sweep(rows).axes
-    assert axes.get_yscale() == "linear"
+    assert axes.get_yscale() == "log"
+    assert [(text.get_text(), text.xy[0]) for text in axes.texts] == [("0", 1)]
     assert [list(line.get_ydata()) for line in axes.lines] == [[0, 1e-9], [0.25, 0.25]]
 
 
