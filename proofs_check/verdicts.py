@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from proofs_check.numerals import exact_text
+from proofs_check.tables import Table, Tabular
 
 Progress = Callable[[int, int | None], object]
 """Called now and then with the work done, and with the whole if that is known."""
@@ -54,14 +55,17 @@ def _to_json(value: Any) -> object:
     return value if isinstance(value, int | str) else getattr(value, "name", repr(value))
 
 
-@dataclass(frozen=True)
-class Check:
+@dataclass(frozen=True, repr=False)
+class Check(Tabular):
     """One named statement, its verdict, and how that was reached or why it was not."""
 
     name: str
     verdict: Verdict
     reason: str
     witness: Witness | None = None
+
+    def tables(self) -> list[Table]:
+        return [[(self.name, self.verdict, self.reason)]]
 
     def to_json(self) -> dict[str, object]:
         return {
