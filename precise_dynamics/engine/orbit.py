@@ -13,7 +13,7 @@ from precise_dynamics.engine.dynamics import Dynamics, Round, Watch
 from precise_dynamics.engine.leaps.fit import MAX_ACCURACY, LeapFitter
 from precise_dynamics.engine.leaps.forecast import GuardForecast
 from precise_dynamics.engine.pace import Pace, Progress
-from precise_dynamics.engine.precision import SPARE_BITS, Precision, first_guard
+from precise_dynamics.engine.precision import SPARE_BITS, Precision, first_guard, shadow_guard
 from precise_dynamics.engine.proved_walker import ProvedWalker
 from precise_dynamics.engine.record import Record
 from precise_dynamics.engine.setup import Setup
@@ -81,6 +81,8 @@ class Orbit:
         self.target = digits_to_bits(digits) + SPARE_BITS
         self._records, self._leaps = record, leaps
         self._forecast = GuardForecast(MAX_ACCURACY - self.target, horizon, self.limits.seconds)
+        self._cycles_end = 0
+        """A round by which whole cycles have been leapt, so that the mean rate is a guide."""
         self._lock = threading.RLock()
         usual = first_guard(self.dynamics, self.target, horizon)
         self.restart(usual if guard is None else guard, exact=False)
@@ -131,15 +133,13 @@ class Orbit:
         """Return the first round from start to stop that meets the watch. None is skipped."""
 
         def search() -> int | None:
-            walker = self._walk_to(start)
-            # Only the front adds checkpoints, so it takes over from where it stands.
-            if walker is not self.front and self._walk(walker, min(stop, self.front.t), watch):
-                return walker.t
-            if stop > self.front.t or walker is self.front:
-                walker = self._cursor = self.front
-                if self._walk(walker, stop, watch):
+            t = start
+            while t < stop:
+                walker = self._walk_to(t)
+                if self._walk(walker, min(stop, self._next_leap(walker) or stop), watch):
                     return walker.t
-            return stop if walker.meets(watch) else None
+                t = walker.t
+            return stop if self._walk_to(stop).meets(watch) else None
 
         return self._retrying(search) if start <= stop else None
 
@@ -194,22 +194,41 @@ class Orbit:
         if not is_lost:
             return min(ceiling, 2 * guard)
         if self._cursor.stepped < t // 2:
-            if not self._cursor.can_leap:
-                return min(ceiling, 2 * guard)
-            return min(ceiling, self._forecast.after_loss(guard, self._cursor.proved_to))
+            return min(ceiling, self._guard_for_leaps(guard))
         return min(ceiling, max(3 * guard // 2, min(8 * guard, 5 * needed // 4)))
+
+    def _guard_for_leaps(self, guard: int) -> int:
+        """Try a shadow. If cycles cost digits even then, as a clip's do, pay for them."""
+        t = self._cursor.proved_to
+        self._cycles_end = self._cycles_end or t
+        if not self._cursor.can_leap:
+            return 2 * guard
+        with_shadow = shadow_guard(self.dynamics, self.target, self.horizon)
+        if guard < with_shadow <= self._forecast.most:
+            return with_shadow
+        return self._forecast.after_loss(guard, t)
+
+    def _around(self, t: int) -> tuple[Checkpoint, Checkpoint]:
+        """Return the checkpoints on both sides of a past round. A leap is kept with its end."""
+        after = bisect.bisect(self._checkpoints, t, key=lambda c: c.t)
+        nearest, *later = self._checkpoints[after - 1 : after + 1]
+        return nearest, later[0] if later else self.front.checkpoint()
+
+    def _next_leap(self, walker: Walker) -> int | None:
+        """Return the round at which a replay should look again for a kept leap or the front."""
+        if walker is self.front:
+            return None
+        later = self._around(walker.t)[1]
+        return later.leap.origin if later.leap and later.leap.origin > walker.t else later.t
 
     def _walk_to(self, t: int) -> Walker:
         if t >= self.front.t:
             self._cursor = self.front
         else:
-            after = bisect.bisect(self._checkpoints, t, key=lambda c: c.t)
-            nearest, *later = self._checkpoints[after - 1 : after + 1]
-            # A leap is kept with the checkpoint at its end.
-            leap = (later[0] if later else self.front.checkpoint()).leap
-            if leap is not None and leap.origin < t:
-                nearest = leap.checkpoint(t)
-            if not nearest.t <= self._cursor.t <= t:
+            nearest, later = self._around(t)
+            if later.leap is not None and later.leap.origin <= t:
+                self._cursor = self._new_walker(later.leap.checkpoint(t))
+            elif not nearest.t <= self._cursor.t <= t:
                 self._cursor = self._new_walker(nearest)
         self._walk(self._cursor, t, None)
         return self._cursor
@@ -226,6 +245,8 @@ class Orbit:
                 return True
             aim = stop if watch is None else walker.t
             seconds = pace.seconds_needed(walker.t, aim, walker.stepping_ends(aim))
+            if self._cycles_end and walker is self.front and walker.t > self._cycles_end:
+                seconds = max(seconds, pace.seconds_at_mean_rate(walker.t, aim))
             is_late = seconds > self.limits.seconds
             if watch is None and is_late:
                 raise self._too_long(walker.t, stop, seconds)
@@ -245,7 +266,7 @@ class Orbit:
         self._checkpoints.append(self.front.checkpoint())
         size = width(self.dynamics.state) * (self.front.bits + 1000) + 1
         if (leap := self._checkpoints[-1].leap) is not None:
-            size *= 1 + leap.curve.degree
+            size *= 1 + leap.fit.curve.degree
         if len(self._checkpoints) > min(_MAX_CHECKPOINTS, max(16, _CHECKPOINT_BITS // size)):
             self._checkpoints, self._spacing = self._checkpoints[::2], 2 * self._spacing
 

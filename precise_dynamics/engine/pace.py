@@ -14,7 +14,11 @@ class Pace:
         """No forecast is made in the first `patience` seconds."""
         self.patience, self.progress = patience, progress
         self.started = self._reported = self._window_start = time.thread_time()
-        self._window_round = t
+        self._first_round = self._window_round = t
+
+    def seconds_at_mean_rate(self, t: int, stop: int) -> int:
+        elapsed = int(time.thread_time() - self.started)
+        return elapsed * (stop - self._first_round) // max(1, t - self._first_round)
 
     def seconds_needed(self, t: int, stop: int, stepping_ends: int) -> int:
         """Return the time that the whole job will take, once that can be judged, or else 0."""

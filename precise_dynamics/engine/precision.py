@@ -11,8 +11,8 @@ from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.leaps import LeapFitter
 from precise_dynamics.engine.tangents import Tangents
-from precise_dynamics.numbers.balls import binary_exponent
 from precise_dynamics.learners.mirror import RegularizedRule
+from precise_dynamics.numbers.balls import binary_exponent
 
 # Rounding a ball's midpoint to the digits asked for must leave it within one unit.
 SPARE_BITS = 8
@@ -33,6 +33,13 @@ def first_guard(dynamics: Dynamics, target: int, horizon: int) -> int:
     return 40 + 2 * (horizon.bit_length() + size_bits(dynamics)) + _plain_bits(target)
 
 
+def shadow_guard(dynamics: Dynamics, target: int, horizon: int) -> int:
+    """Return guard bits for a shadow, which needs the error's square to be negligible."""
+    size = horizon.bit_length() + size_bits(dynamics)
+    needed = 2 * (_plain_bits(target) + 2 * size) + size + 24 - target
+    return max(needed, first_guard(dynamics, target, horizon) + 32)
+
+
 class Precision:
     """Results need `target` bits, and the walkers work with `guard` more."""
 
@@ -46,6 +53,9 @@ class Precision:
         self.starts_exact = exact and all(
             map(self.rationals.can_run, (dynamics.start, dynamics.step(record=True, watch=None)))
         )
+        usual = first_guard(dynamics, target, horizon)
+        self.shadows = usual < guard <= shadow_guard(dynamics, target, horizon)
+        """A shadow is too slow to try first, and a run that needs more bits is truly chaotic."""
         self._leaps = leaps
         self._size = horizon.bit_length() + size_bits(dynamics)
         self._plain = min(_plain_bits(target), guard // 2)

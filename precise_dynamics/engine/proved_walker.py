@@ -5,6 +5,7 @@ plain balls while their growth is small, then Jacobians; and leaps wherever they
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.engine.dynamics import Watch
 from precise_dynamics.engine.ellipsoid import ErrorEllipsoid
-from precise_dynamics.engine.leaps import Leap, LeapSchedule
+from precise_dynamics.engine.leaps import Leap, LeapSchedule, Shadow
 from precise_dynamics.engine.precision import Precision
 from precise_dynamics.engine.walker import Checkpoint, Played, Walker
 from precise_dynamics.errors import Undecided
@@ -24,6 +25,8 @@ from precise_dynamics.tracing.program import Program
 # Jacobians of more numbers than this cost more than extra precision does.
 _MAX_TRACKED = 1200
 _SHORTEST_TRACKED = 4
+# A shadow that is this much wider than the box has met a lasting kink, and starts afresh.
+_SHADOW_SLACK_BITS = 32
 
 
 class _Band(NamedTuple):
@@ -51,6 +54,7 @@ class ProvedWalker(Walker):
         """Bits a round, in the last plain block."""
         self._plain_until = self._plain_rounds = 0
         self.leap: Leap | None = checkpoint.leap if checkpoint else None
+        self._shadow: Shadow | None = None
         self.can_leap = precision.leap_fitter is not None
 
     @cached_property
@@ -80,6 +84,8 @@ class ProvedWalker(Walker):
             if self.leap is not None:
                 self.t, is_met = self.leap.cross(self.t, stop, watch, self.record)
                 self.state, self.error = self.leap.enclose(self.t, self.t), None
+                if self.t == self.leap.end and self.precision.shadows:
+                    self._tighten(self.leap)
             else:
                 is_met = self._advance_block(stop, watch)
             if not _is_within(self.state, self.precision.tolerance):
@@ -90,6 +96,19 @@ class ProvedWalker(Walker):
 
     def stepping_ends(self, stop: int) -> int:
         return self.t if self.leap else self.schedule.stepping_ends(self.t, stop)
+
+    def _tighten(self, leap: Leap) -> None:
+        """At a leap's end, take the shadow's enclosure where it is narrower, or start a shadow."""
+        if self._shadow is not None:
+            with suppress(Undecided):
+                found, lost = self._shadow.follow(leap), self.precision.bits_lost
+                if lost(found) < lost(self.state) + _SHADOW_SLACK_BITS:
+                    self.state = [
+                        min(pair, key=arb.rad) for pair in zip(self.state, found, strict=True)
+                    ]
+                    return
+        assert self.precision.leap_fitter is not None
+        self._shadow = Shadow(self.precision.leap_fitter, self.t, self.state)
 
     def _advance_exactly(self, stop: int, watch: Watch | None) -> bool:
         step = self.dynamics.step(record=False, watch=watch)

@@ -35,6 +35,12 @@ class Curve:
         span = middle + reach
         return [v + slope(span) * reach for v, slope in zip(values, self._slopes, strict=True)]
 
+    def distance(self, other: "Curve", radius: int) -> arb:
+        """Bound every |P(t) − Q(t)| on the complex disc |t| ≤ radius."""
+        pairs = zip(self._polynomials, other._polynomials, strict=True)
+        sizes = [arb_poly(list(map(arb.abs_upper, (p - q).coeffs()))) for p, q in pairs]
+        return max(size(arb(radius)).abs_upper() for size in sizes)
+
     def on_disc(self, radius: int) -> list[acb]:
         """Enclose P on the complex disc |t| ≤ radius."""
         pairs = zip(self.origin, self._spreads, strict=True)

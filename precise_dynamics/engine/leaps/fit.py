@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from flint import arb
+from flint import acb, arb
 
 from precise_dynamics.arithmetics.complex_balls import ComplexBalls, is_analytic
 from precise_dynamics.arithmetics.real_balls import RealBalls
@@ -93,10 +93,10 @@ class LeapFitter:
     def in_motion(self, state: Sequence[arb], radius: int, shortest: int) -> Fit | None:
         """Fit a polynomial, on the disc within this radius that gives the longest leap."""
         regime, degree = self._regime(state), self.degree
-        curve = self._curve(state, regime, radius)
+        curve = self.curve(state, regime, radius)
         best: tuple[int, int, list[arb]] | None = None
         while radius > (shortest if best is None else best[0]) << self._gain:
-            if (bounds := self._defect_bounds(curve, regime, radius)) is not None:
+            if (bounds := self.defect_bounds(curve.on_disc(radius + 1), regime)) is not None:
                 ratio = 2.0 ** min(-1, -self._excess_bits(curve.origin, bounds) / degree)
                 length = _scaled(radius, ratio) - degree
                 if length > (shortest if best is None else best[0]):
@@ -120,7 +120,7 @@ class LeapFitter:
         gain = max(0.0, math.log2(radius) + math.log2(2 * math.e / self.degree))
         return (self.balls.bits + int(self.degree * gain)) // 128 * 128 + 128
 
-    def _curve(self, state: Sequence[arb], regime: Regime, radius: int) -> Curve:
+    def curve(self, state: Sequence[arb], regime: Regime, radius: int) -> Curve:
         """Follow the midpoint's orbit. Its first half damps the fast mode that optimism adds."""
         bits = self._orbit_bits(radius)
         if bits not in self._orbit_balls:
@@ -132,9 +132,8 @@ class LeapFitter:
                 orbit.append(step(orbit[-1])[0])
         return Curve(orbit[self.degree :], bits, self.balls.bits)
 
-    def _defect_bounds(self, curve: Curve, regime: Regime, radius: int) -> list[arb] | None:
-        """Return M, if the defect is proved analytic on the disc."""
-        boxes = curve.on_disc(radius + 1)
+    def defect_bounds(self, boxes: list[acb], regime: Regime) -> list[arb] | None:
+        """Return M for any curve that stays in the boxes, if the map is proved analytic there."""
         try:
             (images,) = self.complex_balls.compile(regime.step)(boxes)
         except Undecided:

@@ -14,7 +14,7 @@ _CLEAR_FALL = 0.05
 
 
 class GuardForecast:
-    """Each cycle costs bits, so the round reached grows like a power of the guard."""
+    """Where each cycle costs bits, the round reached grows like a power of the guard."""
 
     def __init__(self, most: int, horizon: int, seconds: int) -> None:
         """Leaps can have at most `most` guard bits."""

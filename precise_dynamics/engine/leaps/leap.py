@@ -7,7 +7,7 @@ from flint import arb
 
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics, Watch
-from precise_dynamics.engine.leaps.curve import Curve
+from precise_dynamics.engine.leaps.fit import Fit
 from precise_dynamics.engine.record import Record, round_numbers
 from precise_dynamics.engine.walker import Checkpoint, is_met
 from precise_dynamics.errors import Undecided
@@ -24,14 +24,14 @@ class Leap:
 
     dynamics: Dynamics
     balls: RealBalls
-    curve: Curve
+    fit: Fit
     error: list[arb]
     origin: int
     end: int
 
     def enclose(self, first: int, last: int) -> list[arb]:
         """Enclose the states of all rounds from first to last."""
-        values = self.curve.over(first - self.origin, last - self.origin)
+        values = self.fit.curve.over(first - self.origin, last - self.origin)
         return [value + error for value, error in zip(values, self.error, strict=True)]
 
     def checkpoint(self, t: int) -> Checkpoint:
@@ -76,7 +76,7 @@ class Leap:
 
         def gap(t: int) -> arb:
             if t not in rows:
-                rows[t] = observe(self.curve.over(t - self.origin, t - self.origin))[0]
+                rows[t] = observe(self.fit.curve.over(t - self.origin, t - self.origin))[0]
             return rows[t][0].mid()
 
         even = {first + (last - first) * index // count for index in range(count + 1)}

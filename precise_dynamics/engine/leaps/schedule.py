@@ -108,7 +108,7 @@ class LeapSchedule:
 
     def _leap(self, fitter: LeapFitter, fit: Fit, t: int, length: int, error: list[arb]) -> Leap:
         self._landed, self._rest = t + length, RestForecast()
-        return Leap(fitter.dynamics, fitter.balls, fit.curve, error, t, t + length)
+        return Leap(fitter.dynamics, fitter.balls, fit, error, t, t + length)
 
     def _fail(self, t: int, cost: int) -> None:
         self._wasted += cost

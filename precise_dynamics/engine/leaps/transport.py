@@ -6,6 +6,7 @@ from flint import arb, arb_mat
 
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.engine.leaps.fit import Fit
+from precise_dynamics.errors import Undecided
 
 # A leap may multiply the error by the square of its length and this much more.
 _GROWTH_ALLOWED = 2**16
@@ -19,17 +20,13 @@ def bound_error(
     The error is first assumed to stay in a tube. If the bound that follows is inside the
     tube, the assumption holds, by induction on the rounds.
     """
-    inherited = [_around_zero(a - b) for a, b in zip(state, fit.curve.origin, strict=True)]
+    inherited = [around_zero(a - b) for a, b in zip(state, fit.curve.origin, strict=True)]
     length = fit.length
-    while length >= shortest:
+    while (found := _longest_in_regime(fit, length, shortest, balls, tolerance)) is not None:
+        length, span, on_curve = found
         tube = [
-            _around_zero(256 * (e + length * d)) for e, d in zip(inherited, fit.defect, strict=True)
+            around_zero(256 * (e + length * d)) for e, d in zip(inherited, fit.defect, strict=True)
         ]
-        span = fit.curve.over(0, length)
-        on_curve = _strays(fit, span, balls)
-        if on_curve is None or not all(stray < 4 * tolerance for stray in on_curve):
-            length //= 2
-            continue
         for _ in range(3):
             region = [value + margin for value, margin in zip(span, tube, strict=True)]
             linear = _linearized(fit, region, on_curve, balls)
@@ -45,12 +42,44 @@ def bound_error(
     return None
 
 
+def bound_within(
+    fit: Fit, span: list[arb], states: list[arb], inherited: list[arb], balls: RealBalls
+) -> list[arb]:
+    """Bound the error from a curve that stays in `span`, if the true state stays in `states`."""
+    on_curve = _strays(fit, span, balls)
+    region = [a.union(b) for a, b in zip(span, states, strict=True)]
+    if on_curve is not None and (linear := _linearized(fit, region, on_curve, balls)):
+        length, error = _accumulate(*linear, list(map(around_zero, inherited)), fit.length)
+        if length == fit.length:
+            return error
+    raise Undecided("the error is not bounded over the whole leap")
+
+
+def _longest_in_regime(
+    fit: Fit, length: int, shortest: int, balls: RealBalls, tolerance: arb
+) -> tuple[int, list[arb], list[arb]] | None:
+    """Return nearly the most rounds in which no weight changes its role along the curve.
+
+    With them come the curve's range, and θ − θ₀ on it.
+    """
+    found, too_long = None, length + 1
+    while length >= shortest and (found is None or (too_long - found[0] - 1) << 10 > too_long):
+        span = fit.curve.over(0, length)
+        strays = _strays(fit, span, balls)
+        if strays is not None and all(stray < 4 * tolerance for stray in strays):
+            found = length, span, strays
+        else:
+            too_long = length
+        length = ((found[0] if found else 0) + too_long) // 2
+    return found
+
+
 def _strays(fit: Fit, region: list[arb], balls: RealBalls) -> list[arb] | None:
     """Enclose θ − θ₀ in the region, if the removed clips are idle there."""
     pinned, idle = balls.compile(fit.regime.checks)(region)
     if not all(0 <= value <= 1 for value in idle):
         return None
-    return [_around_zero(weight - end) for weight, end in zip(pinned, fit.regime.ends, strict=True)]
+    return [around_zero(weight - end) for weight, end in zip(pinned, fit.regime.ends, strict=True)]
 
 
 def _linearized(
@@ -76,8 +105,8 @@ def _linearized(
             if all(map(arb.is_finite, row)):
                 moves[dimension + index], strays[index] = row, on_curve[index]
         jacobian = _sizes(slopes) * _sizes(arb_mat(moves))
-    added = slopes * _column([arb(0)] * dimension + strays)
-    added += _column([_around_zero(defect) for defect in fit.defect])
+    added = slopes * column([arb(0)] * dimension + strays)
+    added += column([around_zero(defect) for defect in fit.defect])
     is_finite = all(map(arb.is_finite, [*entries, *jacobian.entries(), *added.entries()]))
     return (jacobian, added) if is_finite else None
 
@@ -89,12 +118,12 @@ def _accumulate(
 
     `power` encloses every product of that many Jacobians, and `added` what they add.
     """
-    first = (jacobian * _column(inherited) + added).entries()
+    first = (jacobian * column(inherited) + added).entries()
     error = [a.union(b) for a, b in zip(inherited, first, strict=True)]
     ceiling = sum(e.abs_upper() for e in error) * _GROWTH_ALLOWED * length**2
     power, covered = jacobian, 1
     while covered < length:
-        later = (power * _column(error) + added).entries()
+        later = (power * column(error) + added).entries()
         if not all(entry.rad() <= ceiling for entry in later):
             return covered, error
         error = [a.union(b) for a, b in zip(error, later, strict=True)]
@@ -103,7 +132,7 @@ def _accumulate(
     return length, error
 
 
-def _around_zero(value: arb) -> arb:
+def around_zero(value: arb) -> arb:
     return arb(0, value.abs_upper())
 
 
@@ -111,5 +140,5 @@ def _sizes(matrix: arb_mat) -> arb_mat:
     return arb_mat(matrix.nrows(), matrix.ncols(), list(map(arb.abs_upper, matrix.entries())))
 
 
-def _column(entries: list[arb]) -> arb_mat:
+def column(entries: list[arb]) -> arb_mat:
     return arb_mat(len(entries), 1, entries)
