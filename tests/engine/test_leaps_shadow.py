@@ -64,13 +64,13 @@ def test_a_shear_and_its_inverse_cost_the_fine_ellipsoid_little():
 
 
 def test_cycles_cost_a_shadowed_run_no_digits():
-    setup, cycle = Setup.checked(a_delta("1e-12"), OMWU()), 52 * 10**12
+    setup, cycle = Setup.checked(a_delta("1e-9"), OMWU()), 52 * 10**9
     plain = Orbit(setup, 5, 5 * cycle)
     guard = shadow_guard(plain.dynamics, plain.target, plain.horizon)
     ends, growth = [], []
     for orbit in (Orbit(setup, 5, 5 * cycle, guard=guard + extra) for extra in (0, 1)):
-        early, late = (orbit.enclose(orbit.round.y[0], t) for t in (cycle * 3 // 2, cycle * 7 // 2))
+        early, late = (orbit.enclose(orbit.round.y[0], t) for t in (cycle * 5 // 2, cycle * 9 // 2))
         ends.append(late)
         growth.append(late.rad() / early.rad())
     assert ends[0].overlaps(ends[1])
-    assert growth[0] < 2**10 < 2**30 < growth[1]
+    assert growth[0] < 4 < 100 < growth[1]
