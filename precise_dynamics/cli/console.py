@@ -1,10 +1,12 @@
 """What both programs share: exit statuses, tables, JSON and the progress bar."""
 
+import _thread
 import importlib
 import io
 import json
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -52,7 +54,8 @@ def run_program(program: click.Group, arguments: Sequence[str] | None = None) ->
         # Redirected output on Windows is in a code page that has no δ.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        sys.exit(program.main(arguments, program.name, standalone_mode=False) or 0)
+        with _repeating_lost_interrupts():
+            sys.exit(program.main(arguments, program.name, standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(BAD_INPUT)
@@ -99,6 +102,24 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def _repeating_lost_interrupts() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in a garbage-collection callback, such as Hypothesis's."""
+    usual = sys.unraisablehook
+
+    def hook(lost: "sys.UnraisableHookArgs") -> None:
+        if isinstance(lost.exc_value, KeyboardInterrupt):
+            threading.Timer(0.02, _thread.interrupt_main).start()
+        else:
+            usual(lost)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import click
 
-from precise_dynamics.cli.console import json_option, print_json, print_table
+from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
 from precise_dynamics.cli.game_options import game_from_options, game_options
 from precise_dynamics.numbers.exact import abbreviate, fraction_text, short_fraction, to_fraction
 
@@ -22,7 +22,8 @@ def command(
     The value is the row player's loss or payoff, as the game was given.
     """
     chosen = game_from_options(delta, losses, payoffs, game)
-    equilibrium = chosen.equilibrium()
+    with progress_bar("solving"):
+        equilibrium = chosen.equilibrium()
     meaning = "payoff" if chosen.given_as_payoffs else "loss"
     # An irrational value is shown as a rational times the game's scale.
     value, scale = equilibrium.value, ""

@@ -101,8 +101,12 @@ def legend_below(figure: Figure, panels: Iterable[Axes], note: str | None = None
 def save_figure(figure: Figure, path: PathLike, *, dpi: int = 200) -> None:
     """Write a PNG, PDF or SVG file, whole or not at all."""
     suffix = check_writable(path, SUFFIXES).suffix.lower()
-    with replacing(path) as scratch, matplotlib.rc_context(_SETTINGS):
-        figure.savefig(scratch, dpi=dpi, metadata=_METADATA.get(suffix))
+    # On a full disk, matplotlib's PDF writer buries the error under one of its own.
+    image = io.BytesIO()
+    with matplotlib.rc_context(_SETTINGS):
+        figure.savefig(image, format=suffix[1:], dpi=dpi, metadata=_METADATA.get(suffix))
+    with replacing(path) as scratch:
+        scratch.write_bytes(image.getvalue())
 
 
 def plain(text: object) -> str:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from precise_dynamics.cli.console import json_option
+from precise_dynamics.cli.console import json_option, progress_bar
 from proofs_check.cli.options import (
     RegularizerCommand,
     constants_options,
@@ -24,6 +24,7 @@ def command(regularizer: str, as_json: bool, **constants: Any) -> int:
     """
     from proofs_check.assumptions import check_assumptions
 
-    result = check_assumptions(regularizer, **constants)
+    with progress_bar("proving"):
+        result = check_assumptions(regularizer, **constants)
     print_result(result, as_json)
     return result.verdict.exit_status

@@ -1,6 +1,6 @@
 import click
 
-from precise_dynamics.cli.console import json_option, print_json, print_table
+from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
 from proofs_check.cli.options import RegularizerCommand, time_limit_option
 
 
@@ -16,7 +16,8 @@ def command(regularizer: str, latex: bool, time_limit: str, as_json: bool) -> in
     """
     from proofs_check.derivation import derive
 
-    result = derive(regularizer, time_limit=time_limit)
+    with progress_bar("solving"):
+        result = derive(regularizer, time_limit=time_limit)
     if as_json:
         print_json(result.to_json(latex))
     else:

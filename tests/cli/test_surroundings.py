@@ -58,34 +58,56 @@ def test_a_closed_pipe_ends_quietly(package, arguments):
 def test_a_full_stream_is_not_taken_for_a_refutation():
     with open("/dev/full", "w") as full:
         done = start(DYNAMICS, SOLVE, stdout=full)
-        assert done.returncode == 2 and done.stderr.count("\n") == 1
+        assert done.returncode == 2
+        assert done.stderr.count("\n") == 1
         assert start(DYNAMICS, ["solve", "--game", "nope"], stderr=full).returncode == 2
 
 
-def test_a_full_disk_keeps_the_older_file(tmp_path):
-    (tmp_path / "run.csv").write_text("older")
+@pytest.mark.parametrize(("option", "name"), [("--out", "run.csv"), ("--plot", "run.pdf")])
+def test_a_full_disk_keeps_the_older_file(tmp_path, option, name):
+    (tmp_path / name).write_text("older")
     done = start(
         DYNAMICS,
-        ["run", "--delta", "0.1", "--steps", "20", "--out", "run.csv"],
+        ["run", "--delta", "0.1", "--steps", "20", option, name],
         cwd=tmp_path,
         env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
     )
-    assert done.returncode == 2 and done.stderr.startswith("error: cannot write run.csv")
-    assert (tmp_path / "run.csv").read_text() == "older"
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith(f"error: cannot write {name}")
+    assert (tmp_path / name).read_text() == "older"
     assert not list(tmp_path.glob(".*"))
 
 
 def test_output_is_utf8_whatever_the_code_page():
     done = start(DYNAMICS, SOLVE, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
-    assert done.returncode == 0 and "≈" in done.stdout
+    assert done.returncode == 0
+    assert "≈" in done.stdout
 
 
 def test_a_crash_is_not_taken_for_a_refutation(capsys):
     program = click.Group(commands=[click.Command("crash", callback=lambda: 1 / 0)])
     with pytest.raises(SystemExit) as stop:
         run_program(program, ["crash"])
-    assert stop.value.code == 70 and "ZeroDivisionError" in capsys.readouterr().err
+    assert stop.value.code == 70
+    assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_ctrl_c_in_a_finalizer_is_not_lost():
+    before = """
+import click, signal, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+class Garbage:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+def work():
+    Garbage()
+    for _ in range(1000):
+        time.sleep(0.01)
+cli.program = click.Command("work", callback=work)
+"""
+    done = start(DYNAMICS, [], before)
+    assert (done.returncode, done.stderr.strip()) == (130, "error: interrupted")
 
 
 @pytest.mark.parametrize(
