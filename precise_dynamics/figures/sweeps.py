@@ -106,12 +106,15 @@ def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: st
         names = [plain(abbreviate(text, 20)) for text in places]
         axes.set_xticks(range(len(names)), names, rotation=30, ha="right", rotation_mode="anchor")
         axes.set_xlim(-0.5, len(names) - 0.5)
-    axes.set(xlabel=_symbol(x), ylabel=_symbol(y), yscale=scale)
+    if scale == "log":
+        axes.set_yscale("log", nonpositive="mask")
+    axes.set(xlabel=_symbol(x), ylabel=_symbol(y))
 
 
 def _mark_zero(axes: Axes, place: float, colour: str) -> None:
     foot = ("data", "axes fraction")
-    axes.annotate("0", (place, 0.01), xycoords=foot, color=colour, ha="left", va="bottom")
+    axes.annotate("0", (place, 0), xycoords=foot, color=colour, ha="center", va="bottom")
+    axes.set_ymargin(0.12)
 
 
 def _scale(rows: Sequence[Row], name: str) -> str:
