@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from flint import arb
 
-from precise_dynamics.engine.record import Floats
 from precise_dynamics.engine.tangents import ROUNDING, Jacobian
 from precise_dynamics.numbers.balls import binary_exponent
+from precise_dynamics.numbers.floats import Floats
 
 # Keeps every size, and its square, far from underflow.
 _FLOOR = 2.0**-200
@@ -34,7 +34,7 @@ class ErrorEllipsoid:
         return float(jacobian.spread.max() / reach)
 
     def advance(self, jacobian: Jacobian, image: Sequence[arb]) -> bool:
-        """Apply e ← Φe + r, where `image` encloses the centre's image. Fail past float64's range."""
+        """Apply e ← Φe + r, where `image` encloses the centre's image. Fail on overflow."""
         middle, size, slack = jacobian.middle, np.abs(jacobian.middle), self.slack
         spill = (jacobian.spread + self._radii(image)) * slack
         reach = size @ np.sqrt(self.shape.diagonal())

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from precise_dynamics.numbers.floats import Floats
+
 Part = tuple[NDArray[Any], Floats]
 """Rounds and their rows. Rounds past int64 are Python integers."""
 

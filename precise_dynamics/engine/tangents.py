@@ -13,8 +13,8 @@ import numpy as np
 from flint import arb
 
 from precise_dynamics.engine.dynamics import Dynamics
-from precise_dynamics.engine.record import Floats
 from precise_dynamics.numbers.balls import to_ball
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.tracing.derivatives import linearize
 from precise_dynamics.tracing.program import width
 from precise_dynamics.tracing.values import Value, is_constant
@@ -52,7 +52,7 @@ class Tangents:
         )
 
     def of_block(self, slopes: Sequence[arb], rounds: int, box: Floats) -> Jacobian:
-        """`box` bounds the entries of the errors that the Jacobian will act on, and is at most 1."""
+        """`box` bounds the entries of the errors that the Jacobian acts on, and is at most 1."""
         table = _enclosed(slopes).reshape(3, rounds, width(self.slopes), 1)
         multiply = self._as_a_tree if self.dynamics.dimension <= _SMALL else self._in_turn
         middle, spread = multiply(table, box)

@@ -12,13 +12,14 @@ from precise_dynamics.engine import snapshot
 from precise_dynamics.engine.iterate import Iterate, iterate_at
 from precise_dynamics.engine.orbit import Limits, Orbit
 from precise_dynamics.engine.pace import Progress
-from precise_dynamics.engine.record import Floats, Record, round_numbers
+from precise_dynamics.engine.record import Record, round_numbers
 from precise_dynamics.engine.replay import replay
 from precise_dynamics.engine.setup import Setup
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule, rule_name
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.numbers.floats import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

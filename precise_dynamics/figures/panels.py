@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
-from precise_dynamics.engine.record import Floats
 from precise_dynamics.figures.style import COLOURS, GREY, INK
 from precise_dynamics.figures.thinning import along_path, outline
+from precise_dynamics.numbers.floats import Floats
 
 POINT: dict[str, Any] = {"linestyle": "none", "zorder": 4, "clip_on": False}
 EQUILIBRIUM: dict[str, Any] = POINT | {

@@ -12,13 +12,13 @@ import numpy as np
 from precise_dynamics.analysis.stages import find_stages
 from precise_dynamics.engine.iterate import Iterate
 from precise_dynamics.engine.orbit import Orbit
-from precise_dynamics.engine.record import Floats
 from precise_dynamics.engine.setup import Setup
 from precise_dynamics.engine.trajectory import Trajectory
 from precise_dynamics.figures.recipe import Recipe
 from precise_dynamics.figures.thinning import along_path, outline
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL, OGDA, OMWU, Adaptive
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.parallel import report_progress
 
 if TYPE_CHECKING:

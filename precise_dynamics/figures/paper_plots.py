@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from precise_dynamics.engine.record import Floats
 from precise_dynamics.figures import panels
 from precise_dynamics.figures.paper import DELTA, EPSILON, ETA, Curves
 from precise_dynamics.figures.style import (
@@ -23,6 +22,7 @@ from precise_dynamics.figures.style import (
 )
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL
+from precise_dynamics.numbers.floats import Floats
 
 _LINE = "#3D4F63"
 _GAP_RANGES = {"log": (1e-5, 1.5), "linear": (-0.02, 0.52)}

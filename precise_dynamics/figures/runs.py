@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from precise_dynamics.engine.record import Floats
 from precise_dynamics.engine.trajectory import Trajectory
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.figures import panels
@@ -23,6 +22,7 @@ from precise_dynamics.figures.style import (
 from precise_dynamics.figures.sweeps import plot_sweep
 from precise_dynamics.learners import rule_options
 from precise_dynamics.numbers.exact import abbreviate, count_text
+from precise_dynamics.numbers.floats import Floats
 
 __all__ = ["plot_comparison", "plot_run", "plot_sweep", "save_figure"]
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from precise_dynamics.games.distance import EquilibriumSet
-    from precise_dynamics.games.polytope import Floats
+    from precise_dynamics.numbers.floats import Floats
 
 __all__ = ["Equilibrium", "Labels", "Matrix", "MatrixGame", "Scale", "a_delta", "duplicate"]
 

@@ -1,1 +1,1 @@
-"""Exact input, printed output, and the arithmetics that rules run in."""
+"""Exact input, balls, float64 arrays and printed digits."""

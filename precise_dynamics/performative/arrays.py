@@ -6,15 +6,13 @@ Inside the package a batch of vectors has one row for each coordinate and one co
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, abbreviate, to_fraction
-
-Array: TypeAlias = NDArray[np.float64]
+from precise_dynamics.numbers.floats import Floats
 
 LARGEST = 10**150
 """The square of a larger number would overflow."""
@@ -41,12 +39,12 @@ def positive_number(value: Exact, name: str, *, or_zero: bool = False) -> Fracti
     return number
 
 
-def column(values: Any) -> Array:
+def column(values: Any) -> Floats:
     """Return one vector as a batch of one."""
     return np.array(values, dtype=float).reshape(-1, 1)
 
 
-def checked(values: Any, shape: tuple[int, ...], name: str) -> Array:
+def checked(values: Any, shape: tuple[int, ...], name: str) -> Floats:
     """Return a copy of finite real numbers in a shape, whose first axis may be left out if 1."""
     try:
         if values is None or np.iscomplexobj(values) or np.ma.is_masked(values):
@@ -62,7 +60,7 @@ def checked(values: Any, shape: tuple[int, ...], name: str) -> Array:
     return array.reshape(shape)
 
 
-def not_finite(array: Array, name: str) -> InputError:
+def not_finite(array: Floats, name: str) -> InputError:
     return InputError(f"{name} is {'NaN' if np.isnan(array).any() else 'infinite'}")
 
 

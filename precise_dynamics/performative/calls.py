@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.performative.arrays import Array, checked
+from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.performative.arrays import checked
 from precise_dynamics.performative.draws import Draws
 
 
@@ -16,9 +17,9 @@ def call(
     vectorized: bool,
     shape: tuple[int, ...],
     name: str,
-    *batches: Array,
+    *batches: Floats,
     draws: Draws | None = None,
-) -> Array:
+) -> Floats:
     """Call a function on whole batches or run by run. `shape` is that of one run's result."""
     try:
         if vectorized:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from precise_dynamics.performative.arrays import Array
+from precise_dynamics.numbers.floats import Floats
 
 MAX_SEED = 2**128
 # Not a power of two, which would make the transposition fight over cache lines.
@@ -24,15 +24,15 @@ class Draws:
         self.runs = len(self.generators)
         self._unused = {law: np.empty((0, self.runs)) for law in ("random", "standard_normal")}
 
-    def uniform(self, rows: int) -> Array:
+    def uniform(self, rows: int) -> Floats:
         """Return `rows` numbers for each run, uniform on [0, 1)."""
         return self._take("random", rows)
 
-    def normal(self, rows: int) -> Array:
+    def normal(self, rows: int) -> Floats:
         """Return `rows` standard normal numbers for each run."""
         return self._take("standard_normal", rows)
 
-    def _take(self, law: str, rows: int) -> Array:
+    def _take(self, law: str, rows: int) -> Floats:
         unused = self._unused[law]
         if len(unused) < rows:
             block = np.empty((self.runs, max(rows, _BLOCK)))

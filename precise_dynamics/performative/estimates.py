@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops
-from precise_dynamics.performative.arrays import Array
 from precise_dynamics.performative.kernels import Kernel
 
 _CACHED_NUMBERS = 2**16
@@ -14,11 +14,11 @@ _CACHED_NUMBERS = 2**16
 
 class Estimate(ABC):
     @abstractmethod
-    def learn(self, u: Array, y: Array, nu: float, ridge: float) -> None:
+    def learn(self, u: Floats, y: Floats, nu: float, ridge: float) -> None:
         """Take in the data y seen at u."""
 
     @abstractmethod
-    def pull_back(self, x: Array, block: slice, weights: Array) -> Array:
+    def pull_back(self, x: Floats, block: slice, weights: Floats) -> Floats:
         """Return Jᵀ·weights, where J is the estimate's derivative in a block of x."""
 
 
@@ -42,18 +42,18 @@ class Features(Model):
     count: int
 
     @abstractmethod
-    def encode(self, u: Array) -> Array:
+    def encode(self, u: Floats) -> Floats:
         """Return what `predict` and `update` need to know of u: by default, φ(u)."""
 
     @abstractmethod
-    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+    def pull_back(self, theta: Floats, x: Floats, block: slice, weights: Floats) -> Floats:
         """Return the gradient of weightsᵀ·Θ·φ in a block of x."""
 
-    def predict(self, theta: Array, code: Array) -> Array:
+    def predict(self, theta: Floats, code: Floats) -> Floats:
         """Return Θ·φ(u)."""
         return loops.predict(theta, code)
 
-    def update(self, theta: Array, keep: float, gain: Array, code: Array) -> None:
+    def update(self, theta: Floats, keep: float, gain: Floats, code: Floats) -> None:
         """Make Θ the coefficients of keep·f + gain·K(u, ·)."""
         loops.update(theta, keep, gain, code)
 
@@ -79,15 +79,15 @@ class ExactModel(Model):
 
 
 class _FeatureEstimate(Estimate):
-    def __init__(self, features: Features, theta: Array) -> None:
+    def __init__(self, features: Features, theta: Floats) -> None:
         self.features, self.theta = features, theta
 
-    def learn(self, u: Array, y: Array, nu: float, ridge: float) -> None:
+    def learn(self, u: Floats, y: Floats, nu: float, ridge: float) -> None:
         code = self.features.encode(u)
         residual = y - self.features.predict(self.theta, code)
         self.features.update(self.theta, 1 - nu * ridge, nu * residual, code)
 
-    def pull_back(self, x: Array, block: slice, weights: Array) -> Array:
+    def pull_back(self, x: Floats, block: slice, weights: Floats) -> Floats:
         return self.features.pull_back(self.theta, x, block, weights)
 
 
@@ -98,7 +98,7 @@ class _ExactEstimate(Estimate):
         self.kernel, self.count = kernel, 0
         self.points, self.weights = np.zeros((size, runs, 64)), np.zeros((data_size, runs, 64))
 
-    def learn(self, u: Array, y: Array, nu: float, ridge: float) -> None:
+    def learn(self, u: Floats, y: Floats, nu: float, ridge: float) -> None:
         if self.count == self.points.shape[2]:
             room = [(0, 0), (0, 0), (0, self.count)]
             self.points, self.weights = np.pad(self.points, room), np.pad(self.weights, room)
@@ -109,14 +109,14 @@ class _ExactEstimate(Estimate):
         self.points[:, :, self.count] = u
         self.count += 1
 
-    def pull_back(self, x: Array, block: slice, weights: Array) -> Array:
+    def pull_back(self, x: Floats, block: slice, weights: Floats) -> Floats:
         jacobian = np.empty((len(weights), block.stop - block.start, x.shape[1]))
         for runs, gaps in self._pieces(x):
             for k, slopes in enumerate(self.kernel.slopes(gaps, block)):
                 jacobian[:, k, runs] = loops.long_sums(self.weights, runs.start, slopes)
         return loops.combine(jacobian, weights)
 
-    def _pieces(self, x: Array) -> Iterator[tuple[slice, Array]]:
+    def _pieces(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
         """Yield the gaps, for as many runs at a time as the processor's cache holds."""
         width = max(1, _CACHED_NUMBERS // (len(x) * (self.count + 1)))
         for first in range(0, x.shape[1], width):

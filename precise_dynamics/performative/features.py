@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops, waves
-from precise_dynamics.performative.arrays import Array
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.estimates import Features
 from precise_dynamics.performative.kernels import Kernel, Periodic
@@ -31,10 +31,10 @@ class LinearFeatures(Features):
     def __init__(self, actions: JointSet) -> None:
         self.count = actions.size
 
-    def encode(self, u: Array) -> Array:
+    def encode(self, u: Floats) -> Floats:
         return u
 
-    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+    def pull_back(self, theta: Floats, x: Floats, block: slice, weights: Floats) -> Floats:
         return loops.combine(theta, weights)[block]
 
 
@@ -48,12 +48,12 @@ class AffineFeatures(Features):
         self.mean, scales = actions.moments()
         self.scales = np.where(scales > 0, scales, 1)
 
-    def encode(self, u: Array) -> Array:
+    def encode(self, u: Floats) -> Floats:
         features = np.ones((self.count, u.shape[1]))
         features[:-1] = (u - self.mean) / self.scales
         return features
 
-    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+    def pull_back(self, theta: Floats, x: Floats, block: slice, weights: Floats) -> Floats:
         return loops.combine(theta, weights)[block] / self.scales[block]
 
 
@@ -87,16 +87,16 @@ class FourierFeatures(Features):
             speeds = 2 * np.pi * ((rows + 1) // 2) / self.periods[k]
             self.derived.append((swapped, sign * speeds * self.scales))
 
-    def encode(self, u: Array) -> Array:
+    def encode(self, u: Floats) -> Floats:
         return waves.harmonics(u, self.periods, self.highest)
 
-    def predict(self, theta: Array, code: Array) -> Array:
+    def predict(self, theta: Floats, code: Floats) -> Floats:
         return waves.predict(theta, code, self.choices, self.scales)
 
-    def update(self, theta: Array, keep: float, gain: Array, code: Array) -> None:
+    def update(self, theta: Floats, keep: float, gain: Floats, code: Floats) -> None:
         waves.update(theta, keep, gain, code, self.choices, self.scales)
 
-    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+    def pull_back(self, theta: Floats, x: Floats, block: slice, weights: Floats) -> Floats:
         table = self.encode(x)
         slopes = [waves.predict(theta, table, *derived) for derived in self.derived[block]]
         return np.array([loops.dot(weights, slope) for slope in slopes])
@@ -124,13 +124,13 @@ class NystromFeatures(Features):
         self.inverse = root @ root.T
         self.name = _name(kernel, f"{self.count} Nyström centres", self.omitted)
 
-    def encode(self, u: Array) -> Array:
+    def encode(self, u: Floats) -> Floats:
         return self.kernel.values(u[:, None] - self.centres)
 
-    def update(self, theta: Array, keep: float, gain: Array, code: Array) -> None:
+    def update(self, theta: Floats, keep: float, gain: Floats, code: Floats) -> None:
         loops.update(theta, keep, gain, loops.symmetric_product(self.inverse, code))
 
-    def pull_back(self, theta: Array, x: Array, block: slice, weights: Array) -> Array:
+    def pull_back(self, theta: Floats, x: Floats, block: slice, weights: Floats) -> Floats:
         coefficients = loops.combine(theta, weights)
         slopes = self.kernel.slopes(x[:, None] - self.centres, block)
         return np.array([loops.dot(coefficients, slope) for slope in slopes])
@@ -154,7 +154,7 @@ def _heaviest_first(kernel: Periodic, size: int) -> Iterator[tuple[float, list[i
             heapq.heappush(queue, entry((*ranks[:k], ranks[k] + 1, *ranks[k + 1 :]), k))
 
 
-def _candidates(actions: JointSet) -> Array:
+def _candidates(actions: JointSet) -> Floats:
     """Return fixed points all over the set, with a good share on the boundary."""
     mean, _ = actions.moments()
     draws = Draws(0, range(64))

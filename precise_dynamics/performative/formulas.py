@@ -9,8 +9,9 @@ import sympy
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import abbreviate, to_fraction
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops, waves
-from precise_dynamics.performative.arrays import Array, entries
+from precise_dynamics.performative.arrays import entries
 
 Expression: TypeAlias = Any
 
@@ -62,17 +63,17 @@ class Formula:
             or any(not (power.exp.is_Integer and power.exp > 0) for power in whole.atoms(sympy.Pow))
         )
 
-    def __call__(self, batch: Array) -> Array:
+    def __call__(self, batch: Floats) -> Floats:
         return self._evaluate(batch)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Formula, (self.expressions, self.symbols)
 
     @cached_property
-    def _evaluate(self) -> Callable[[Array], Array]:
+    def _evaluate(self) -> Callable[[Floats], Floats]:
         return self._as_matrix() or self._as_code()
 
-    def _as_matrix(self) -> Callable[[Array], Array] | None:
+    def _as_matrix(self) -> Callable[[Floats], Floats] | None:
         """Return one compiled product in place of many NumPy calls, if all terms are affine."""
         places = {symbol: row for row, symbol in enumerate(self.symbols)}
         matrix = np.zeros((len(self.expressions), len(self.symbols)))
@@ -87,7 +88,7 @@ class Formula:
                     return None
         return lambda batch: loops.affine_map(matrix, offset, batch)
 
-    def _as_code(self) -> Callable[[Array], Array]:
+    def _as_code(self) -> Callable[[Floats], Floats]:
         # Names of our own, because a symbol's name need not be one that Python accepts.
         used = sympy.Tuple(*self.expressions).free_symbols
         rows = [row for row, symbol in enumerate(self.symbols) if symbol in used]
@@ -95,7 +96,7 @@ class Formula:
         renamed = [expression.xreplace(names) for expression in self.expressions]
         code = sympy.lambdify(list(names.values()), renamed, _MODULES, cse=True, docstring_limit=0)
 
-        def evaluate(batch: Array) -> Array:
+        def evaluate(batch: Floats) -> Floats:
             result = np.empty((len(renamed), batch.shape[1]))
             for row, values in enumerate(code(*[batch[row] for row in rows])):
                 result[row] = values

@@ -9,9 +9,9 @@ import numpy as np
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import abbreviate, to_count
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import (
-    Array,
     blaming,
     checked,
     column,
@@ -57,7 +57,7 @@ class Game:
             None if equilibrium is None else self.point(equilibrium, "the equilibrium")
         )
 
-    def point(self, given: Any, name: str) -> Array:
+    def point(self, given: Any, name: str) -> Floats:
         """Return a joint action as floats, or refuse one that is outside an action set."""
         values = [
             value if isinstance(value, float) else _to_float(value, name)
@@ -120,7 +120,7 @@ class Seat:
         else:
             raise InputError("the response must be a function, a Simulator or Normal(mean, noise)")
 
-    def observe(self, x: Array, draws: Draws) -> Array:
+    def observe(self, x: Floats, draws: Draws) -> Floats:
         """Return a sample of the data at x."""
         response = self.response
         if response is None:
@@ -132,7 +132,7 @@ class Seat:
         mean += self._noise * draws.normal(self.data_size)
         return mean
 
-    def jacobian(self, x: Array) -> Array:
+    def jacobian(self, x: Floats) -> Floats:
         """Return the mean response's derivative in the player's own action."""
         response, shape = self.response, (self.data_size, self.size)
         if response is not None and not isinstance(response, Simulator):
@@ -141,12 +141,12 @@ class Seat:
             raise InputError(f"{self.label}: the oracle needs Simulator(sample, jacobian)")
         return call(response.jacobian, response.vectorized, shape, f"{self.label}: the Jacobian", x)
 
-    def value(self, x: Array, z: Array) -> Array:
+    def value(self, x: Floats, z: Floats) -> Floats:
         if isinstance(self.loss, Loss):
             return self._call_loss(self.loss, "value", 1, x, z)
         return self._evaluate(self.loss, np.concatenate((x, z)), "the loss")
 
-    def gradients(self, x: Array, z: Array) -> tuple[Array, Array]:
+    def gradients(self, x: Floats, z: Floats) -> tuple[Floats, Floats]:
         """Return the loss's gradients in the player's own action and in the data."""
         if self._watches_value:
             # A gradient can be finite where its loss is not, as 1/x is for log x.
@@ -159,13 +159,13 @@ class Seat:
         both = self._evaluate(self._gradient, np.concatenate((x, z)), "the loss's gradient")
         return both[: self.size], both[self.size :]
 
-    def _call_loss(self, loss: Loss, part: str, size: int, x: Array, z: Array) -> Array:
+    def _call_loss(self, loss: Loss, part: str, size: int, x: Floats, z: Floats) -> Floats:
         function = getattr(loss, part)
         if function is None:
             raise InputError(f"{self.label}: this method needs the loss's {part}")
         return call(function, loss.vectorized, (size,), f"{self.label}: the loss's {part}", x, z)
 
-    def _evaluate(self, formula: "Formula", batch: Array, name: str) -> Array:
+    def _evaluate(self, formula: "Formula", batch: Floats, name: str) -> Floats:
         try:
             values = formula(batch)
         except (ArithmeticError, NameError, NotImplementedError, TypeError, ValueError) as error:

@@ -8,8 +8,9 @@ import numpy as np
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, to_fraction
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops
-from precise_dynamics.performative.arrays import Array, entries, positive_number
+from precise_dynamics.performative.arrays import entries, positive_number
 
 # With r = √(2ν)·distance, a Matérn kernel is P(r)·e^−r; its derivative in distance² is −Q(r)·e^−r.
 _MATERN = {
@@ -27,14 +28,14 @@ class Kernel(ABC):
         self._scale_name = name
 
     @abstractmethod
-    def values(self, gaps: Array) -> Array:
+    def values(self, gaps: Floats) -> Floats:
         """Return K(u, v)."""
 
     @abstractmethod
-    def slopes(self, gaps: Array, block: slice) -> list[Array]:
+    def slopes(self, gaps: Floats, block: slice) -> list[Floats]:
         """Return the derivatives of K(u, v) in a block of u's coordinates."""
 
-    def scales(self, size: int) -> Array:
+    def scales(self, size: int) -> Floats:
         """Return a length or period for each of `size` coordinates."""
         if len(self._scales) not in (1, size):
             raise InputError(
@@ -58,17 +59,17 @@ class Periodic(Kernel):
         super().__init__(period, "period")
         self.constant = float(positive_number(constant, "the kernel's constant", or_zero=True))
 
-    def values(self, gaps: Array) -> Array:
+    def values(self, gaps: Floats) -> Floats:
         return self._product(gaps, -1)
 
-    def slopes(self, gaps: Array, block: slice) -> list[Array]:
+    def slopes(self, gaps: Floats, block: slice) -> list[Floats]:
         return [self._product(gaps, k) for k in range(block.start, block.stop)]
 
     def weight(self, frequency: int) -> float:
         """Return the coefficient of cos(2π·frequency·gap/period) in one factor."""
         return 1920 / (2 * math.pi * frequency) ** 4 if frequency else self.constant
 
-    def _product(self, gaps: Array, along: int) -> Array:
+    def _product(self, gaps: Floats, along: int) -> Floats:
         flat, periods = gaps.reshape(len(gaps), -1), self.scales(len(gaps))
         return loops.periodic_product(flat, periods, self.constant, along).reshape(gaps.shape[1:])
 
@@ -83,17 +84,17 @@ class _Radial(Kernel):
         super().__init__(length, "length")
 
     @abstractmethod
-    def _profile(self, squares: Array, *, derivative: bool) -> Array: ...
+    def _profile(self, squares: Floats, *, derivative: bool) -> Floats: ...
 
-    def values(self, gaps: Array) -> Array:
+    def values(self, gaps: Floats) -> Floats:
         return self._profile(self._squares(gaps), derivative=False)
 
-    def slopes(self, gaps: Array, block: slice) -> list[Array]:
+    def slopes(self, gaps: Floats, block: slice) -> list[Floats]:
         outer = self._profile(self._squares(gaps), derivative=True)
         pairs = zip(gaps[block], self.scales(len(gaps))[block], strict=True)
         return [outer * gap * (2 / length**2) for gap, length in pairs]
 
-    def _squares(self, gaps: Array) -> Array:
+    def _squares(self, gaps: Floats) -> Floats:
         flat = gaps.reshape(len(gaps), -1)
         return loops.squared_norms(flat, self.scales(len(gaps))).reshape(gaps.shape[1:])
 
@@ -101,7 +102,7 @@ class _Radial(Kernel):
 class Gaussian(_Radial):
     """exp(−‖gap/length‖²/2), with one length or one for each coordinate."""
 
-    def _profile(self, squares: Array, *, derivative: bool) -> Array:
+    def _profile(self, squares: Floats, *, derivative: bool) -> Floats:
         bell = np.exp(-0.5 * squares)
         return -0.5 * bell if derivative else bell
 
@@ -118,10 +119,10 @@ class Matern(_Radial):
         if self.smoothness not in _MATERN:
             raise InputError(f"smoothness must be 3/2, 5/2 or 7/2, not {self.smoothness}")
 
-    def _profile(self, squares: Array, *, derivative: bool) -> Array:
+    def _profile(self, squares: Floats, *, derivative: bool) -> Floats:
         r = np.sqrt(float(2 * self.smoothness) * squares)
         leading, *rest = _MATERN[self.smoothness][derivative]
-        polynomial: Array | float = leading
+        polynomial: Floats | float = leading
         for coefficient in rest:
             polynomial = polynomial * r + coefficient
         return np.exp(-r) * (-polynomial if derivative else polynomial)

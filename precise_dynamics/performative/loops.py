@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from precise_dynamics.performative.arrays import Array
+from precise_dynamics.numbers.floats import Floats
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -21,7 +21,7 @@ def compiled(function: _Function, fastmath: set[str] | bool = False) -> _Functio
 
 
 @compiled
-def all_finite(batch: Array) -> bool:
+def all_finite(batch: Floats) -> bool:
     finite = True
     for row in range(batch.shape[0]):
         for run in range(batch.shape[1]):
@@ -30,7 +30,7 @@ def all_finite(batch: Array) -> bool:
 
 
 @compiled
-def dot(left: Array, right: Array) -> Array:
+def dot(left: Floats, right: Floats) -> Floats:
     """Return each run's inner product."""
     total = np.zeros(left.shape[1])
     for row in range(left.shape[0]):
@@ -40,7 +40,7 @@ def dot(left: Array, right: Array) -> Array:
 
 
 @compiled
-def affine_map(matrix: Array, offset: Array, batch: Array) -> Array:
+def affine_map(matrix: Floats, offset: Floats, batch: Floats) -> Floats:
     """Return matrix @ batch + offset."""
     image = np.empty((matrix.shape[0], batch.shape[1]))
     for row in range(matrix.shape[0]):
@@ -55,7 +55,7 @@ def affine_map(matrix: Array, offset: Array, batch: Array) -> Array:
 
 
 @compiled
-def symmetric_product(matrix: Array, batch: Array) -> Array:
+def symmetric_product(matrix: Floats, batch: Floats) -> Floats:
     """Return matrix @ batch for a dense symmetric matrix, eight terms to each pass over it."""
     size, runs = batch.shape
     image = np.zeros((size, runs))
@@ -83,7 +83,7 @@ def symmetric_product(matrix: Array, batch: Array) -> Array:
     return image
 
 
-def _long_sums(weights: Array, first: int, terms: Array) -> Array:
+def _long_sums(weights: Floats, first: int, terms: Floats) -> Floats:
     """Return Σ_n weights[k, first + run, n]·terms[run, n], in an order set by the length alone."""
     sums = np.empty((len(weights), len(terms)))
     for k in range(len(weights)):
@@ -99,7 +99,7 @@ long_sums = compiled(_long_sums, fastmath={"reassoc"})
 
 
 @compiled
-def combine(stack: Array, weights: Array) -> Array:
+def combine(stack: Floats, weights: Floats) -> Floats:
     """Return Σ_k weights[k]·stack[k], run by run."""
     total = np.zeros((stack.shape[1], stack.shape[2]))
     for k in range(stack.shape[0]):
@@ -110,7 +110,7 @@ def combine(stack: Array, weights: Array) -> Array:
 
 
 @compiled
-def predict(theta: Array, features: Array) -> Array:
+def predict(theta: Floats, features: Floats) -> Floats:
     """Return Θ·features."""
     values = np.empty((theta.shape[0], theta.shape[2]))
     for k in range(theta.shape[0]):
@@ -119,7 +119,7 @@ def predict(theta: Array, features: Array) -> Array:
 
 
 @compiled
-def update(theta: Array, keep: float, gain: Array, features: Array) -> None:
+def update(theta: Floats, keep: float, gain: Floats, features: Floats) -> None:
     """Set Θ ← keep·Θ + gain·featuresᵀ."""
     for k in range(theta.shape[0]):
         for m in range(theta.shape[1]):
@@ -128,7 +128,7 @@ def update(theta: Array, keep: float, gain: Array, features: Array) -> None:
 
 
 @compiled
-def periodic_product(gaps: Array, periods: Array, constant: float, along: int) -> Array:
+def periodic_product(gaps: Floats, periods: Floats, constant: float, along: int) -> Floats:
     """Return Π_k (constant − 40·B₄({gap_k/period_k})), differentiated along one k if along ≥ 0."""
     result = np.ones(gaps.shape[1])
     for k in range(gaps.shape[0]):
@@ -145,7 +145,7 @@ def periodic_product(gaps: Array, periods: Array, constant: float, along: int) -
 
 
 @compiled
-def squared_norms(gaps: Array, lengths: Array) -> Array:
+def squared_norms(gaps: Floats, lengths: Floats) -> Floats:
     """Return Σ_k (gap_k/length_k)²."""
     result = np.zeros(gaps.shape[1])
     for k in range(gaps.shape[0]):

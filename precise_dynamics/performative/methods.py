@@ -13,8 +13,9 @@ import numpy as np
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops
-from precise_dynamics.performative.arrays import Array, not_finite, positive_number
+from precise_dynamics.performative.arrays import not_finite, positive_number
 from precise_dynamics.performative.calls import call
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.estimates import Estimate, Model
@@ -30,7 +31,7 @@ class State:
 
     game: Game
     draws: Draws
-    x: Array
+    x: Floats
     estimates: list[Estimate]
     t: int = 1
 
@@ -39,10 +40,10 @@ class State:
 class Round:
     """The points that a round asks for and, once they are known, each player's data there."""
 
-    play: Array
-    explore: list[Array] = field(default_factory=list)
-    played: list[Array] = field(default_factory=list)
-    explored: list[Array] = field(default_factory=list)
+    play: Floats
+    explore: list[Floats] = field(default_factory=list)
+    played: list[Floats] = field(default_factory=list)
+    explored: list[Floats] = field(default_factory=list)
 
 
 class Method(ABC):
@@ -53,7 +54,7 @@ class Method(ABC):
         """Return the model of the response, if the method learns one."""
         return None
 
-    def start(self, game: Game, model: Model | None, draws: Draws, start: Array | None) -> State:
+    def start(self, game: Game, model: Model | None, draws: Draws, start: Floats | None) -> State:
         """Return round 1, at a given joint action or at a uniform one."""
         if not isinstance(self.schedule, Schedule):
             raise InputError(f"{self.name} needs a Schedule, not a {type(self.schedule).__name__}")
@@ -77,10 +78,10 @@ class Method(ABC):
         state.t += 1
 
     @abstractmethod
-    def _gradients(self, state: State, told: Round) -> list[Array]:
+    def _gradients(self, state: State, told: Round) -> list[Floats]:
         """Return each player's estimate of its block of H."""
 
-    def _project(self, game: Game, x: Array, t: int) -> Array:
+    def _project(self, game: Game, x: Floats, t: int) -> Floats:
         return game.actions.project(x)
 
 
@@ -109,7 +110,7 @@ class OPGD(Method):
         points = [call(self.exploration, False, (actions.size,), n, draws=draws) for n in names]
         return Round(state.x, points)
 
-    def _gradients(self, state: State, told: Round) -> list[Array]:
+    def _gradients(self, state: State, told: Round) -> list[Floats]:
         nu, ridge = self.schedule.at("nu", state.t), self.schedule.at("ridge", state.t)
         partials = _partials(state, told)
         for estimate, u, y in zip(state.estimates, told.explore, told.explored, strict=True):
@@ -124,7 +125,7 @@ class Repeated(Method):
     name = "repeated"
     schedule: Schedule
 
-    def _gradients(self, state: State, told: Round) -> list[Array]:
+    def _gradients(self, state: State, told: Round) -> list[Floats]:
         return [direct for direct, _ in _partials(state, told)]
 
 
@@ -135,7 +136,7 @@ class Oracle(Method):
     name = "oracle"
     schedule: Schedule
 
-    def _gradients(self, state: State, told: Round) -> list[Array]:
+    def _gradients(self, state: State, told: Round) -> list[Floats]:
         pairs = zip(state.game.seats, _partials(state, told), strict=True)
         return [direct + loops.combine(seat.jacobian(state.x), by) for seat, (direct, by) in pairs]
 
@@ -161,7 +162,7 @@ class Adaptive(Method):
         nearby = state.x + self.deviation * state.draws.normal(len(state.x))
         return Round(state.x, [nearby] * len(state.game.seats))
 
-    def _gradients(self, state: State, told: Round) -> list[Array]:
+    def _gradients(self, state: State, told: Round) -> list[Floats]:
         nu = self.schedule.at("nu", state.t)
         gradients = _with_estimates(state, _partials(state, told))
         for i, estimate in enumerate(state.estimates):
@@ -176,7 +177,7 @@ class DerivativeFree(Method):
     name = "derivative-free"
     schedule: Schedule
 
-    def start(self, game: Game, model: Model | None, draws: Draws, start: Array | None) -> State:
+    def start(self, game: Game, model: Model | None, draws: Draws, start: Floats | None) -> State:
         state = super().start(game, model, draws, start)
         state.x = self._project(game, state.x, 1)
         return state
@@ -186,14 +187,14 @@ class DerivativeFree(Method):
         nearby = state.x + self.schedule.at("radius", state.t) * np.concatenate(directions)
         return Round(nearby)
 
-    def _gradients(self, state: State, told: Round) -> list[Array]:
+    def _gradients(self, state: State, told: Round) -> list[Floats]:
         scaled = (told.play - state.x) / self.schedule.at("radius", state.t) ** 2
         return [
             seat.action_set.freedom * seat.value(told.play, z) * scaled[seat.block]
             for seat, z in zip(state.game.seats, told.played, strict=True)
         ]
 
-    def _project(self, game: Game, x: Array, t: int) -> Array:
+    def _project(self, game: Game, x: Floats, t: int) -> Floats:
         radius = self.schedule.at("radius", t)
         for seat in game.seats:
             if not 0 < radius <= seat.action_set.inradius:
@@ -213,12 +214,12 @@ def check_arguments(game: Game, method: Method) -> None:
         raise InputError(f"the method must be like OPGD(estimator, schedule), not {method!r}")
 
 
-def _partials(state: State, told: Round) -> list[tuple[Array, Array]]:
+def _partials(state: State, told: Round) -> list[tuple[Floats, Floats]]:
     pairs = zip(state.game.seats, told.played, strict=True)
     return [seat.gradients(state.x, z) for seat, z in pairs]
 
 
-def _with_estimates(state: State, partials: Sequence[tuple[Array, Array]]) -> list[Array]:
+def _with_estimates(state: State, partials: Sequence[tuple[Floats, Floats]]) -> list[Floats]:
     players = zip(state.game.seats, state.estimates, partials, strict=True)
     return [
         direct + estimate.pull_back(state.x, seat.block, by_data)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.performative.arrays import Array
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method
 
@@ -28,15 +28,15 @@ class Result:
     approximation: str | None
     seed: int
     t: NDArray[np.int64] = field(repr=False)
-    actions: Array = field(repr=False)
-    target: Array | None
+    actions: Floats = field(repr=False)
+    target: Floats | None
 
     @property
     def seeds(self) -> int:
         return len(self.actions)
 
     @property
-    def last(self) -> Array:
+    def last(self) -> Floats:
         """Each run's joint action in the last round."""
         return self.actions[:, -1]
 
@@ -45,20 +45,20 @@ class Result:
         return replace(self, target=self.game.point(point, "the target"))
 
     @cached_property
-    def errors(self) -> Array:
+    def errors(self) -> Floats:
         """Each run's error in each of the rounds `t`."""
         if self.target is None:
             raise InputError("errors need a target: give the Game an equilibrium, or use against()")
-        errors: Array = np.square(self.actions - self.target).sum(axis=2)
+        errors: Floats = np.square(self.actions - self.target).sum(axis=2)
         return errors
 
     @property
-    def mean_error(self) -> Array:
-        mean: Array = self.errors.mean(axis=0)
+    def mean_error(self) -> Floats:
+        mean: Floats = self.errors.mean(axis=0)
         return mean
 
     @property
-    def standard_error(self) -> Array:
+    def standard_error(self) -> Floats:
         """The standard error of `mean_error`, which is NaN for a single run."""
         return standard_error(self.errors)
 
@@ -91,11 +91,11 @@ class Result:
         return float(weights @ np.log(means)), float(standard_error((errors / means) @ weights))
 
 
-def standard_error(samples: Array) -> Array:
+def standard_error(samples: Floats) -> Floats:
     """Return the standard error of the mean along the first axis."""
     if len(samples) < 2:
         return np.full(samples.shape[1:], np.nan)
-    spread: Array = samples.std(axis=0, ddof=1) / math.sqrt(len(samples))
+    spread: Floats = samples.std(axis=0, ddof=1) / math.sqrt(len(samples))
     return spread
 
 

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from precise_dynamics.errors import LimitError
 from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.parallel import as_finished, report_progress, to_jobs
-from precise_dynamics.performative.arrays import Array, blaming
+from precise_dynamics.performative.arrays import blaming
 from precise_dynamics.performative.draws import MAX_SEED, Draws
 from precise_dynamics.performative.estimates import Model
 from precise_dynamics.performative.game import Game
@@ -80,10 +81,10 @@ class _Work:
     method: Method
     model: Model | None
     seed: int
-    start: Array | None
+    start: Floats | None
     rounds: NDArray[np.int64]
 
-    def play(self, runs: range) -> Array:
+    def play(self, runs: range) -> Floats:
         """Return the actions of a batch of runs in the rounds to keep."""
         seats, method, draws = self.game.seats, self.method, Draws(self.seed, runs)
         places = {int(t): place for place, t in enumerate(self.rounds)}

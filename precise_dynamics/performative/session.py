@@ -7,7 +7,8 @@ import numpy as np
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import to_count
-from precise_dynamics.performative.arrays import Array, blaming, checked
+from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.performative.arrays import blaming, checked
 from precise_dynamics.performative.draws import MAX_SEED, Draws
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method, Round, check_arguments
@@ -21,8 +22,8 @@ class Request:
     """
 
     t: int
-    play: Array
-    explore: tuple[Array, ...]
+    play: Floats
+    explore: tuple[Floats, ...]
 
 
 class Session:
@@ -44,7 +45,7 @@ class Session:
         return self._state.t
 
     @property
-    def x(self) -> Array:
+    def x(self) -> Floats:
         """The current joint action."""
         return self._state.x[:, 0].copy()
 
@@ -56,7 +57,7 @@ class Session:
             self.t, asked.play[:, 0].copy(), tuple(u[:, 0].copy() for u in asked.explore)
         )
 
-    def tell(self, played: Any, explored: Any = None, *, explored_at: Any = None) -> Array:
+    def tell(self, played: Any, explored: Any = None, *, explored_at: Any = None) -> Floats:
         """Take each player's data, and return the next joint action.
 
         `explored_at` gives the points that were really explored, if not those asked for.
@@ -83,7 +84,7 @@ class Session:
             self._asked = self.method.ask(self._state)
         return self._asked
 
-    def _per_player(self, given: Any, sizes: list[int], name: str) -> list[Array]:
+    def _per_player(self, given: Any, sizes: list[int], name: str) -> list[Floats]:
         listed = isinstance(given, list | tuple) or np.ndim(given) > 0
         if not listed or len(given) != len(sizes):
             raise InputError(

@@ -15,8 +15,9 @@ import numpy as np
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops
-from precise_dynamics.performative.arrays import Array, column, entries, exact_number
+from precise_dynamics.performative.arrays import column, entries, exact_number
 from precise_dynamics.performative.draws import Draws
 
 MAX_DIMENSION = 100_000
@@ -30,15 +31,15 @@ class ActionSet(ABC):
         """Return the corners of the least box around the set, or refuse an empty set."""
 
     @abstractmethod
-    def sample(self, draws: Draws) -> Array:
+    def sample(self, draws: Draws) -> Floats:
         """Return a uniform point for each run."""
 
     @abstractmethod
-    def project(self, points: Array, margin: float = 0.0) -> Array:
+    def project(self, points: Floats, margin: float = 0.0) -> Floats:
         """Return the nearest points among those at least `margin` from the boundary."""
 
     @abstractmethod
-    def moments(self) -> tuple[Array, Array]:
+    def moments(self) -> tuple[Floats, Floats]:
         """Return the uniform law's mean, and the scales that make its covariance a projection."""
 
     @property
@@ -56,7 +57,7 @@ class ActionSet(ABC):
         """The dimension of the space that `directions` spans."""
         return self.size
 
-    def directions(self, draws: Draws) -> Array:
+    def directions(self, draws: Draws) -> Floats:
         """Return a uniform unit vector along the set for each run."""
         return _normalised(draws.normal(self.size))
 
@@ -88,21 +89,21 @@ class Box(ActionSet):
         return lower, upper
 
     @cached_property
-    def _floats(self) -> tuple[Array, Array, Array]:
+    def _floats(self) -> tuple[Floats, Floats, Floats]:
         lower, upper = map(column, self.bounds())
         return lower, upper, upper - lower
 
-    def sample(self, draws: Draws) -> Array:
+    def sample(self, draws: Draws) -> Floats:
         lower, _, widths = self._floats
         return lower + widths * draws.uniform(self.size)
 
-    def project(self, points: Array, margin: float = 0.0) -> Array:
+    def project(self, points: Floats, margin: float = 0.0) -> Floats:
         lower, upper, _ = self._floats
         if margin:
             lower, upper = lower + margin, upper - margin
         return np.minimum(np.maximum(points, lower), upper)
 
-    def moments(self) -> tuple[Array, Array]:
+    def moments(self) -> tuple[Floats, Floats]:
         lower, _, widths = self._floats
         return lower + widths / 2, widths / math.sqrt(12)
 
@@ -128,21 +129,21 @@ class Ball(ActionSet):
         return [value - radius for value in centre], [value + radius for value in centre]
 
     @cached_property
-    def _centre(self) -> Array:
+    def _centre(self) -> Floats:
         return column([(low + high) / 2 for low, high in zip(*self.bounds(), strict=True)])
 
-    def sample(self, draws: Draws) -> Array:
+    def sample(self, draws: Draws) -> Floats:
         reach = self.inradius * draws.uniform(1) ** (1 / self.size)
         return self._centre + reach * self.directions(draws)
 
-    def project(self, points: Array, margin: float = 0.0) -> Array:
+    def project(self, points: Floats, margin: float = 0.0) -> Floats:
         radius, offsets = self.inradius - margin, points - self._centre
         distances = np.hypot.accumulate(np.abs(offsets))[-1]
         outside = distances > radius
         shrunk = self._centre + offsets * (radius / np.where(outside, distances, 1))
         return np.where(outside, shrunk, points)
 
-    def moments(self) -> tuple[Array, Array]:
+    def moments(self) -> tuple[Floats, Floats]:
         return self._centre, np.full((self.size, 1), self.inradius / math.sqrt(self.size + 2))
 
     @cached_property
@@ -162,21 +163,21 @@ class Simplex(ActionSet):
             raise InputError("the action set is empty: the simplex has no coordinates")
         return [Fraction(size == 1)] * size, [Fraction(1)] * size
 
-    def sample(self, draws: Draws) -> Array:
+    def sample(self, draws: Draws) -> Floats:
         cuts = np.zeros((self.size + 1, draws.runs))
         cuts[1:-1], cuts[-1] = np.sort(draws.uniform(self.size - 1), axis=0), 1
         return cuts[1:] - cuts[:-1]
 
-    def project(self, points: Array, margin: float = 0.0) -> Array:
+    def project(self, points: Floats, margin: float = 0.0) -> Floats:
         floor = margin * math.sqrt(1 - 1 / self.size)
         # With the largest entry at 0, a long step cannot swallow the sum.
         points = points - points.max(axis=0)
         sums = np.cumsum(np.sort(points, axis=0)[::-1], axis=0) - (1 - self.size * floor)
         level = (sums / np.arange(1, self.size + 1)[:, None]).max(axis=0)
-        projected: Array = np.maximum(points - level, 0) + floor
+        projected: Floats = np.maximum(points - level, 0) + floor
         return projected
 
-    def moments(self) -> tuple[Array, Array]:
+    def moments(self) -> tuple[Floats, Floats]:
         ones = np.ones((self.size, 1))
         return ones / self.size, ones / math.sqrt(self.size * (self.size + 1))
 
@@ -188,7 +189,7 @@ class Simplex(ActionSet):
     def freedom(self) -> int:
         return self.size - 1
 
-    def directions(self, draws: Draws) -> Array:
+    def directions(self, draws: Draws) -> Floats:
         normal = draws.normal(self.size)
         return _normalised(normal - np.cumsum(normal, axis=0)[-1] / self.size)
 
@@ -210,13 +211,13 @@ class JointSet:
     def bounds(self) -> tuple[list[Fraction], list[Fraction]]:
         return _joined_bounds(self.sets)
 
-    def sample(self, draws: Draws) -> Array:
+    def sample(self, draws: Draws) -> Floats:
         return _stacked([piece.sample(draws) for piece, _ in self._pieces])
 
-    def project(self, points: Array) -> Array:
+    def project(self, points: Floats) -> Floats:
         return _stacked([piece.project(points[block]) for piece, block in self._pieces])
 
-    def moments(self) -> tuple[Array, Array]:
+    def moments(self) -> tuple[Floats, Floats]:
         means, scales = zip(*(piece.moments() for piece in self.sets), strict=True)
         return _stacked(means), _stacked(scales)
 
@@ -231,9 +232,9 @@ def _joined_bounds(sets: Sequence[ActionSet]) -> tuple[list[Fraction], list[Frac
     return [low for part in lower for low in part], [high for part in upper for high in part]
 
 
-def _stacked(parts: Sequence[Array]) -> Array:
+def _stacked(parts: Sequence[Floats]) -> Floats:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def _normalised(vectors: Array) -> Array:
+def _normalised(vectors: Floats) -> Floats:
     return vectors / np.sqrt(loops.dot(vectors, vectors))

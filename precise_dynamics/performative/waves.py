@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from precise_dynamics.performative.arrays import Array
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative.loops import compiled
 
 _TAYLOR = tuple(
@@ -44,7 +44,7 @@ cos, sin = numba.vectorize(cache=True)(_cos), numba.vectorize(cache=True)(_sin)
 
 
 @compiled
-def harmonics(points: Array, periods: Array, count: int) -> Array:
+def harmonics(points: Floats, periods: Floats, count: int) -> Floats:
     """Return 1, cos a, sin a, cos 2a, sin 2a, … for each coordinate's angle a, and a spare row."""
     runs = points.shape[1]
     table = np.empty((points.shape[0], 2 * count + 2, runs))
@@ -68,7 +68,7 @@ def harmonics(points: Array, periods: Array, count: int) -> Array:
 
 
 @compiled
-def _rest(table: Array, choices: NDArray[np.int64], m: int) -> int:
+def _rest(table: Floats, choices: NDArray[np.int64], m: int) -> int:
     """Return the row that holds the product of feature m's factors after the first.
 
     It is a number because a view's reference counts would cost as much as the arithmetic.
@@ -86,7 +86,7 @@ def _rest(table: Array, choices: NDArray[np.int64], m: int) -> int:
 
 
 @compiled
-def predict(theta: Array, table: Array, choices: NDArray[np.int64], scales: Array) -> Array:
+def predict(theta: Floats, table: Floats, choices: NDArray[np.int64], scales: Floats) -> Floats:
     """Return Θ·features."""
     sums, layer = np.zeros((len(theta), table.shape[2])), min(1, len(table) - 1)
     for m in range(len(choices)):
@@ -100,7 +100,12 @@ def predict(theta: Array, table: Array, choices: NDArray[np.int64], scales: Arra
 
 @compiled
 def update(
-    theta: Array, keep: float, gain: Array, table: Array, choices: NDArray[np.int64], scales: Array
+    theta: Floats,
+    keep: float,
+    gain: Floats,
+    table: Floats,
+    choices: NDArray[np.int64],
+    scales: Floats,
 ) -> None:
     """Set Θ ← keep·Θ + gain·featuresᵀ."""
     layer = min(1, len(table) - 1)

@@ -7,8 +7,9 @@ import numpy as np
 import sympy
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import Draws, Game, Simplex
-from precise_dynamics.performative.arrays import Array, entries
+from precise_dynamics.performative.arrays import entries
 from precise_dynamics.performative.formulas import Formula
 from precise_dynamics.performative.sets import ActionSet
 from proofs_check.performative.algebra import (
@@ -150,13 +151,13 @@ class _Field:
         sampled = self._sampled_along(basis)
         return float(np.linalg.eigvalsh((sampled + sampled.mT) / 2).min())
 
-    def _sampled_along(self, basis: Matrix) -> Array:
+    def _sampled_along(self, basis: Matrix) -> Floats:
         orthonormal = np.linalg.qr(np.array(basis, dtype=float)).Q
-        along: Array = orthonormal.T @ self._sampled_slopes @ orthonormal
+        along: Floats = orthonormal.T @ self._sampled_slopes @ orthonormal
         return along
 
     @cached_property
-    def _sampled_slopes(self) -> Array:
+    def _sampled_slopes(self) -> Floats:
         """The Jacobian at the centre, inside the set and on its boundary."""
         if self.slope.has(sympy.DiracDelta, sympy.Derivative):
             raise InputError("a mean loss is not twice differentiable, so L cannot be derived")

@@ -8,8 +8,8 @@ import sympy
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import OPGD, Decay, Game, Linear, Result
-from precise_dynamics.performative.arrays import Array
 from proofs_check.performative.algebra import Expression
 from proofs_check.performative.analysis import analyse
 from proofs_check.performative.conditions import Conditions, check_theorem1, exact_constant
@@ -24,7 +24,7 @@ class Bound(Tabular):
     """`values[j]` is the bound in round `result.t[j]`, from these `constants`."""
 
     result: Result
-    values: Array
+    values: Floats
     constants: dict[str, float]
     conditions: Conditions
 

@@ -6,16 +6,14 @@ from contextlib import AbstractContextManager, suppress
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import NDArray
 
 from precise_dynamics.arithmetics.base import Arithmetic, Number
 from precise_dynamics.arithmetics.float64.roots import begin_search, continue_search
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import short_fraction
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.tracing.primitives import Equation
 from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
-
-Floats = NDArray[np.float64]
 
 
 class Float64(Arithmetic):

@@ -10,13 +10,14 @@ from itertools import count
 
 import numpy as np
 
-from precise_dynamics.arithmetics.float64.scalars import Float64, Floats
+from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.arithmetics.float64.schedule import (
     REDUCTIONS,
     Schedule,
     loop_size,
     simplified,
 )
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.tracing.program import Program
 from precise_dynamics.tracing.values import Value, node
 
