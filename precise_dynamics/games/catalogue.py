@@ -14,9 +14,8 @@ from precise_dynamics.numbers.exact import (
     short_fraction,
     to_count,
     to_fraction,
+    to_seed,
 )
-
-MAX_SEED = 2**128
 
 
 def matching_pennies() -> MatrixGame:
@@ -53,7 +52,7 @@ def random_game(rows: int, columns: int, seed: int = 0) -> MatrixGame:
     """
     m, n = to_count(rows, "rows", MAX_ENTRIES), to_count(columns, "columns", MAX_ENTRIES)
     check_shape(m, n)
-    key = f"{m}x{n}:{to_count(seed, 'seed', MAX_SEED, least=0)}"
+    key = f"{m}x{n}:{to_seed(seed)}"
     stream = hashlib.shake_256(key.encode()).digest(8 * m * n)
     draws = [int.from_bytes(stream[k : k + 8]) % 2001 for k in range(0, len(stream), 8)]
     values = {draw: Fraction(draw - 1000, 1000) for draw in set(draws)}

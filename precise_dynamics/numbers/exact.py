@@ -13,6 +13,7 @@ Exact: TypeAlias = Any
 
 MAX_LENGTH = 200_000
 MAX_EXPONENT = 100_000
+MAX_SEED = 2**128
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
 
@@ -59,6 +60,10 @@ def to_count(value: Exact, name: str, most: int, least: int = 1) -> int:
             f"not {short_fraction(number)}"
         )
     return int(number)
+
+
+def to_seed(value: Exact) -> int:
+    return to_count(value, "seed", MAX_SEED, least=0)
 
 
 def fraction_text(number: Fraction) -> str:

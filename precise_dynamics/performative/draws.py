@@ -6,7 +6,6 @@ import numpy as np
 
 from precise_dynamics.numbers.floats import Floats
 
-MAX_SEED = 2**128
 # Not a power of two, which would make the transposition fight over cache lines.
 _BLOCK = 360
 

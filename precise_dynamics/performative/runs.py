@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from precise_dynamics.errors import LimitError
-from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.numbers.exact import Exact, to_count, to_seed
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.parallel import as_finished, report_progress, to_jobs
 from precise_dynamics.performative.arrays import blaming
-from precise_dynamics.performative.draws import MAX_SEED, Draws
+from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.estimates import Model
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method, check_arguments
@@ -47,7 +47,7 @@ def simulate(
     """
     check_arguments(game, method)
     steps, seeds = to_count(steps, "steps", MAX_STEPS), to_count(seeds, "seeds", MAX_SEEDS)
-    seed, jobs = to_count(seed, "seed", MAX_SEED, least=0), to_jobs(jobs)
+    seed, jobs = to_seed(seed), to_jobs(jobs)
     extra = np.array([to_count(t, "a round to record", steps) for t in record], dtype=np.int64)
     rounds = np.union1d(kept_rounds(steps), extra)
     if (numbers := seeds * len(rounds) * game.actions.size) > MAX_KEPT_NUMBERS:

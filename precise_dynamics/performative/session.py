@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.numbers.exact import to_seed
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative.arrays import blaming, checked
-from precise_dynamics.performative.draws import MAX_SEED, Draws
+from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method, Round, check_arguments
 
@@ -32,7 +32,7 @@ class Session:
     def __init__(self, game: Game, method: Method, *, seed: int = 0, start: Any = None) -> None:
         check_arguments(game, method)
         self.game, self.method = game, method
-        draws = Draws(to_count(seed, "seed", MAX_SEED, least=0), [0])
+        draws = Draws(to_seed(seed), [0])
         point = None if start is None else game.point(start, "the start")
         model = method.prepare(game)
         self.approximation = model.name if model else None

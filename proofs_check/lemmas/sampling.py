@@ -16,14 +16,14 @@ from hypothesis import configuration, errors
 from hypothesis import strategies as st
 
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.numbers.exact import Exact, abbreviate, to_count
+from precise_dynamics.numbers.exact import Exact, abbreviate, to_count, to_seed
 from proofs_check.lemmas.balls import DIGITS, Outcome, judge
 from proofs_check.numerals import exact_text
 from proofs_check.verdicts import Check, Verdict, Witness
 
 Case = Mapping[str, Any]
 
-EXAMPLES, MAX_EXAMPLES, MAX_SEED = 100, 10**6, 2**128
+EXAMPLES, MAX_EXAMPLES = 100, 10**6
 _STORAGE_LOCK = threading.RLock()
 
 
@@ -72,7 +72,7 @@ def check_lemma(
 
 
 def read_effort(examples: Exact, seed: Exact) -> tuple[int, int]:
-    return to_count(examples, "examples", MAX_EXAMPLES), to_count(seed, "seed", MAX_SEED, least=0)
+    return to_count(examples, "examples", MAX_EXAMPLES), to_seed(seed)
 
 
 def _verdict(name: str, counts: Counter[Outcome], latest: Mapping[Outcome, Case]) -> Check:
