@@ -10,7 +10,8 @@ import sympy
 from flint import arb
 
 from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.numbers.balls import exact_value, to_ball, working_precision
+from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.regularizers.formula import X
 from precise_dynamics.regularizers.formula.bisection import (
     HALF,
@@ -19,12 +20,7 @@ from precise_dynamics.regularizers.formula.bisection import (
     precision_near,
     split_point,
 )
-from precise_dynamics.regularizers.formula.enclosure import (
-    enclose,
-    exact_value,
-    lower_bound,
-    sign_of,
-)
+from precise_dynamics.regularizers.formula.enclosure import enclose, lower_bound, sign_of
 from precise_dynamics.regularizers.formula.open_end import OpenEnd
 from precise_dynamics.regularizers.formula.symbols import at, derivative
 from proofs_check.numerals import exact_text, round_up
@@ -52,7 +48,7 @@ class SharpLipschitz:
     def rounded_up(self) -> Fraction:
         """Return a valid L: the sharp one if that is rational, or else seven digits."""
         if self.exact is not None and self.exact.is_Rational:
-            return Fraction(int(self.exact.p), int(self.exact.q))
+            return to_fraction(self.exact)
         return round_up(exact_value(self.ball.upper()), 7)
 
     def refute(self, L: sympy.Expr) -> Witness | None:

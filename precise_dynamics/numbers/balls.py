@@ -41,6 +41,19 @@ def to_ball(number: Fraction | int) -> arb:
     return arb(to_fmpq(number))
 
 
+def exact_value(point: arb) -> Fraction:
+    """Return a ball's midpoint."""
+    mantissa, exponent = point.mid().man_exp()
+    if abs(exponent) > 10**7:
+        raise Undecided("a number is too large or too small to write out")
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def exact_ends(ball: arb) -> tuple[Fraction, Fraction]:
+    """Return rationals on either side of a ball, rounded outwards at the working precision."""
+    return exact_value(ball.lower()), exact_value(ball.upper())
+
+
 def is_at_least(value: arb, bound: arb | fmpq | int) -> bool:
     """Decide value ≥ bound for every point of both balls."""
     if value >= bound:

@@ -11,15 +11,16 @@ import sympy
 from flint import arb, ctx
 
 from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.regularizers.formula.enclosure import enclose, exact_value
+from precise_dynamics.numbers.balls import exact_ends, to_ball, working_precision
+from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.regularizers.formula.enclosure import enclose
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.numerals import exact_text
 
 SYMBOLS = {name: sympy.Symbol(name) for name in ("L", "c1", "K", "c3", "B")}
 F, MIN = sympy.Function("F"), sympy.Function("min")
 
-_PRECISIONS = (256, 1024, 4096, 16384)
+PRECISIONS = (256, 1024, 4096, 16384)
 _MAX_EXACT_BITS = 100_000
 _L, _C1, _C3, _DELTA_PRIME = sympy.symbols("L c1 c3 delta_prime")
 
@@ -50,10 +51,10 @@ class Constant:
         """Return rationals on either side that share about 40 digits."""
         if self.exact is not None:
             return self.exact, self.exact
-        for bits in _PRECISIONS:
+        for bits in PRECISIONS:
             with working_precision(bits):
                 if (ball := self.ball()).rel_accuracy_bits() > 140:
-                    return exact_value(ball.lower()), exact_value(ball.upper())
+                    return exact_ends(ball)
         raise Undecided("it cannot be told from zero")
 
     def __float__(self) -> float:
@@ -64,7 +65,7 @@ class Constant:
             return exact_text(self.exact)
         low = self.bounds()[0]
         with working_precision(128):
-            return str((arb(low.numerator) / low.denominator).str(20, radius=False))
+            return str(to_ball(low).str(20, radius=False))
 
     def _enclose(self, node: sympy.Expr) -> arb:
         balls = {symbol.name: self.names[symbol.name].ball() for symbol in node.free_symbols}
@@ -74,11 +75,11 @@ class Constant:
 
     def _exact(self, node: sympy.Expr) -> Fraction | None:
         if node.is_Rational:
-            return Fraction(int(node.p), int(node.q))
+            return to_fraction(node)
         if node.is_Symbol:
             return self.names[node.name].exact
         if node.func == MIN:
-            with working_precision(_PRECISIONS[0]):
+            with working_precision(PRECISIONS[0]):
                 balls = {argument: self._enclose(argument) for argument in node.args}
             rivals = [a for a in balls if not any(balls[a] > other for other in balls.values())]
         else:
@@ -92,7 +93,7 @@ class Constant:
             bits = (values[0].numerator * values[0].denominator).bit_length() * abs(values[1])
             return values[0] ** int(values[1]) if bits < _MAX_EXACT_BITS else None
         if node.func == F and (curvature := self.choice.curvature).is_Rational:
-            unclipped = Fraction(1, 2) - values[0] * int(curvature.q) / int(curvature.p)
+            unclipped = Fraction(1, 2) - values[0] / to_fraction(curvature)
             return min(max(unclipped, Fraction(0)), Fraction(1))
         return min(values) if node.func == MIN else None
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import sympy
 
 from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.numbers.balls import exact_value
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.formula import X, parse_formula, require_real
 from precise_dynamics.regularizers.formula import time_limit as limits
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
-from precise_dynamics.regularizers.formula.enclosure import exact_value
 from proofs_check.assumptions.constants import SYMBOLS, Constant, Constants, known
 from proofs_check.assumptions.given import paper_constants, read_constants, require_in_range
 from proofs_check.assumptions.items import (

@@ -11,18 +11,13 @@ import sympy
 from flint import arb
 
 from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.numbers.balls import exact_value, to_ball, working_precision
 from precise_dynamics.regularizers.formula import X
 from precise_dynamics.regularizers.formula.bisection import find_failure, octaves
-from precise_dynamics.regularizers.formula.enclosure import (
-    Value,
-    enclose,
-    exact_value,
-    lower_bound,
-)
+from precise_dynamics.regularizers.formula.enclosure import Value, enclose, lower_bound
 from precise_dynamics.regularizers.formula.intervals import Interval
 from precise_dynamics.regularizers.formula.open_end import OpenEnd
-from proofs_check.assumptions.constants import Constants, known
+from proofs_check.assumptions.constants import PRECISIONS, Constants, known
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.numerals import exact_text, round_down
 from proofs_check.verdicts import Check, Verdict, Witness
@@ -90,7 +85,7 @@ def check_item_2(constants: Constants) -> Check:
         highest = -constants.choice.G(1 / (2 + 2 * delta))
         return B.ball() - lift(constants) - delta / (4 * constants.L.ball()), highest
 
-    for bits in (256, 1024, 4096, 16384):
+    for bits in PRECISIONS:
         with working_precision(bits):
             margin = B.ball() - lift(constants) - drift(constants, delta_prime.ball())
         if margin >= 0:

@@ -10,6 +10,7 @@ from functools import partial
 
 import sympy
 
+from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.performative import (
     OPGD,
     Box,
@@ -248,7 +249,7 @@ def _smoothness_claim(number: int, derivatives: int) -> Claim:
         f"assumption-{number}",
         f"the kernel meets Assumption {number} for every α > 1/4",
         f"exactly: it needs {series} to be finite, where m_j = {value}, so α > {least}",
-        Witness(f"at α = {alpha}, {series} diverges", {"alpha": Fraction(alpha.p, alpha.q)})
+        Witness(f"at α = {alpha}, {series} diverges", {"alpha": to_fraction(alpha)})
         if least > _QUARTER
         else None,
         f"α > {least}",

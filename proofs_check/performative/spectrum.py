@@ -1,12 +1,11 @@
 """The paper's kernel in exact form, and what its eigenvalues imply for the `kernel` experiment."""
 
-from fractions import Fraction
-
 import sympy
 from flint import arb
 
 from precise_dynamics.numbers.balls import to_ball, to_fmpq, working_precision
 from precise_dynamics.performative import Decay, Schedule
+from precise_dynamics.regularizers.formula import enclose
 from proofs_check.performative.algebra import Expression
 
 GAP = sympy.Symbol("r")
@@ -37,7 +36,7 @@ def last_round_with_bias(schedule: Schedule, mu: Expression, level: Expression, 
     c ← (1 − νλ)c + νμ(1 − c). Return 0 if there is no such round.
     """
     with working_precision(128):
-        eigen, threshold = _enclosure(mu), _enclosure(level)
+        eigen, threshold = enclose(mu), enclose(level)
         share, last = arb(0), 0
         for t in range(1, steps + 1):
             s = to_ball(t + schedule.t0)
@@ -51,9 +50,3 @@ def last_round_with_bias(schedule: Schedule, mu: Expression, level: Expression, 
 def _step(rate: object, s: arb) -> arb:
     assert isinstance(rate, Decay)
     return to_ball(rate.scale) * s ** to_fmpq(-rate.power)
-
-
-def _enclosure(value: Expression) -> arb:
-    """Enclose a rational multiple of a whole power of π."""
-    factor, power = value.as_coeff_exponent(sympy.pi)
-    return to_ball(Fraction(factor.p, factor.q)) * arb.pi() ** int(power)

@@ -12,9 +12,8 @@ from precise_dynamics.engine.dynamics import Watch
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.learners import OFTRL
-from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.numbers.balls import exact_ends, working_precision
 from precise_dynamics.regularizers import Regularizer
-from precise_dynamics.regularizers.formula.enclosure import exact_value
 from precise_dynamics.tracing import Value
 from proofs_check.assumptions import Constants
 from proofs_check.numerals import exact_text
@@ -72,7 +71,7 @@ class Instance:
             ball = number.ball()
             if not ball.is_finite():
                 raise Undecided(f"{formula} could not be enclosed")
-            return exact_value(ball.lower()), exact_value(ball.upper())
+            return exact_ends(ball)
 
     def first_negative(self, quantity: Value, first: int, last: int) -> int | None:
         """Return the first such round from first to last. All before it are proved not to be."""

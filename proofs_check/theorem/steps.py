@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import sympy
 
-from precise_dynamics.regularizers.formula.enclosure import exact_value
+from precise_dynamics.numbers.balls import exact_value
 from precise_dynamics.tracing import Value, differences
 from proofs_check.numerals import short_text
 from proofs_check.theorem.instance import EARLIEST, Instance, L, c1, c2, c3, delta, eta

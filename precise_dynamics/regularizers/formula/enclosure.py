@@ -88,14 +88,6 @@ def lower_bound(function: Callable[[Value], Value], low: Fraction, high: Fractio
     return max(bound.lower() for bound in bounds if bound.is_finite())
 
 
-def exact_value(point: arb) -> Fraction:
-    """Return a ball's midpoint."""
-    mantissa, exponent = point.mid().man_exp()
-    if abs(exponent) > 10**7:
-        raise Undecided("a number is too large or too small to write out")
-    return int(mantissa) * Fraction(2) ** int(exponent)
-
-
 @lru_cache(maxsize=1024)
 def _steps(expression: sympy.Expr) -> tuple[Step, ...]:
     """Flatten the tree, so that a repeated subexpression is computed once."""

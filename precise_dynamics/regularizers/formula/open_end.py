@@ -16,8 +16,8 @@ import sympy
 from flint import arb
 
 from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import to_ball
-from precise_dynamics.regularizers.formula.enclosure import enclose, exact_value, sign_of
+from precise_dynamics.numbers.balls import exact_value, to_ball
+from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
 from precise_dynamics.regularizers.formula.intervals import INFINITY, Interval
 from precise_dynamics.regularizers.formula.symbols import X, at, derivative
 
