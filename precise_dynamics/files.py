@@ -1,4 +1,4 @@
-"""Output files that appear whole or not at all."""
+"""Input files read up to a limit, and output files that appear whole or not at all."""
 
 import os
 import shutil
@@ -12,6 +12,15 @@ from pathlib import Path
 from precise_dynamics.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+
+def read_start(path: PathLike, size: int) -> bytes:
+    """Return at most so many bytes, so that a huge or endless file cannot fill the memory."""
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(size)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
 
 
 def check_writable(path: PathLike, suffixes: tuple[str, ...] = ()) -> Path:

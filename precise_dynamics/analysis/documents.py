@@ -4,11 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.files import PathLike, replacing
+from precise_dynamics.files import PathLike, read_start, replacing
 from precise_dynamics.numbers.exact import abbreviate
 
 FORMAT, VERSION = "precise-dynamics run", 1
@@ -46,11 +45,7 @@ def write_document(path: PathLike, head: Mapping[str, Any], rounds: Iterable[Any
 @contextmanager
 def read_document(path: PathLike) -> Iterator[dict[str, Any]]:
     """Yield a file's checked content. What the reader then cannot use becomes an InputError."""
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+    content = read_start(path, MAX_BYTES + 1)
     try:
         yield _checked(content)
     except InputError as error:
