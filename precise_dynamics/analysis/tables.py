@@ -22,6 +22,11 @@ def new_table(path: PathLike, header: Iterable[str]) -> Iterator[IO[str]]:
         yield file
 
 
+def write_rows(path: PathLike, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
+    with new_table(path, header) as file:
+        csv.writer(file).writerows(map(_as_text, row) for row in rows)
+
+
 def write_table(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
     """Give each entry of a list its own column: x becomes x1, x2 and so on."""
     columns: dict[str, dict[str, None]] = {name: {} for name in rows[0]}
@@ -36,8 +41,7 @@ def write_table(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
             else:
                 flat[-1][name] = value
     header = [column for name, parts in columns.items() for column in parts or [name]]
-    with new_table(path, header) as file:
-        csv.writer(file).writerows([_as_text(row.get(name)) for name in header] for row in flat)
+    write_rows(path, header, (map(row.get, header) for row in flat))
 
 
 def _as_text(cell: Any) -> Any:

@@ -1,6 +1,5 @@
 """`reproduce`: the papers' figures, with their panels computed in parallel."""
 
-import csv
 import importlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -8,9 +7,10 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
+from precise_dynamics.analysis.tables import write_rows
 from precise_dynamics.errors import InputError
 from precise_dynamics.figures.recipe import Panel, Recipe
-from precise_dynamics.files import PathLike, check_writable, replacing
+from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.numbers.exact import Exact, abbreviate, to_count
 from precise_dynamics.parallel import as_finished, to_jobs
 
@@ -108,5 +108,5 @@ def _write(recipe: Recipe, data: Sequence[Any], png: Path, pdf: Path, table: Pat
     figure = recipe.draw(data)
     save_figure(figure, png)
     save_figure(figure, pdf)
-    with replacing(table) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(recipe.table(data))
+    header, *rows = recipe.table(data)
+    write_rows(table, header, rows)
