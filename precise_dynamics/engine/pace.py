@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 Progress = Callable[[int, int], object]
-"""Called now and then with the round reached and the round aimed at."""
+"""Called now and then with the work done and the whole: for a run, in rounds."""
 
 _REPORT_SECONDS, _WINDOW_SECONDS = 0.1, 1.0
 

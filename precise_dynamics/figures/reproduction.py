@@ -1,13 +1,14 @@
 """`reproduce`: the papers' figures, with their panels computed in parallel."""
 
 import importlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 from precise_dynamics.analysis.tables import write_rows
+from precise_dynamics.engine.pace import Progress
 from precise_dynamics.errors import InputError
 from precise_dynamics.figures.recipe import Panel, Recipe
 from precise_dynamics.files import PathLike, check_writable
@@ -36,7 +37,7 @@ def reproduce(
     *,
     digits: Exact = 1000,
     jobs: Exact = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Progress | None = None,
 ) -> list[Path]:
     """Write the named figures, or all, as PNG, PDF and CSV in the folder `out`. Return the files.
 

@@ -1,6 +1,6 @@
 """Many independent runs of a method on a game's simulators."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from precise_dynamics.engine.pace import Progress
 from precise_dynamics.errors import LimitError
 from precise_dynamics.numbers.exact import Exact, to_count, to_seed
 from precise_dynamics.numbers.floats import Floats
@@ -38,7 +39,7 @@ def simulate(
     start: Any = None,
     record: Iterable[int] = (),
     jobs: Exact = 1,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     """Play `steps` rounds in each of `seeds` runs, from `start` or from uniform points.
 

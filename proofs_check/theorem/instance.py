@@ -1,7 +1,6 @@
 """One instance of Theorem 1: OFTRL on A_δ at one δ and η, with the rounds that its proof names."""
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
 
@@ -10,6 +9,7 @@ import sympy
 from precise_dynamics.analysis.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
 from precise_dynamics.engine.dynamics import Watch
 from precise_dynamics.engine.orbit import Orbit
+from precise_dynamics.engine.pace import Progress
 from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.numbers.balls import exact_ends, working_precision
@@ -33,7 +33,7 @@ class Instance:
         delta: Fraction,
         eta: Fraction,
         digits: int = 20,
-        progress: Callable[[int, int], object] | None = None,
+        progress: Progress | None = None,
     ) -> None:
         self.rule, self.constants = OFTRL(regularizer, eta), constants
         self.delta, self.eta = delta, eta
