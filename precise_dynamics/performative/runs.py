@@ -24,6 +24,8 @@ from precise_dynamics.performative.result import Result, kept_rounds
 
 MAX_STEPS, MAX_SEEDS = 10**10, 10**6
 MAX_KEPT_NUMBERS = 250_000_000
+MAX_TERM_UPDATES = 10**14
+"""Terms × rounds × seeds: days of work, which the exact expansion reaches first."""
 _WIDEST_BATCH = 1024
 _BATCH_TERMS = 100_000
 _REPORT_EVERY = 100
@@ -58,8 +60,14 @@ def simulate(
         )
     point = None if start is None else game.point(start, "the start")
     model = method.prepare(game)
+    terms = model.terms(steps) if model else 1
+    if (updates := terms * steps * seeds) > MAX_TERM_UPDATES:
+        raise LimitError(
+            f"an estimate of {terms:,} terms would take {updates:.0e} updates, and the limit is "
+            f"{MAX_TERM_UPDATES:.0e}; ask for fewer steps or seeds, or use fewer features"
+        )
     work = _Work(game, method, model, seed, point, rounds)
-    batches = _batches(seeds, jobs, model.terms(steps) if model else 1)
+    batches = _batches(seeds, jobs, terms)
     actions, played = np.empty((seeds, len(rounds), game.actions.size)), [0] * len(batches)
     caller = copy_context()
 

@@ -58,3 +58,9 @@ def test_bad_input(dynamics, arguments, message):
     outcome = dynamics("opgd", *arguments)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_an_exact_expansion_that_would_take_days_is_refused(dynamics):
+    outcome = dynamics("opgd", "kernel", "--exact", "--steps", "1e7")
+    assert outcome.status == 3
+    assert "10,000,000 terms" in outcome.err
