@@ -18,7 +18,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
-import cloudpickle  # type: ignore[import-untyped, unused-ignore]
+import cloudpickle
 
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.numbers.exact import Exact, to_count

@@ -143,7 +143,7 @@ def _matches(root: sympy.Expr, choice: ChoiceMap, probes: Sequence[Fraction]) ->
     return False
 
 
-class _Printer(StrPrinter):  # type: ignore[misc]
+class _Printer(StrPrinter):
     def _print_Exp1(self, _: sympy.Expr) -> str:
         return "exp(1)"  # E is the loss difference here.
 

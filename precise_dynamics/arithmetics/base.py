@@ -51,10 +51,8 @@ class Arithmetic(ABC):
     maximum: Callable[..., Number] = staticmethod(max)
     minimum: Callable[..., Number] = staticmethod(min)
     to_float: Callable[[Number], float] = staticmethod(float)
-
-    def point(self, value: Number) -> Number:
-        """Return a real number at the value, for choices that cannot make a result wrong."""
-        return value
+    point: Callable[[Number], Number] = staticmethod(lambda value: value)
+    """A real number at the value, for choices that cannot make a result wrong."""
 
     def is_positive(self, value: Number) -> bool:
         return bool(value > self.zero)

@@ -17,7 +17,7 @@ from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
 class RealBalls(Arithmetic):
     maximum = staticmethod(arb.max)
     minimum = staticmethod(arb.min)
-    point = staticmethod(arb.mid)  # type: ignore[assignment]
+    point = staticmethod(arb.mid)
     infinity = staticmethod(arb.pos_inf)
     from_float = arb
 

@@ -19,10 +19,13 @@ class Regularizer(ABC):
     """The text that `to_regularizer` turns back into this regularizer."""
     formula: str
     """r(x), as a user would type it."""
-    is_steep = True
-    """Whether r′(0+) = −∞, so that no probability can be zero."""
     lost_bits = 0
     """The precision that its choice map wastes, where usual guard bits would not cover it."""
+
+    @property
+    def is_steep(self) -> bool:
+        """Whether r′(0+) = −∞, so that no probability can be zero."""
+        return True
 
     @abstractmethod
     def gradient(self, x: Value) -> Value:

@@ -30,7 +30,7 @@ class Formula(SmoothPair):
         return TracedFormula(self.formula)
 
     @property
-    def is_steep(self) -> bool:  # type: ignore[override]
+    def is_steep(self) -> bool:
         return self._r.slope_at_zero is None and self._r.reach is None
 
     def gradient(self, x: Value) -> Value:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, reduce
-from typing import Self
+from typing import Any, Self
 
 import sympy
 from flint import arb, ctx
@@ -118,7 +118,8 @@ class Constants:
         """Return a copy with c2, c3 or delta_prime set, each in terms of those before it."""
         constants = self
         for name, formula in formulas.items():
-            constants = replace(constants, **{name: constants.constant(formula)})  # type: ignore[arg-type]
+            change: dict[str, Any] = {name: constants.constant(formula)}
+            constants = replace(constants, **change)
         return constants
 
     def constant(self, formula: sympy.Expr | Fraction) -> Constant:

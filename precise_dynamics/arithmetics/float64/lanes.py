@@ -27,7 +27,7 @@ _LOG_2_HEAD, _LOG_2_TAIL = float.fromhex("0x1.62e42feep-1"), float.fromhex("0x1.
 _ROUNDER = 1.5 * 2.0**52
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _LanesType(types.Type):
     """Numba's name for an LLVM vector."""
 
 
