@@ -7,6 +7,7 @@ from typing import Any
 
 from precise_dynamics.engine.measures import Totals
 from precise_dynamics.engine.setup import Setup
+from precise_dynamics.engine.slot import Slot
 from precise_dynamics.errors import InputError
 from precise_dynamics.learners import Rule, State, rule_name
 from precise_dynamics.tracing.program import Program, width
@@ -31,7 +32,6 @@ class Round:
     losses_y: Value
     gap: Value
     state_x: State
-    state_y: State
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,23 +67,23 @@ class Dynamics:
         if setup.alternate:
             first_x = row.play(row.opening)
             slots.append(
-                (kept, first_x[0], faced_x[0]) if x.size == 2 else (kept, first_x, faced_x)
+                Slot(kept, first_x[0], faced_x[0]) if x.size == 2 else Slot(kept, first_x, faced_x)
             )
 
         gap = -(losses_x.min() + losses_y.min())
-        self.round = Round(shown_x, y, losses_x, losses_y, gap, row.state, column.state)
+        self.round = Round(shown_x, y, losses_x, losses_y, gap, row.state)
         self.largest_loss = max(abs(int(entry)) for line in game.losses for entry in line)
         """Its whole part only: fractions are slow to compare."""
         totals = Totals(setup.measures, x, y, losses_x, losses_y, faced_losses, gap)
         self.measure_names = tuple(totals.measures)
 
-        self.driving = tuple(slot[0] for slot in slots)
-        self.next_driving = tuple(slot[2] for slot in slots)
+        self.driving = tuple(slot.variable for slot in slots)
+        self.next_driving = tuple(slot.following for slot in slots)
         self.dimension = width(self.driving)
         slots += totals.slots
-        self.state = tuple(slot[0] for slot in slots)
-        self.next_state = tuple(slot[2] for slot in slots)
-        self.start = Program((), [[slot[1] for slot in slots]])
+        self.state = tuple(slot.variable for slot in slots)
+        self.next_state = tuple(slot.following for slot in slots)
+        self.start = Program((), [[slot.first for slot in slots]])
         self.shown = (gap, shown_x, y, *totals.measures.values())
         """What `observe` returns."""
         self.recorded = (gap, x, *self.shown[2:])
@@ -105,19 +105,13 @@ class Dynamics:
         return self._programs[key]
 
 
-Slot = tuple[Value, Value, Value]
-"""A part of the state: its variable, its value in round 1, and its value in the next round."""
-
-
 class _Player:
     """Finds the size of each part of a rule's state, and drops the parts that never change."""
 
     def __init__(self, rule: Rule, start: tuple[Fraction, ...]) -> None:
         self.rule, self.actions = rule, len(start)
-        if len(set(start)) == 1:
-            strategy = constant(start[0], self.actions)
-        else:
-            strategy = stack(start)
+        is_uniform = len(set(start)) == 1
+        strategy = constant(start[0], self.actions) if is_uniform else stack(start)
         self.opening = self._checked(rule.start(strategy), "start")
         while True:
             self.state = tuple(variable(part.size) for part in self.opening)
@@ -145,7 +139,7 @@ class _Player:
 
     def slots(self, following: tuple[Value, ...]) -> list[Slot]:
         return [
-            (part, first, self._widened(new, part.size))
+            Slot(part, first, self._widened(new, part.size))
             for part, first, new in zip(self.state, self.opening, following, strict=True)
             if part.op == "input"
         ]

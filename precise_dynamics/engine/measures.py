@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from precise_dynamics.engine.slot import Slot
 from precise_dynamics.tracing.values import Value, constant, minimum, variable, where
 
 
@@ -21,7 +22,7 @@ class Totals:
         faced_losses_y: Value,
         gap: Value,
     ) -> None:
-        self.slots: list[tuple[Value, Value, Value]] = []
+        self.slots: list[Slot] = []
         self.measures: dict[str, Value] = {}
         if not set(names) - {"distance"}:
             return
@@ -44,5 +45,5 @@ class Totals:
     def _running(self, size: int | None, include: Callable[[Value], Value]) -> Value:
         before = variable(size)
         after = include(before)
-        self.slots.append((before, constant(0, size), after))
+        self.slots.append(Slot(before, constant(0, size), after))
         return after
