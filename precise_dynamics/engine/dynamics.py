@@ -1,9 +1,10 @@
 """One round of play, traced: the map from a state to the next, and what a round shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from precise_dynamics.engine.measures import Totals
 from precise_dynamics.engine.setup import Setup
@@ -20,6 +21,8 @@ from precise_dynamics.tracing.values import (
     two_weights,
     variable,
 )
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,14 @@ class Dynamics:
     @cached_property
     def observe(self) -> Program:
         return Program(self.state, [self.shown])
+
+    def split_shown(
+        self, numbers: Sequence[Item]
+    ) -> tuple[Item, tuple[Item, ...], tuple[Item, ...], tuple[Item, ...]]:
+        """Return the gap, x, y and the measures, from one list in the order of `shown`."""
+        rows, columns = self.setup.game.shape
+        gap, rest = numbers[0], tuple(numbers[1:])
+        return gap, rest[:rows], rest[rows : rows + columns], rest[rows + columns :]
 
     def evaluation(self, quantity: Value) -> Program:
         return self._programs.setdefault((quantity,), Program(self.state, [[quantity]]))

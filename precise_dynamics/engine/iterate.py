@@ -59,14 +59,15 @@ def to_iterate(orbit: Orbit, t: int, shown: Sequence[Number]) -> Iterate:
         [False] + [steep[0]] * rows + [steep[1]] * columns + [False] * len(dynamics.measure_names)
     )
     pairs = zip(shown, kinds, strict=True)
-    gap, *rest = [to_digits(number, orbit.target, significant=kind) for number, kind in pairs]
-    x, y, measures = rest[:rows], rest[rows : rows + columns], rest[rows + columns :]
-    _check_strategies(t, shown[1 : 1 + rows], shown[1 + rows : 1 + rows + columns])
+    rounded = [to_digits(number, orbit.target, significant=kind) for number, kind in pairs]
+    gap, x, y, measures = dynamics.split_shown(rounded)
+    _, raw_x, raw_y, _ = dynamics.split_shown(shown)
+    _check_strategies(t, raw_x, raw_y)
     named = dict(zip(dynamics.measure_names, measures, strict=True))
     if "distance" in dynamics.setup.measures:
-        strategies = shown[1 : 1 + rows + columns]
+        strategies = raw_x + raw_y
         named["distance"] = distance_to_equilibrium(dynamics.setup.game, strategies, orbit.target)
-    return Iterate(t, tuple(x), tuple(y), gap if gap > 0 else gap - gap, named, digits, steep)
+    return Iterate(t, x, y, gap if gap > 0 else gap - gap, named, digits, steep)
 
 
 def _check_strategies(t: int, *strategies: Sequence[Any]) -> None:

@@ -104,13 +104,12 @@ def dump_iterate(iterate: Iterate) -> list[str]:
 
 def load_iterate(orbit: Orbit, t: int, texts: list[str]) -> Iterate:
     setup = orbit.dynamics.setup
-    rows, columns = setup.game.shape
-    gap, *rest = (_load_point(orbit, text) for text in texts)
+    numbers = [_load_point(orbit, text) for text in texts]
     names = (*orbit.dynamics.measure_names, *({"distance"} & set(setup.measures)))
-    if len(rest) != rows + columns + len(names):
+    if len(numbers) != 1 + sum(setup.game.shape) + len(names):
         raise ValueError("the last round does not fit the game")
-    x, y = tuple(rest[:rows]), tuple(rest[rows : rows + columns])
-    measures = dict(zip(names, rest[rows + columns :], strict=True))
+    gap, x, y, values = orbit.dynamics.split_shown(numbers)
+    measures = dict(zip(names, values, strict=True))
     return Iterate(t, x, y, gap, measures, orbit.digits, (setup.is_steep(0), setup.is_steep(1)))
 
 

@@ -44,11 +44,9 @@ class EnclosedRun:
 
     def at(self, t: Exact) -> EnclosedRound:
         t, dynamics = to_count(t, "the round", self.steps), self.orbit.dynamics
-        rows, columns = dynamics.setup.game.shape
-        gap, *rest = self.orbit.evaluate(dynamics.observe, t, _balls)
-        x, y, measures = rest[:rows], rest[rows : rows + columns], rest[rows + columns :]
+        gap, x, y, measures = dynamics.split_shown(self.orbit.evaluate(dynamics.observe, t, _balls))
         named = dict(zip(dynamics.measure_names, measures, strict=True))
-        return EnclosedRound(t, tuple(x), tuple(y), gap, named)
+        return EnclosedRound(t, x, y, gap, named)
 
     def __iter__(self) -> Iterator[EnclosedRound]:
         return map(self.at, range(1, self.steps + 1))
