@@ -13,10 +13,10 @@ from precise_dynamics.analysis.documents import checksum
 from precise_dynamics.analysis.saved_runs import describe_setup
 from precise_dynamics.analysis.stages import stage_times
 from precise_dynamics.engine.dynamics import Dynamics
+from precise_dynamics.engine.fingerprint import fingerprint
 from precise_dynamics.engine.iterate import iterate_at
 from precise_dynamics.engine.orbit import Limits, Orbit
 from precise_dynamics.engine.setup import Setup
-from precise_dynamics.engine.snapshot import fingerprint
 from precise_dynamics.engine.trajectory import result_text
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.games import MatrixGame

@@ -4,9 +4,7 @@ The readers raise KeyError, TypeError or ValueError for anything that the writer
 """
 
 import base64
-import hashlib
 import re
-from fractions import Fraction
 from typing import Any
 
 import mpmath
@@ -16,7 +14,7 @@ from mpmath import libmp
 
 from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.arithmetics.multiprecision import Multiprecision
-from precise_dynamics.engine.dynamics import Dynamics
+from precise_dynamics.engine.fingerprint import fingerprint
 from precise_dynamics.engine.iterate import Iterate
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.record import Record, round_numbers
@@ -24,9 +22,7 @@ from precise_dynamics.engine.walker import Checkpoint
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import to_count
-from precise_dynamics.tracing.primitives import Equation
-from precise_dynamics.tracing.program import Program, operands, ordered, width
-from precise_dynamics.tracing.values import LinearMap
+from precise_dynamics.tracing.program import width
 
 Json = dict[str, Any]
 
@@ -34,12 +30,6 @@ MAX_GUARD_BITS = 4 * digits_to_bits(MAX_DIGITS)
 # With these, a replay to any round costs a small part of the run, and the file stays small.
 _MAX_STATES, _MAX_STATE_BITS = 64, 2**23
 _BINARY = re.compile(r"(-?0x[0-9a-f]+)p(-?[0-9]+)")
-
-
-def fingerprint(dynamics: Dynamics) -> str:
-    """Hash the traced start and round: a state means the same wherever this is the same."""
-    step = Program(dynamics.state, [dynamics.next_state, dynamics.shown])
-    return hashlib.sha256(_spelled((dynamics.start, step)).encode()).hexdigest()
 
 
 def dump_orbit(orbit: Orbit) -> Json:
@@ -155,22 +145,3 @@ def _parts(text: str) -> tuple[int, int]:
     if not (match := _BINARY.fullmatch(text)):
         raise ValueError("a binary number is misspelt")
     return int(match[1], 16), int(match[2])
-
-
-def _spelled(item: Any) -> str:
-    """Spell out a program, or a part of one, in a way that does not depend on the process."""
-    if isinstance(item, Program):
-        outputs = [value for group in item.groups for value in group]
-        values = ordered([*item.inputs, *outputs], operands)
-        places = {value: place for place, value in enumerate(values)}
-        nodes = [(v.op, v.size, v.data, [places[arg] for arg in operands(v)]) for v in values]
-        return _spelled((nodes, [places[value] for value in outputs]))
-    if isinstance(item, Equation):
-        return _spelled((item.program, item.low, item.high))
-    if isinstance(item, LinearMap):
-        return _spelled(item.rows)
-    if isinstance(item, Fraction):
-        return f"{item.numerator:x}/{item.denominator:x}"
-    if isinstance(item, tuple | list):
-        return f"({','.join(map(_spelled, item))})"
-    return repr(item)
