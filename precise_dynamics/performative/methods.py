@@ -20,7 +20,7 @@ from precise_dynamics.performative.calls import call
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.estimates import Estimate, Model
 from precise_dynamics.performative.estimators import Automatic, Estimator, Linear
-from precise_dynamics.performative.game import Game
+from precise_dynamics.performative.game import Game, check_game
 from precise_dynamics.performative.kernels import Kernel
 from precise_dynamics.performative.schedules import Schedule
 
@@ -208,8 +208,7 @@ class DerivativeFree(Method):
 
 
 def check_arguments(game: Game, method: Method) -> None:
-    if not isinstance(game, Game):
-        raise InputError(f"the game must be a performative Game, not a {type(game).__name__}")
+    check_game(game)
     if not isinstance(method, Method):
         raise InputError(f"the method must be like OPGD(estimator, schedule), not {method!r}")
 

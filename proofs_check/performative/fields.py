@@ -5,7 +5,8 @@ import sympy
 from precise_dynamics.errors import InputError
 from precise_dynamics.performative import Game
 from precise_dynamics.performative.formulas import Formula
-from precise_dynamics.performative.game import Seat
+from precise_dynamics.performative.game import check_game
+from precise_dynamics.performative.seat import Seat
 from proofs_check.performative.algebra import Expression, Matrix, normal_mean
 from proofs_check.performative.exploration import check_size
 
@@ -41,8 +42,7 @@ class SymbolicPlayer:
 
 
 def symbolic_players(game: Game) -> list[SymbolicPlayer]:
-    if not isinstance(game, Game):
-        raise InputError(f"the game must be a performative Game, not a {type(game).__name__}")
+    check_game(game)
     check_size(game.actions.size)
     return [SymbolicPlayer(seat) for seat in game.seats]
 
