@@ -1,6 +1,7 @@
 """Exact zero-sum matrix games."""
 
 from precise_dynamics.games.catalogue import (
+    a_delta,
     a_delta_xy,
     matching_pennies,
     named_game,
@@ -8,13 +9,8 @@ from precise_dynamics.games.catalogue import (
     regret_matching_game,
     rock_paper_scissors,
 )
-from precise_dynamics.games.matrix import (
-    Equilibrium,
-    MatrixGame,
-    a_delta,
-    duplicate,
-    exact_strategy,
-)
+from precise_dynamics.games.duplication import duplicate
+from precise_dynamics.games.matrix import Equilibrium, MatrixGame, exact_strategy
 from precise_dynamics.games.readers import read_losses, read_payoffs
 from precise_dynamics.games.scale import Scale
 

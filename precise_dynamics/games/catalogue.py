@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import MAX_ENTRIES, check_shape
-from precise_dynamics.games.matrix import MatrixGame, a_delta
+from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.numbers.exact import (
     Exact,
     abbreviate,
@@ -28,6 +28,15 @@ def rock_paper_scissors() -> MatrixGame:
     hands = ("rock", "paper", "scissors")
     payoffs = [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
     return MatrixGame.from_payoffs(payoffs, row_labels=hands, column_labels=hands)
+
+
+def a_delta(delta: Exact) -> MatrixGame:
+    """Return A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."""
+    value, half = to_fraction(delta, "delta"), Fraction(1, 2)
+    if not 0 < value < half:
+        shown = short_fraction(value)
+        raise InputError(f"delta must lie strictly between 0 and 1/2, not {shown}")
+    return MatrixGame.from_losses([[half + value, half], [0, 1]])
 
 
 def a_delta_xy(delta_x: Exact, delta_y: Exact) -> MatrixGame:

@@ -1,18 +1,16 @@
 """The zero-sum matrix game."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import (
-    MAX_ENTRIES,
     Matrix,
     Strategy,
     check_constant_sum,
-    check_shape,
     exact_matrix,
     negated,
 )
@@ -22,7 +20,6 @@ from precise_dynamics.numbers.exact import (
     abbreviate,
     fraction_text,
     short_fraction,
-    to_count,
     to_fraction,
 )
 
@@ -32,7 +29,6 @@ if TYPE_CHECKING:
     from precise_dynamics.games.distance import EquilibriumSet
     from precise_dynamics.numbers.floats import Floats
 
-__all__ = ["Equilibrium", "Labels", "Matrix", "MatrixGame", "Scale", "a_delta", "duplicate"]
 
 Labels = tuple[str, ...] | None
 
@@ -193,39 +189,6 @@ class MatrixGame:
         return "losses", self.losses
 
 
-def a_delta(delta: Exact) -> MatrixGame:
-    """Return A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."""
-    value = to_fraction(delta, "delta")
-    if not 0 < value < _HALF:
-        shown = short_fraction(value)
-        raise InputError(f"delta must lie strictly between 0 and 1/2, not {shown}")
-    return MatrixGame.from_losses([[_HALF + value, _HALF], [0, 1]])
-
-
-def duplicate(game: MatrixGame, n: int, alpha: Exact, m: int | None = None) -> MatrixGame:
-    """Return n^(−α)·(A ⊗ ones(n, m)): n copies of each row and m, by default n, of each column."""
-    n = to_count(n, "n", MAX_ENTRIES)
-    m = n if m is None else to_count(m, "m", MAX_ENTRIES)
-    power = to_fraction(alpha, "alpha")
-    if m != n and power != 0:
-        raise InputError(f"n = {n} and m = {m} may differ only for alpha = 0, which is entropy's")
-    check_shape(game.shape[0] * n, game.shape[1] * m)
-    losses, scale = game.losses, Scale(n, -power)
-    if (factor := scale.rational) is not None:
-        losses, scale = tuple(tuple(v * factor for v in row) for row in losses), game.scale
-    elif game.scale.base == n:
-        scale = Scale(n, game.scale.exponent - power)
-    elif game.scale != Scale():
-        raise InputError(f"cannot scale by both {game.scale} and {scale}; duplicate just once")
-    return replace(
-        game,
-        losses=_repeated((_repeated(row, m) for row in losses), n),
-        scale=scale,
-        row_labels=game.row_labels and _repeated(game.row_labels, n),
-        column_labels=game.column_labels and _repeated(game.column_labels, m),
-    )
-
-
 def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> Strategy:
     """Return exact probabilities, one for each action, which must add up to exactly 1."""
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
@@ -243,10 +206,6 @@ def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> Strategy
 
 def _mean(entries: Iterable[Fraction], weights: Iterable[Fraction]) -> Fraction:
     return sum((a * w for a, w in zip(entries, weights, strict=True) if w), Fraction(0))
-
-
-def _repeated(items: Iterable[Any], times: int) -> tuple[Any, ...]:
-    return tuple(item for item in items for _ in range(times))
 
 
 def _checked_labels(labels: Any, count: int, name: str) -> Labels:

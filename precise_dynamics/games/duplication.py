@@ -1,0 +1,46 @@
+"""Games with copies of each action, as in Theorem 3 of Cai et al."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.games.entries import (
+    MAX_ENTRIES,
+    check_shape,
+)
+from precise_dynamics.games.matrix import MatrixGame
+from precise_dynamics.games.scale import Scale
+from precise_dynamics.numbers.exact import (
+    Exact,
+    to_count,
+    to_fraction,
+)
+
+
+def duplicate(game: MatrixGame, n: int, alpha: Exact, m: int | None = None) -> MatrixGame:
+    """Return n^(−α)·(A ⊗ ones(n, m)): n copies of each row and m, by default n, of each column."""
+    n = to_count(n, "n", MAX_ENTRIES)
+    m = n if m is None else to_count(m, "m", MAX_ENTRIES)
+    power = to_fraction(alpha, "alpha")
+    if m != n and power != 0:
+        raise InputError(f"n = {n} and m = {m} may differ only for alpha = 0, which is entropy's")
+    check_shape(game.shape[0] * n, game.shape[1] * m)
+    losses, scale = game.losses, Scale(n, -power)
+    if (factor := scale.rational) is not None:
+        losses, scale = tuple(tuple(v * factor for v in row) for row in losses), game.scale
+    elif game.scale.base == n:
+        scale = Scale(n, game.scale.exponent - power)
+    elif game.scale != Scale():
+        raise InputError(f"cannot scale by both {game.scale} and {scale}; duplicate just once")
+    return replace(
+        game,
+        losses=_repeated((_repeated(row, m) for row in losses), n),
+        scale=scale,
+        row_labels=game.row_labels and _repeated(game.row_labels, n),
+        column_labels=game.column_labels and _repeated(game.column_labels, m),
+    )
+
+
+def _repeated(items: Iterable[Any], times: int) -> tuple[Any, ...]:
+    return tuple(item for item in items for _ in range(times))
