@@ -14,16 +14,16 @@ from precise_dynamics.analysis.choices import (
     unused_options,
 )
 from precise_dynamics.errors import InputError
-from precise_dynamics.games import MatrixGame, a_delta, named_game, read_losses, read_payoffs
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.games.sources import GAME_SOURCES
 from precise_dynamics.learners import Rule, rule_name
 from precise_dynamics.numbers.exact import abbreviate, count_text, fraction_text
 
 MAX_POINTS = 100_000
 
-_GAMES = {"delta": a_delta, "losses": read_losses, "payoffs": read_payoffs, "game": named_game}
 _VECTORS = ("start_x", "start_y", "measures")
 _STAGES = ("delta", "rule", *RULE_OPTIONS, "digits", "arithmetic")
-_RUN = (*_GAMES, *_STAGES[1:], "rule_y", *COLUMN_OPTIONS, "steps", "alternate", *_VECTORS)
+_RUN = (*GAME_SOURCES, *_STAGES[1:], "rule_y", *COLUMN_OPTIONS, "steps", "alternate", *_VECTORS)
 
 
 def combinations(kind: str, options: Options) -> list[Options]:
@@ -54,13 +54,13 @@ class Games:
         self._known: dict[int, MatrixGame] = {}
 
     def of(self, point: Options) -> MatrixGame:
-        [(name, value)] = [(name, point[name]) for name in _GAMES if name in point]
+        [(name, value)] = [(name, point[name]) for name in GAME_SOURCES if name in point]
         if name == "game" and isinstance(value, MatrixGame):
             return value
         if name != "delta" and not isinstance(value, str | os.PathLike):
             raise InputError(f"{name} must be a name; give a MatrixGame as game")
         if id(value) not in self._known:
-            self._known[id(value)] = _GAMES[name](value)
+            self._known[id(value)] = GAME_SOURCES[name](value)
         return self._known[id(value)]
 
 
@@ -86,8 +86,8 @@ def _checked_names(kind: str, options: Options) -> list[str]:
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"a sweep of {kind} has no option {unknown[0]}; use {', '.join(known)}")
     names = [name for name in known if options.get(name) is not None]
-    if len(games := [name for name in names if name in _GAMES]) != 1:
-        ways = " or ".join(f"--{name}" for name in known if name in _GAMES)
+    if len(games := [name for name in names if name in GAME_SOURCES]) != 1:
+        ways = " or ".join(f"--{name}" for name in known if name in GAME_SOURCES)
         raise InputError(
             f"{' and '.join(games)} each give the games; keep just one"
             if games

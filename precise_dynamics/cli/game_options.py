@@ -1,6 +1,5 @@
 """The options that choose a game, which `run`, `solve` and `sweep` share."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from precise_dynamics.cli.options import Option, text_options
@@ -25,18 +24,15 @@ game_options = text_options(GAME)
 """Gives a command the parameters `delta`, `losses`, `payoffs` and `game`."""
 
 
-def game_from_options(
-    delta: str | None, losses: str | None, payoffs: str | None, game: str | None
-) -> "MatrixGame":
-    """Return the game that exactly one of the options describes."""
-    from precise_dynamics.games import a_delta, named_game, read_losses, read_payoffs
+def game_from_options(**options: str | None) -> "MatrixGame":
+    """Return the game that exactly one of those four describes."""
+    from precise_dynamics.games.sources import GAME_SOURCES
 
-    makers: list[Callable[[str], MatrixGame]] = [a_delta, read_losses, read_payoffs, named_game]
-    options = zip(GAME, makers, (delta, losses, payoffs, game), strict=True)
-    given = {name: (make, value) for (name, _, _), make, value in options if value is not None}
+    given = [name for name in GAME_SOURCES if options[name] is not None]
     if not given:
         raise InputError("give a game: --delta D, --losses FILE, --payoffs FILE or --game NAME")
     if len(given) > 1:
-        raise InputError(f"{' and '.join(given)} each give a game; keep just one")
-    [(make, value)] = given.values()
-    return make(value)
+        flags = " and ".join(f"--{name}" for name in given)
+        raise InputError(f"{flags} each give a game; keep just one")
+    [name] = given
+    return GAME_SOURCES[name](options[name])

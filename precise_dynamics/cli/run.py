@@ -44,7 +44,7 @@ def command(
         raise InputError(f"{'--resume' if resume else '--every'} needs --out FILE")
     shared.check_outputs([out, plot], [options["losses"], options["payoffs"]])
     shared.check_plot(plot)
-    game = game_from_options(*map(options.pop, ("delta", "losses", "payoffs", "game")))
+    game = game_from_options(**options)
 
     from precise_dynamics.analysis.choices import chosen_precision, chosen_setup, chosen_steps
     from precise_dynamics.analysis.long_runs import LongRun

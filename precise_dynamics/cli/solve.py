@@ -14,14 +14,12 @@ from precise_dynamics.numbers.exact import abbreviate, fraction_text, short_frac
 @click.command("solve")
 @game_options
 @json_option
-def command(
-    delta: str | None, losses: str | None, payoffs: str | None, game: str | None, as_json: bool
-) -> int:
+def command(as_json: bool, **options: str | None) -> int:
     """Find an exact equilibrium and the game's value.
 
     The value is the row player's loss or payoff, as the game was given.
     """
-    chosen = game_from_options(delta, losses, payoffs, game)
+    chosen = game_from_options(**options)
     with progress_bar("solving"):
         equilibrium = chosen.equilibrium()
     meaning = "payoff" if chosen.given_as_payoffs else "loss"
