@@ -13,6 +13,8 @@ from precise_dynamics.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+
 
 def read_start(path: PathLike, size: int) -> bytes:
     """Return at most so many bytes, so that a huge or endless file cannot fill the memory."""

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
+from precise_dynamics.cli.options import check_plot
 from precise_dynamics.errors import InputError
-from precise_dynamics.files import check_writable
 
 if TYPE_CHECKING:
     from precise_dynamics.performative import Result
@@ -43,8 +43,7 @@ def command(
     EXAMPLE is linear or kernel, from the paper, or kernel-offset or pricing. The error is the
     squared distance to the Nash equilibrium. It is measured in float64, not proved.
     """
-    if plot is not None:
-        check_writable(plot, (".png", ".pdf", ".svg"))
+    check_plot(plot)
     from precise_dynamics.performative import Expansion, Periodic, example, simulate
 
     chosen = example(name)

@@ -1,4 +1,4 @@
-"""The options that `run`, `stages` and `sweep` share. Values stay text, so numbers stay exact."""
+"""The options that several commands share. Values stay text, so numbers stay exact."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.files import PLOT_SUFFIXES, check_writable
 
 if TYPE_CHECKING:
     from precise_dynamics.engine.orbit import Limits
@@ -105,10 +106,8 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
 
 
 def check_plot(plot: str | None) -> None:
-    from precise_dynamics.files import check_writable
-
     if plot is not None:
-        check_writable(plot, (".png", ".pdf", ".svg"))
+        check_writable(plot, PLOT_SUFFIXES)
 
 
 def _once(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:

@@ -12,9 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 
-from precise_dynamics.files import PathLike, check_writable, replacing
-
-SUFFIXES = (".png", ".pdf", ".svg")
+from precise_dynamics.files import PLOT_SUFFIXES, PathLike, check_writable, replacing
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -100,7 +98,7 @@ def legend_below(figure: Figure, panels: Iterable[Axes], note: str | None = None
 
 def save_figure(figure: Figure, path: PathLike, *, dpi: int = 200) -> None:
     """Write a PNG, PDF or SVG file, whole or not at all."""
-    suffix = check_writable(path, SUFFIXES).suffix.lower()
+    suffix = check_writable(path, PLOT_SUFFIXES).suffix.lower()
     # On a full disk, matplotlib's PDF writer buries the error under one of its own.
     image = io.BytesIO()
     with matplotlib.rc_context(_SETTINGS):
