@@ -8,7 +8,7 @@ from flint import arb, ctx
 
 from precise_dynamics.errors import Undecided
 from precise_dynamics.regularizers.formula import X
-from precise_dynamics.regularizers.formula.enclosure import Value, enclose
+from precise_dynamics.regularizers.formula.enclosure import Enclosure, enclose
 from precise_dynamics.regularizers.formula.symbols import (
     derivative,
     reflect,
@@ -39,7 +39,7 @@ class ChoiceMap:
             return sympy.expand(curvature)
         return curvature
 
-    def G(self, x: Value) -> Value:
+    def G(self, x: Enclosure) -> Enclosure:
         """Enclose G on a ball inside (0,1). There, F(E) ≥ x exactly if E ≤ −G(x)."""
         return enclose(self.slope, x)
 

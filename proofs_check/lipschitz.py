@@ -108,13 +108,13 @@ def _infimum(curvature: sympy.Expr) -> tuple[arb, Fraction]:
                 middle = split_point(low, high)
             except Undecided:
                 break
-            heapq.heapreplace(boxes, (_floor(curvature, low, middle), low, middle))
-            heapq.heappush(boxes, (_floor(curvature, middle, high), middle, high))
+            heapq.heapreplace(boxes, (_lower_bound_on(curvature, low, middle), low, middle))
+            heapq.heappush(boxes, (_lower_bound_on(curvature, middle, high), middle, high))
     with working_precision(256):
         return boxes[0][0].union(least_seen), place
 
 
-def _floor(curvature: sympy.Expr, low: Fraction, high: Fraction) -> arb:
+def _lower_bound_on(curvature: sympy.Expr, low: Fraction, high: Fraction) -> arb:
     try:
         if low == 0:
             end = OpenEnd(high)
@@ -151,6 +151,6 @@ def _is_least_at_centre(curvature: sympy.Expr, centre: sympy.Expr) -> bool:
             break
     for octave in range(3, 40, 2):
         edge = HALF - Fraction(1, 2**octave)
-        if _floor(bend, edge, HALF) > 0:
+        if _lower_bound_on(bend, edge, HALF) > 0:
             return find_nonpositive(curvature - centre, edge) is None
     return False

@@ -18,13 +18,13 @@ def new_table(path: PathLike, header: Iterable[str]) -> Iterator[IO[str]]:
         replacing(path) as scratch,
         scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
-        csv.writer(file).writerow(map(_as_text, header))
+        csv.writer(file).writerow(map(_without_formula, header))
         yield file
 
 
 def write_rows(path: PathLike, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
     with new_table(path, header) as file:
-        csv.writer(file).writerows(map(_as_text, row) for row in rows)
+        csv.writer(file).writerows(map(_without_formula, row) for row in rows)
 
 
 def write_table(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -44,7 +44,7 @@ def write_table(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
     write_rows(path, header, (map(row.get, header) for row in flat))
 
 
-def _as_text(cell: Any) -> Any:
+def _without_formula(cell: Any) -> Any:
     """An apostrophe keeps a spreadsheet from taking text for a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula and not _NEGATIVE_NUMBER.fullmatch(cell) else cell

@@ -30,8 +30,12 @@ from proofs_check.numerals import exact_text, round_down
 from proofs_check.verdicts import Check, Verdict, Witness
 
 _ASSUMPTION_1 = "Assumption 1"
-_SECOND = ("c3", "c2", "delta_prime")  # In the order in which they may use each other.
-_ITEMS = {ITEM_2: (check_item_2, _SECOND), ITEM_1: (check_item_1, ("c3", "delta_prime"))}
+# In the order in which they may use each other.
+_ASSUMPTION_2_CONSTANTS = ("c3", "c2", "delta_prime")
+_ITEMS = {
+    ITEM_2: (check_item_2, _ASSUMPTION_2_CONSTANTS),
+    ITEM_1: (check_item_1, ("c3", "delta_prime")),
+}
 
 
 def check_assumptions(
@@ -52,27 +56,27 @@ def check_assumptions(
     if constants not in (None, "paper"):
         raise InputError(f"constants must be 'paper' or left out, not {constants!r}")
     given = read_constants({"lipschitz": lipschitz, "c2": c2, "c3": c3, "delta_prime": delta_prime})
-    progress = _Progress(regularizer if isinstance(regularizer, str) else "")
+    findings = _Findings(regularizer if isinstance(regularizer, str) else "")
     reason = "it is stated for a valid L"
     try:
         with limits.time_limit(limits.to_seconds(time_limit), "the check"):
             regularizer = to_regularizer(regularizer)
-            progress.name = regularizer.name
+            findings.name = regularizer.name
             r = parse_formula(regularizer.formula)
             require_real(r)
             stated = paper_constants(regularizer) if constants else {}
-            progress.decide(ChoiceMap(r), stated | given)
+            findings.decide(ChoiceMap(r), stated | given)
     except (Undecided, LimitError) as error:
         reason = str(error)
     checks = (
-        progress.checks.get(name, Check(name, Verdict.UNDECIDED, reason))
+        findings.checks.get(name, Check(name, Verdict.UNDECIDED, reason))
         for name in (_ASSUMPTION_1, ITEM_1, ITEM_2)
     )
-    return Assumptions(progress.name, tuple(checks), progress.constants)
+    return Assumptions(findings.name, tuple(checks), findings.constants)
 
 
 @dataclass
-class _Progress:
+class _Findings:
     """What is settled so far, which stands if time runs out."""
 
     name: str
@@ -93,7 +97,7 @@ class _Progress:
         needs_c3 = SYMBOLS["c3"], SYMBOLS["B"]
         waiting = {n: f for n, f in given.items() if "c3" not in given and f.has(*needs_c3)}
         self.constants = fixed = _define(base, {n: f for n, f in given.items() if n not in waiting})
-        free = [name for name in _SECOND if name not in given]
+        free = [name for name in _ASSUMPTION_2_CONSTANTS if name not in given]
         if unbounded := _unbounded_growth(base.choice):
             yield unbounded
             if free:
@@ -127,7 +131,7 @@ def _assumption_1(choice: ChoiceMap, L: sympy.Expr | None) -> tuple[Check, Const
 
 
 def _define(constants: Constants, formulas: Mapping[str, sympy.Expr]) -> Constants:
-    for name in _SECOND:
+    for name in _ASSUMPTION_2_CONSTANTS:
         if name in formulas:
             constants = constants.define(**{name: formulas[name]})
             require_in_range(name, getattr(constants, name))

@@ -16,17 +16,17 @@ from flint import arb, arb_series, fmpq
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import to_ball, working_precision
 
-Value: TypeAlias = Any
+Enclosure: TypeAlias = Any
 """An arb, or an arb_series whose coefficients enclose the Taylor coefficients."""
 
 Step: TypeAlias = tuple[str, tuple[int, ...], Any]
 
 
 def enclose(
-    expression: sympy.Expr, x: Value = None, names: Mapping[str, Any] | None = None
-) -> Value:
+    expression: sympy.Expr, x: Enclosure = None, names: Mapping[str, Any] | None = None
+) -> Enclosure:
     """Enclose the expression at x. `names` gives other symbols' balls and other functions."""
-    values: list[Value] = []
+    values: list[Enclosure] = []
     for kind, places, detail in _steps(expression):
         arguments = [values[place] for place in places]
         if kind in _OPERATIONS:
@@ -60,7 +60,7 @@ def sign_of(constant: sympy.Expr) -> int:
     raise Undecided("a constant cannot be told from zero")
 
 
-def coefficient(value: Value, order: int) -> arb:
+def coefficient(value: Enclosure, order: int) -> arb:
     """Return a Taylor coefficient. A plain ball stands for a constant function."""
     if isinstance(value, arb):
         return arb(0) if order else value
@@ -70,7 +70,7 @@ def coefficient(value: Value, order: int) -> arb:
     return result
 
 
-def lower_bound(function: Callable[[Value], Value], low: Fraction, high: Fraction) -> arb:
+def lower_bound(function: Callable[[Enclosure], Enclosure], low: Fraction, high: Fraction) -> arb:
     """Return an exact number that the function is at least on [low, high].
 
     It is the best of the plain enclosure and two bounds from the second-order Taylor form.
@@ -112,25 +112,25 @@ def _steps(expression: sympy.Expr) -> tuple[Step, ...]:
     return tuple(steps)
 
 
-def _positive(value: Value) -> Value:
+def _positive(value: Enclosure) -> Enclosure:
     if not coefficient(value, 0) > 0:
         raise Undecided("the argument of a logarithm or root may not be positive")
     return value
 
 
-def _within_one(value: Value) -> Value:
+def _within_one(value: Enclosure) -> Enclosure:
     if not abs(coefficient(value, 0)) < 1:
         raise Undecided("the argument of asin, acos or atanh may not lie in (-1,1)")
     return value
 
 
-def _reciprocal(value: Value) -> Value:
+def _reciprocal(value: Enclosure) -> Enclosure:
     if coefficient(value, 0).contains(0):
         raise Undecided("a divisor may be zero")
     return 1 / value
 
 
-def _integer_power(base: Value, exponent: int) -> Value:
+def _integer_power(base: Enclosure, exponent: int) -> Enclosure:
     # flint's own power is NaN on a ball around zero.
     if exponent < 0:
         return _integer_power(_reciprocal(base), -exponent)
@@ -140,13 +140,13 @@ def _integer_power(base: Value, exponent: int) -> Value:
     return root * root * base if exponent % 2 else root * root
 
 
-def _asinh(value: Value) -> Value:
+def _asinh(value: Enclosure) -> Enclosure:
     if coefficient(value, 0) < 0:
         return -_asinh(-value)
     return _positive(value + _positive(value * value + 1).sqrt()).log()
 
 
-_OPERATIONS: dict[str, Callable[..., Value]] = {
+_OPERATIONS: dict[str, Callable[..., Enclosure]] = {
     "Rational": arb,
     "Pi": arb.pi,
     "Exp1": arb.const_e,
