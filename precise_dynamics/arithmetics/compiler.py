@@ -14,8 +14,13 @@ from precise_dynamics.tracing.values import Value
 
 Compiled = Callable[[Sequence[Any]], tuple[list[Any], ...]]
 
-_OPERATORS = {"add": "{} + {}", "sub": "{} - {}", "mul": "{} * {}", "truediv": "{} / {}"}
-_OPERATORS["neg"] = "-{}"
+_OPERATORS = {
+    "add": "{} + {}",
+    "sub": "{} - {}",
+    "mul": "{} * {}",
+    "truediv": "{} / {}",
+    "neg": "-{}",
+}
 _ON_WHOLE_VECTORS = ("sum", "least", "leaders", "rebase", "heights", "matvec")
 # From here on, times p and over q with short integers beats one long multiplication.
 _LONG_BITS = 1500

@@ -77,7 +77,7 @@ class FloatWalker(Walker):
         with self.arithmetic.active():
             results = self.arithmetic.compile(program)(list(np.array(state, np.float64)))[0]
         if not all(map(math.isfinite, results)):
-            raise _not_finite(getattr(self, "t", 1))
+            raise _not_finite(self.t)
         return list(map(float, results))
 
 

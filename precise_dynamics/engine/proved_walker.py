@@ -67,9 +67,7 @@ class ProvedWalker(Walker):
     def evaluate(self, program: Program) -> list[Number]:
         balls = self.precision.balls
         with balls.active():
-            if self.arithmetic is balls:
-                return super().evaluate(program)
-            if self.precision.rationals.can_run(program):
+            if self.arithmetic is balls or self.precision.rationals.can_run(program):
                 return super().evaluate(program)
             return balls.compile(program)(list(map(arb, self.state)))[0]
 

@@ -34,6 +34,7 @@ class Played:
 class Walker:
     """Stands at round `t`, and moves forward a stretch at a time."""
 
+    t = 1
     can_leap = False
     is_accurate = True
     """False once the state's error bound has outgrown the digits asked for."""
@@ -116,7 +117,7 @@ class Walker:
             with self.arithmetic.active():
                 return self.arithmetic.compile(program)(state)[0]
         except (ZeroDivisionError, ValueError) as error:
-            raise _undefined(getattr(self, "t", 1), error) from error
+            raise _undefined(self.t, error) from error
 
 
 def is_met(arithmetic: Arithmetic, watch: Watch, quantity: Number) -> bool:

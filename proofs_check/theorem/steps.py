@@ -15,6 +15,7 @@ from proofs_check.theorem.instance import EARLIEST, Instance, L, c1, c2, c3, del
 from proofs_check.verdicts import Check, Verdict, Witness
 
 Formula: TypeAlias = sympy.Expr | Fraction | int
+Step: TypeAlias = Callable[[], Check]
 
 REPAIRED_STEP = "x ≥ (1+c3)/(1+c3+δ) on [Th, T2]"
 _HALF = sympy.S.Half
@@ -41,11 +42,17 @@ class _Quantities:
         return cls(now.x[0], now.y[0], e_x, e_y, total + prediction, now.gap)
 
 
-def proof_steps(case: Instance) -> list[Callable[[], Check]]:
+def proof_steps(case: Instance) -> list[Step]:
     """Return the steps in the proof's order, each ready to be checked."""
     now, T, Th, end = _Quantities.of(case), case.T, case.Th, case.T3_proof
     Ts, T1, T2, T3 = case.stages.Ts, case.stages.T1, case.stages.T2, case.stages.T3
-    count, stays = partial(partial, count_at_least, case), partial(partial, stays_at_least, case)
+
+    def count(name: str, rounds: int, bound: Formula) -> Step:
+        return partial(count_at_least, case, name, rounds, bound)
+
+    def stays(name: str, quantity: Value, bound: Formula, first: int, last: int) -> Step:
+        return partial(stays_at_least, case, name, quantity, bound, first, last)
+
     return [
         count("Ts ≥ 1/(2ηL)", Ts, 1 / (2 * eta * L)),
         stays("e_y ≥ 1/5 before Ts", now.e_y, Fraction(1, 5), 1, Ts - 1),
