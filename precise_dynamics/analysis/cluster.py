@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.numbers.exact import abbreviate
+from precise_dynamics.text import abbreviate
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

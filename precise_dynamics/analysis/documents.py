@@ -8,7 +8,7 @@ from typing import Any
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, read_start, replacing
-from precise_dynamics.numbers.exact import abbreviate
+from precise_dynamics.text import abbreviate
 
 FORMAT, VERSION = "precise-dynamics run", 1
 MAX_BYTES = 10**9

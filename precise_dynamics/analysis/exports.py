@@ -18,6 +18,7 @@ from precise_dynamics.engine.trajectory import MAX_STEPS, Trajectory
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.text import counted
 from precise_dynamics.tracing.program import width
 
 # A JSON file leaves room for the rest of the run within what `load_run` reads.
@@ -38,7 +39,7 @@ class Export:
             which = "a sample that keeps the gap's peaks"
         else:
             which = "every round" if self.every == 1 else f"one round in {count_text(self.every)}"
-        return f"{self.path}: {self.rows:,} row{'s' * (self.rows > 1)}, {which}"
+        return f"{self.path}: {counted(self.rows, 'row')}, {which}"
 
 
 def save_run(

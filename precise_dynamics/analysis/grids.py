@@ -17,7 +17,8 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.games.sources import GAME_SOURCES
 from precise_dynamics.learners import Rule, rule_name
-from precise_dynamics.numbers.exact import abbreviate, count_text, fraction_text
+from precise_dynamics.numbers.exact import count_text, fraction_text
+from precise_dynamics.text import abbreviate
 
 MAX_POINTS = 100_000
 

@@ -17,7 +17,8 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule
-from precise_dynamics.numbers.exact import Exact, abbreviate, count_text
+from precise_dynamics.numbers.exact import Exact, count_text
+from precise_dynamics.text import abbreviate
 
 CHECKPOINT_SECONDS = 3.0
 # Checkpoints come less often where they would take more than this part of the time.

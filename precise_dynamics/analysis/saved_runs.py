@@ -13,7 +13,8 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule, named_rule, rule_name, rule_options
-from precise_dynamics.numbers.exact import abbreviate, fraction_text
+from precise_dynamics.numbers.exact import fraction_text
+from precise_dynamics.text import abbreviate
 
 
 def parameters_of(orbit: Orbit) -> Json:

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 import click
 
 from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.text import aligned
 
 REFUTED, BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 70, 130, 141
 _STDOUT, _STDERR = 1, 2
@@ -84,10 +85,8 @@ def print_json(result: Mapping[str, object]) -> None:
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:
     """Print rows in aligned columns."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    for line in aligned([[str(cell) for cell in row] for row in rows]):
+        click.echo(line)
 
 
 @contextmanager

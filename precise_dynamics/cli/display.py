@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from precise_dynamics.numbers.exact import abbreviate
+from precise_dynamics.text import abbreviate, counted, printable
 
 _MOST_ACTIONS = 10
 
 
 def short_cell(value: Any, width: int = 44) -> str:
-    """Abbreviate. Text from a file must not break the table or steer the terminal."""
+    """Abbreviate, keeping a number's exponent."""
     if type(value) is int:
         return abbreviate(f"{value:,}", max(width, 60))
-    text = "".join(c if c.isprintable() else " " for c in str(value))
+    text = printable(str(value))
     mantissa, e, exponent = text.rpartition("e")
     if mantissa[-1:].isdigit() and exponent.lstrip("+-").isdigit():
         return abbreviate(mantissa, width - 5) + e + exponent
@@ -35,5 +35,5 @@ def strategy_rows(
 def proof_text(arithmetic: str, digits: int) -> str:
     if arithmetic == "float64":
         return "in float64, not proved"
-    count = f"{digits:,} digit{'s' * (digits > 1)}"
+    count = counted(digits, "digit")
     return f"{count}, proved" if arithmetic == "arb" else f"{count} in mpmath, not proved"

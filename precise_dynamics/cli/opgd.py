@@ -9,6 +9,7 @@ import click
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
 from precise_dynamics.cli.options import check_plot
 from precise_dynamics.errors import InputError
+from precise_dynamics.text import counted
 
 if TYPE_CHECKING:
     from precise_dynamics.performative import Result
@@ -93,7 +94,7 @@ def _print_summary(name: str, result: "Result") -> None:
     from precise_dynamics.performative.arrays import point_text
 
     steps = int(result.t[-1])
-    runs = f"{result.seeds:,} seed{'s' * (result.seeds > 1)}"
+    runs = counted(result.seeds, "seed")
     click.echo(f"{result.method.name} on {name}, {runs}, in float64")
     if result.approximation:
         click.echo(f"estimator: {result.approximation}")

@@ -8,7 +8,8 @@ import click
 
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
 from precise_dynamics.cli.game_options import game_from_options, game_options
-from precise_dynamics.numbers.exact import abbreviate, fraction_text, short_fraction, to_fraction
+from precise_dynamics.numbers.exact import fraction_text, short_fraction, to_fraction
+from precise_dynamics.text import abbreviate, printable
 
 
 @click.command("solve")
@@ -56,7 +57,7 @@ def command(as_json: bool, **options: str | None) -> int:
 def _strategy_rows(
     player: str, strategy: Sequence[Fraction], labels: Sequence[str] | None
 ) -> list[tuple[str, ...]]:
-    names = [_printable(label) for label in labels] if labels else [""] * len(strategy)
+    names = [abbreviate(printable(label)) for label in labels] if labels else [""] * len(strategy)
     return [
         (f"{player}[{action}]", name, *_cells(probability))
         for action, (name, probability) in enumerate(zip(names, strategy, strict=True), 1)
@@ -68,8 +69,3 @@ def _cells(number: Fraction) -> tuple[str, str]:
     if number.denominator == 1:
         return exact, ""
     return exact, f"≈ {Context(prec=10).divide(number.numerator, number.denominator):g}"
-
-
-def _printable(label: str) -> str:
-    """A label from a file must not break the table or steer the terminal."""
-    return abbreviate("".join(c if c.isprintable() else " " for c in label))

@@ -10,7 +10,7 @@ from precise_dynamics.engine.distance import distance_to_equilibrium
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.digits import decimal_text, to_digits
-from precise_dynamics.numbers.exact import abbreviate
+from precise_dynamics.text import abbreviate
 
 
 @dataclass(frozen=True, repr=False)

@@ -21,7 +21,8 @@ from precise_dynamics.engine.walker import Checkpoint, Walker
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.digits import TooWide
-from precise_dynamics.numbers.exact import abbreviate, count_text
+from precise_dynamics.numbers.exact import count_text
+from precise_dynamics.text import abbreviate
 from precise_dynamics.tracing.program import Program, width
 from precise_dynamics.tracing.values import Value
 

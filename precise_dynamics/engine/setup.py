@@ -8,8 +8,9 @@ from typing import Any, Self
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame, exact_strategy
 from precise_dynamics.learners import Rule
-from precise_dynamics.numbers.exact import Exact, abbreviate
+from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.text import abbreviate
 
 MEASURES = ("last", "best", "random", "average", "regret", "distance")
 

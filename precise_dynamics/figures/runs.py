@@ -21,8 +21,9 @@ from precise_dynamics.figures.style import (
 )
 from precise_dynamics.figures.sweeps import plot_sweep
 from precise_dynamics.learners import rule_options
-from precise_dynamics.numbers.exact import abbreviate, count_text
+from precise_dynamics.numbers.exact import count_text
 from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.text import abbreviate
 
 __all__ = ["plot_comparison", "plot_run", "plot_sweep", "save_figure"]
 

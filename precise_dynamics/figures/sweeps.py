@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.figures.style import COLOURS, panel_grid, plain
-from precise_dynamics.numbers.exact import abbreviate, to_fraction
+from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.text import abbreviate
 
 Row = Mapping[str, Any]
 

@@ -8,14 +8,8 @@ from fractions import Fraction
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import MAX_ENTRIES, check_shape
 from precise_dynamics.games.matrix import MatrixGame
-from precise_dynamics.numbers.exact import (
-    Exact,
-    abbreviate,
-    short_fraction,
-    to_count,
-    to_fraction,
-    to_seed,
-)
+from precise_dynamics.numbers.exact import Exact, short_fraction, to_count, to_fraction, to_seed
+from precise_dynamics.text import abbreviate
 
 
 def matching_pennies() -> MatrixGame:

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import abbreviate, short_fraction, to_fraction
+from precise_dynamics.numbers.exact import short_fraction, to_fraction
+from precise_dynamics.text import abbreviate
 
 Matrix = tuple[tuple[Fraction, ...], ...]
 Strategy = tuple[Fraction, ...]

@@ -15,13 +15,8 @@ from precise_dynamics.games.entries import (
     negated,
 )
 from precise_dynamics.games.scale import Scale
-from precise_dynamics.numbers.exact import (
-    Exact,
-    abbreviate,
-    fraction_text,
-    short_fraction,
-    to_fraction,
-)
+from precise_dynamics.numbers.exact import Exact, fraction_text, short_fraction, to_fraction
+from precise_dynamics.text import abbreviate
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -6,8 +6,9 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.learners import mirror, regret_matching
 from precise_dynamics.learners.rule import Rule
 from precise_dynamics.learners.step_sizes import Adaptive, Decaying, Schedule
-from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text
+from precise_dynamics.numbers.exact import Exact, fraction_text
 from precise_dynamics.regularizers import to_regularizer
+from precise_dynamics.text import abbreviate
 
 _WITH_OWN_REGULARIZER = (mirror.OMWU, mirror.OGDA, mirror.MWU, mirror.GDA)
 _WITH_ANY_REGULARIZER = (mirror.OFTRL, mirror.OOMD, mirror.FTRL, mirror.OMD)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text, to_positive
+from precise_dynamics.numbers.exact import Exact, fraction_text, to_positive
+from precise_dynamics.text import abbreviate
 from precise_dynamics.tracing.values import Operand, Value, lift, sqrt
 
 _MAX_POWER = 100

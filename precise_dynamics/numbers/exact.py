@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.text import abbreviate
 
 Exact: TypeAlias = Any
 """Text, an int, float, Fraction or Decimal, or a NumPy, sympy or mpmath number."""
@@ -80,12 +81,6 @@ def short_fraction(number: Fraction) -> str:
 def count_text(count: int) -> str:
     """Return a count for a message: 20,000 or 1e+40."""
     return f"{count:,}" if count < 10**18 else f"{Decimal(count).normalize():.3g}"
-
-
-def abbreviate(text: str, width: int = 44) -> str:
-    """Cut the middle out of a long text."""
-    tail = width // 3
-    return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
 
 
 def _from_text(text: str, name: str) -> Fraction:

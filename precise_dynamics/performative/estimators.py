@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import abbreviate, to_count
+from precise_dynamics.numbers.exact import to_count
 from precise_dynamics.performative.estimates import ExactModel, Model
 from precise_dynamics.performative.features import (
     MAX_CENTRES,
@@ -17,6 +17,7 @@ from precise_dynamics.performative.features import (
 )
 from precise_dynamics.performative.kernels import Kernel, Periodic
 from precise_dynamics.performative.sets import JointSet
+from precise_dynamics.text import abbreviate
 
 TOLERANCE = 3e-4
 """The share of K(u, u), on average over u, that an approximation of no given size may leave out."""

@@ -8,10 +8,11 @@ import numpy as np
 import sympy
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import abbreviate, to_fraction
+from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops, waves
 from precise_dynamics.performative.arrays import entries
+from precise_dynamics.text import abbreviate
 
 Expression: TypeAlias = Any
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import abbreviate
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative.arrays import (
     blaming,
@@ -19,6 +18,7 @@ from precise_dynamics.performative.arrays import (
 from precise_dynamics.performative.players import Player
 from precise_dynamics.performative.seat import Seat
 from precise_dynamics.performative.sets import ActionSet, JointSet
+from precise_dynamics.text import abbreviate
 
 
 class Game:

@@ -7,8 +7,9 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, abbreviate
+from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.performative.arrays import positive_number
+from precise_dynamics.text import abbreviate
 
 
 class Decay:

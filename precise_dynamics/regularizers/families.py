@@ -3,8 +3,9 @@
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, abbreviate, fraction_text, to_fraction
+from precise_dynamics.numbers.exact import Exact, fraction_text, to_fraction
 from precise_dynamics.regularizers.base import Regularizer, SmoothPair, clamp
+from precise_dynamics.text import abbreviate
 from precise_dynamics.tracing.primitives import clip, either, heights, invert, rebase
 from precise_dynamics.tracing.values import (
     Value,

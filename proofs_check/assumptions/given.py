@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import sympy
 
 from precise_dynamics.errors import InputError, Undecided
-from precise_dynamics.numbers.exact import Exact, abbreviate, to_fraction
+from precise_dynamics.numbers.exact import Exact, to_fraction
 from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
 from precise_dynamics.regularizers.formula.bisection import HALF
 from precise_dynamics.regularizers.formula.parser import parse_expression
+from precise_dynamics.text import abbreviate
 from proofs_check.assumptions.constants import MIN, SYMBOLS, Constant, F
 
 # What each constant may be written in: only those that do not depend on it.

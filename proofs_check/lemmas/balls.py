@@ -16,7 +16,8 @@ from flint import arb
 
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits, to_ball, working_precision
-from precise_dynamics.numbers.exact import Exact, abbreviate, to_fraction
+from precise_dynamics.numbers.exact import Exact, to_fraction
+from precise_dynamics.text import abbreviate
 
 DIGITS = 30
 _MORE_DIGITS = (DIGITS, 4 * DIGITS, 16 * DIGITS)

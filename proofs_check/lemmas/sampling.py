@@ -16,7 +16,8 @@ from hypothesis import configuration, errors
 from hypothesis import strategies as st
 
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.numbers.exact import Exact, abbreviate, to_count, to_seed
+from precise_dynamics.numbers.exact import Exact, to_count, to_seed
+from precise_dynamics.text import abbreviate, counted
 from proofs_check.lemmas.balls import DIGITS, Outcome, judge
 from proofs_check.numerals import exact_text
 from proofs_check.verdicts import Check, Verdict, Witness
@@ -85,7 +86,7 @@ def _verdict(name: str, counts: Counter[Outcome], latest: Mapping[Outcome, Case]
         example = _shown(latest[Outcome.UNKNOWN])
         reason = f"{unknown:,} of {total:,} examples could not be decided, such as {example}"
         return Check(name, Verdict.UNDECIDED, reason)
-    reason = f"it holds on {total:,} example{'s' * (total > 1)}"
+    reason = f"it holds on {counted(total, 'example')}"
     if close := counts[Outcome.HOLDS_TO_DIGITS]:
         reason += f", on {close:,} of them to {DIGITS} digits only"
     return Check(name, Verdict.TESTED, reason)

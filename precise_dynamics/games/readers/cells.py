@@ -7,7 +7,8 @@ from unicodedata import normalize
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import EntryReader
-from precise_dynamics.numbers.exact import abbreviate, to_fraction
+from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.text import abbreviate
 
 # Not NFKC as a whole, which would turn 2² into 22 and 1½ into 11/2.
 _TO_ASCII = str.maketrans(

@@ -5,7 +5,7 @@ from typing import Any
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.matrix import MatrixGame
-from precise_dynamics.numbers.exact import abbreviate
+from precise_dynamics.text import abbreviate
 
 
 def parse_json(text: str, meaning: str) -> MatrixGame:

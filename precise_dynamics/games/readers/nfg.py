@@ -14,7 +14,8 @@ from precise_dynamics.games.entries import (
     check_shape,
 )
 from precise_dynamics.games.matrix import MatrixGame
-from precise_dynamics.numbers.exact import abbreviate, to_count
+from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.text import abbreviate
 
 Item = TypeVar("Item")
 Outcome = tuple[Fraction, Fraction]

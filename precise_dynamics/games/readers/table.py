@@ -11,7 +11,7 @@ from typing import NamedTuple
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import MAX_ENTRIES, check_shape
 from precise_dynamics.games.readers.cells import CellReader, is_number, is_text
-from precise_dynamics.numbers.exact import abbreviate
+from precise_dynamics.text import abbreviate
 
 Names = list[str] | None
 

@@ -10,7 +10,7 @@ import sympy
 
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.exact import abbreviate, to_fraction
+from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.regularizers.formula.enclosure import enclose
 from precise_dynamics.regularizers.formula.requirements import hidden_fault
 from precise_dynamics.regularizers.formula.rewriting import simplified
@@ -18,6 +18,7 @@ from precise_dynamics.regularizers.formula.sizes import MAX_BITS, bits, is_enorm
 from precise_dynamics.regularizers.formula.spelling import MAX_DEPTH, MAX_LENGTH, spell_out
 from precise_dynamics.regularizers.formula.symbols import FUNCTION_NAMES, X
 from precise_dynamics.regularizers.formula.time_limit import SECONDS, time_limit
+from precise_dynamics.text import abbreviate
 
 MAX_DIGITS = 1000
 MAX_EXPONENT = 1000

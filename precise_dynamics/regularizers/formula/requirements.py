@@ -8,7 +8,7 @@ from functools import lru_cache
 import sympy
 
 from precise_dynamics.errors import InputError, LimitError, Undecided
-from precise_dynamics.numbers.exact import abbreviate, fraction_text
+from precise_dynamics.numbers.exact import fraction_text
 from precise_dynamics.regularizers.formula.bisection import (
     HALF,
     find_nonpositive,
@@ -24,6 +24,7 @@ from precise_dynamics.regularizers.formula.symbols import (
     two_action_curvature,
 )
 from precise_dynamics.regularizers.formula.time_limit import SECONDS, time_limit
+from precise_dynamics.text import abbreviate
 
 
 @lru_cache(maxsize=256)

@@ -3,7 +3,8 @@
 import sympy
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import abbreviate, fraction_text, to_fraction
+from precise_dynamics.numbers.exact import fraction_text, to_fraction
+from precise_dynamics.text import abbreviate
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 40
