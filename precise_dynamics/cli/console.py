@@ -17,7 +17,8 @@ import click
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.text import aligned
 
-REFUTED, BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 70, 130, 141
+# Status 1 is kept for a refuted verdict.
+BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
 _STDOUT, _STDERR = 1, 2
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -25,7 +25,7 @@ game_options = text_options(GAME)
 
 
 def game_from_options(**options: str | None) -> "MatrixGame":
-    """Return the game that exactly one of those four describes."""
+    """Return the game that exactly one of a command's game options describes."""
     from precise_dynamics.games.sources import GAME_SOURCES
 
     given = [name for name in GAME_SOURCES if options[name] is not None]

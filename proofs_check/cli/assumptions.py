@@ -1,3 +1,5 @@
+"""The `assumptions` command."""
+
 from typing import Any
 
 import click

@@ -1,6 +1,8 @@
+"""The `audit` command."""
+
 import click
 
-from precise_dynamics.cli.console import json_option, progress_bar
+from precise_dynamics.cli.console import UNDECIDED, json_option, progress_bar
 from precise_dynamics.files import check_writable
 from proofs_check.cli.options import print_result
 
@@ -22,4 +24,4 @@ def command(out: str | None, as_json: bool) -> int:
     print_result(result, as_json)
     if out is not None:
         result.save(out)
-    return 0 if result.is_decided else 3
+    return 0 if result.is_decided else UNDECIDED

@@ -1,3 +1,5 @@
+"""The `derive` command."""
+
 import click
 
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar

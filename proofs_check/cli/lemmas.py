@@ -1,3 +1,5 @@
+"""The `lemmas` command."""
+
 from typing import Any
 
 import click

@@ -1,3 +1,5 @@
+"""The `theorem` command."""
+
 from typing import Any
 
 import click
