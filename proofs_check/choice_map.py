@@ -9,11 +9,7 @@ from flint import arb, ctx
 from precise_dynamics.errors import Undecided
 from precise_dynamics.regularizers.formula import X
 from precise_dynamics.regularizers.formula.enclosure import Enclosure, enclose
-from precise_dynamics.regularizers.formula.symbols import (
-    derivative,
-    reflect,
-    two_action_curvature,
-)
+from precise_dynamics.regularizers.formula.symbols import derivative, reflect, two_action_curvature
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from precise_dynamics.analysis.choices import (
-    COLUMN_OPTIONS,
-    RULE_OPTIONS,
-    Options,
-    unused_options,
-)
+from precise_dynamics.analysis.choices import COLUMN_OPTIONS, RULE_OPTIONS, Options, unused_options
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.games.sources import GAME_SOURCES

@@ -3,12 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from precise_dynamics.analysis.choices import (
-    Options,
-    chosen_precision,
-    chosen_setup,
-    chosen_steps,
-)
+from precise_dynamics.analysis.choices import Options, chosen_precision, chosen_setup, chosen_steps
 from precise_dynamics.analysis.documents import checksum
 from precise_dynamics.analysis.saved_runs import describe_setup
 from precise_dynamics.analysis.stages import stage_times

@@ -7,15 +7,7 @@ from precise_dynamics.numbers.exact import Exact, fraction_text, to_fraction
 from precise_dynamics.regularizers.base import Regularizer, SmoothPair, clamp
 from precise_dynamics.text import abbreviate
 from precise_dynamics.tracing.primitives import clip, either, heights, invert, rebase
-from precise_dynamics.tracing.values import (
-    Value,
-    differences,
-    exp,
-    log,
-    maximum,
-    sqrt,
-    two_weights,
-)
+from precise_dynamics.tracing.values import Value, differences, exp, log, maximum, sqrt, two_weights
 
 
 class Entropy(SmoothPair):

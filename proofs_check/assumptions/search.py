@@ -8,11 +8,7 @@ from flint import arb
 
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import exact_value, to_ball
-from precise_dynamics.regularizers.formula.bisection import (
-    HALF,
-    MAX_OCTAVES,
-    precision_near,
-)
+from precise_dynamics.regularizers.formula.bisection import HALF, MAX_OCTAVES, precision_near
 from proofs_check.assumptions.constants import Constants, known
 from proofs_check.assumptions.items import (
     ITEM_1,
