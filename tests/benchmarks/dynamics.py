@@ -20,7 +20,9 @@ def compare(work, target, baseline, game, steps, **options):
     ours = cpu_seconds(lambda: simulate(game, OMWU(), steps, **options))
     # The baselines cost the same in every round, so a tenth of the rounds times them.
     theirs = cpu_seconds(lambda: baseline(steps // 10)) * 10
-    print(f"{work:52} {ours / steps * 1e6:8.1f} µs a round {theirs / ours:5.2f}× (target {target}×)")
+    print(
+        f"{work:52} {ours / steps * 1e6:8.1f} µs a round {theirs / ours:5.2f}× (target {target}×)"
+    )
 
 
 def main():
@@ -40,7 +42,9 @@ def main():
             cpu_seconds(partial(simulate, a_delta("0.1"), OFTRL(name, "1/2"), steps, digits=50), 2)
             for steps in (20_000, 200_000)
         )
-        print(f"{name}, A_0.1, 50 digits: ten times the rounds take {long / short:.1f}× (target 12)")
+        print(
+            f"{name}, A_0.1, 50 digits: ten times the rounds take {long / short:.1f}× (target 12)"
+        )
     print("a million rounds at 1000 digits: ", end="", flush=True)
     subprocess.run([sys.executable, "-c", MILLION_ROUNDS], check=True)
 

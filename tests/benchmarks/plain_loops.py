@@ -36,7 +36,9 @@ def _play(game, algorithm, regularizer, steps, kind):
     totals = [0 * game[:, 0], 0 * game[0]]
     latest, gaps = list(totals), []
     for _ in range(steps):
-        ahead = [t + last for t, last in zip(totals, latest, strict=True)] if is_optimistic else totals
+        ahead = (
+            [t + last for t, last in zip(totals, latest, strict=True)] if is_optimistic else totals
+        )
         x, y = map(choose, ahead)
         losses = [game @ y, -(x @ game)]
         gaps.append(-losses[1].min() - losses[0].min())
@@ -54,14 +56,18 @@ def _play(game, algorithm, regularizer, steps, kind):
 def _chooser(regularizer, kind):
     def matching(regrets):
         weights = np.maximum(regrets, 0)
-        return weights / weights.sum() if weights.any() else (weights + kind.number(1)) / len(weights)
+        return (
+            weights / weights.sum() if weights.any() else (weights + kind.number(1)) / len(weights)
+        )
 
     def softmin(scores):
         weights = kind.exp(-scores + scores.min())
         return weights / weights.sum()
 
     def project(scores):
-        levels = (np.cumsum(-np.sort(scores)) - 1) / np.arange(1, len(scores) + 1).astype(scores.dtype)
+        levels = (np.cumsum(-np.sort(scores)) - 1) / np.arange(1, len(scores) + 1).astype(
+            scores.dtype
+        )
         return np.maximum(-scores - levels.max(), 0)
 
     def power_law(scores):
