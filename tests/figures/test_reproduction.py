@@ -119,11 +119,11 @@ def test_bad_input_is_refused_before_any_work(dynamics, tmp_path, monkeypatch, a
 
 
 def test_an_interruption_keeps_the_old_file_and_leaves_no_other(dynamics, tmp_path, monkeypatch):
-    def interrupted(figure, path, **options):
+    def interrupted(path, content):
         path.write_text("half")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", interrupted)
+    monkeypatch.setattr(Path, "write_bytes", interrupted)
     (tmp_path / "log-x2.png").write_text("old")
     assert dynamics("reproduce", "log-x2", "--digits", 5, "--out", tmp_path).status == 130
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
