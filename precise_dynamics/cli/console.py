@@ -42,12 +42,24 @@ class Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _refuse_repeats(self, ctx, args)
         with _ending_on_closed_pipe(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         with _ending_on_closed_pipe(ctx):
             return super().invoke(ctx)
+
+
+def _refuse_repeats(command: click.Command | None, ctx: click.Context, args: list[str]) -> None:
+    """click would silently keep the last of several values."""
+    while isinstance(command, click.Group) and args:
+        command, args = command.get_command(ctx, args[0]), args[1:]
+    flags = [argument.partition("=")[0] for argument in args]
+    for option in command.params if command else ():
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if takes_one and (count := flags.count(option.opts[0])) > 1:
+            raise InputError(f"{option.opts[0]} is given {count} times; keep just one")
 
 
 def run_program(program: click.Group, arguments: Sequence[str] | None = None) -> NoReturn:

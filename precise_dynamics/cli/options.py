@@ -65,8 +65,8 @@ def text_options(options: Iterable[Option], *, lists: bool = False) -> Callable[
 
     def decorate(command: Command) -> Command:
         for flag, value, text in reversed(list(options)):
-            name, read = (f"{value},…", _listed) if lists else (value, _once)
-            command = click.option(flag, metavar=name, help=text, multiple=True, callback=read)(
+            name, read = (f"{value},…", _listed) if lists else (value, None)
+            command = click.option(flag, metavar=name, help=text, multiple=lists, callback=read)(
                 command
             )
         return command
@@ -108,13 +108,6 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
 def check_plot(plot: str | None) -> None:
     if plot is not None:
         check_writable(plot, PLOT_SUFFIXES)
-
-
-def _once(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
-    """click would silently keep the last of several values."""
-    if len(values) > 1:
-        raise InputError(f"{option.opts[0]} is given {len(values)} times; keep just one")
-    return values[0] if values else None
 
 
 def _listed(

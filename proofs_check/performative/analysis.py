@@ -90,7 +90,7 @@ def analyse(game: Game) -> Analysis:
     full = _Field(H, symbols, game, any(p.may_jump(p.mean(p.loss)) for p in players))
     direct = _Field(direct_field, symbols, game, any(p.may_jump(p.loss) for p in players))
     tau, lipschitz = full.constants
-    nash = full.solve() if tau >= 0 or full.convex_for_each_player() else None
+    nash = full.solve() if _is_nonnegative(tau) or full.convex_for_each_player() else None
     given = tuple(symbol for player in game.players for symbol in entries(player.action))
     field = full.entries.xreplace(dict(zip(symbols, given, strict=True)))
     return Analysis(given, field, tau, lipschitz, full.exact, nash, direct.solve())
@@ -130,7 +130,7 @@ class _Field:
     def convex_for_each_player(self) -> bool:
         for i, own in enumerate(self.own_bases):
             parts = [own if j == i else other[:, :0] for j, other in enumerate(self.own_bases)]
-            if own.cols and self._monotonicity(sympy.diag(*parts)) < 0:
+            if own.cols and not _is_nonnegative(self._monotonicity(sympy.diag(*parts))):
                 return False
         return True
 
@@ -178,3 +178,8 @@ def _directions(piece: ActionSet) -> Matrix:
         return identity[:, 1:] - identity[:, :-1]
     sides = enumerate(zip(*piece.bounds(), strict=True))
     return identity[:, [k for k, (low, high) in sides if low < high]]
+
+
+def _is_nonnegative(modulus: Expression) -> bool:
+    """A sampled modulus is a float. An exact one counts only if its sign is proved."""
+    return bool(modulus >= 0 if isinstance(modulus, float) else is_positive(modulus, or_zero=True))

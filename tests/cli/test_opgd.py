@@ -64,3 +64,8 @@ def test_an_exact_expansion_that_would_take_days_is_refused(dynamics):
     outcome = dynamics("opgd", "kernel", "--exact", "--steps", "1e7")
     assert outcome.status == 3
     assert "10,000,000 terms" in outcome.err
+
+
+def test_an_option_given_twice_is_refused(dynamics):
+    outcome = dynamics("opgd", "linear", "--steps", "5", "--steps=7")
+    assert (outcome.status, outcome.err) == (2, "error: --steps is given 2 times; keep just one\n")
