@@ -129,6 +129,13 @@ def test_an_error_passes_through_a_kink():
     checked_leap(Setup.checked(game, GDA(), rule_y=FTRL("euclidean"), **starts), 80, 200, 500)
 
 
+def test_the_curve_itself_may_stray_from_a_kink():
+    """As above, but x's distance from the edge is larger than its error."""
+    game, off = MatrixGame.from_losses([[1, 3], [10**9, 3]]), Fraction(1, 10**26)
+    starts = {"start_x": [1 - off, off], "start_y": [0, 1]}
+    checked_leap(Setup.checked(game, FTRL("euclidean"), **starts), 80, 200, 500, 1e-27)
+
+
 @pytest.mark.parametrize(("bits", "dimension"), [(100, 2), (1200, 4)])
 def test_the_jacobians_of_different_rounds_are_independent(bits, dimension):
     """Each of these matrices is its own inverse, yet their products grow."""

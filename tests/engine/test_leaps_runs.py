@@ -162,9 +162,21 @@ def test_a_run_goes_on_to_leap_after_an_exact_tie():
     assert iterate_at(orbit, 10**14).x[0] == 1
 
 
-def test_more_cycles_than_leaps_have_digits_for_are_refused_early():
+@patch("precise_dynamics.engine.orbit.MAX_ACCURACY", 420)
+def test_more_cycles_than_leaps_have_digits_for_are_refused():
+    """A box is tried, then a shadow, then the most bits that leaps may have: here, few."""
     with pytest.raises(LimitError, match=r"each cycle costs digits.*steps would fit"):
         simulate(a_delta("1e-12"), OFTRL("euclidean"), "1e17", digits=5)
+
+
+def test_two_losses_are_enough_to_refuse_early():
+    """The rounds are those of the run above, with its usual limit on the bits."""
+    hopeless, near = (GuardForecast(1575, horizon, 86400) for horizon in (10**17, 3 * 10**14))
+    for forecast in (hopeless, near):
+        assert forecast.after_loss(385, 119 * 10**12) == 770
+    assert 770 < near.after_loss(770, 193 * 10**12) <= 1575
+    with pytest.raises(LimitError, match="each cycle costs digits"):
+        hopeless.after_loss(770, 193 * 10**12)
 
 
 def test_the_guard_rises_only_as_far_as_leaps_allow():

@@ -18,8 +18,8 @@ from precise_dynamics.errors import Undecided
 from precise_dynamics.tracing.derivatives import jacobian
 
 _BLOCK = 128
-# Catching up with more plain rounds than this costs more than the digits that it saves.
-_MAX_BEHIND = 200_000
+# A shadow catches up with plain rounds worth this many leaps. A cycle's fast turn takes up to 150.
+_MAX_BEHIND = 500
 # The map is shown analytic this far around the curve, which bounds its second derivatives.
 _MARGIN = arb(2.0**-20)
 
@@ -39,7 +39,8 @@ class Shadow:
     def follow(self, leap: Leap) -> list[arb]:
         """Enclose the state at the leap's end. After Undecided, this shadow is of no more use."""
         start = leap.origin - leap.fit.lead
-        if not (leap.fit.lead and 0 <= start - self.t <= _MAX_BEHIND):
+        most = _MAX_BEHIND * self.fitter.cost(leap.fit.radius)
+        if not (leap.fit.lead and 0 <= start - self.t <= most):
             raise Undecided("the leap is out of the shadow's reach")
         while self.t < start:
             count = min(_BLOCK, start - self.t)
