@@ -17,7 +17,10 @@ class Pace:
         self._first_round = self._window_round = t
 
     def seconds_at_mean_rate(self, t: int, stop: int) -> int:
+        """Cycles may shrink until the run converges, so this forecast is patient too."""
         elapsed = int(time.thread_time() - self.started)
+        if elapsed < self.patience:
+            return 0
         return elapsed * (stop - self._first_round) // max(1, t - self._first_round)
 
     def seconds_needed(self, t: int, stop: int, stepping_ends: int) -> int:

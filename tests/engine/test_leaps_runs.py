@@ -29,6 +29,7 @@ from precise_dynamics.engine.iterate import iterate_at
 from precise_dynamics.engine.leaps import LeapFitter, transport
 from precise_dynamics.engine.leaps.forecast import GuardForecast, RestForecast
 from precise_dynamics.engine.orbit import Orbit
+from precise_dynamics.engine.pace import Pace
 from precise_dynamics.engine.setup import Setup
 from tests.engine.test_leaps_enclosures import CLOSED_FORMS, SOLVED, games, slow_rules, starts
 
@@ -177,6 +178,14 @@ def test_two_losses_are_enough_to_refuse_early():
     assert 770 < near.after_loss(770, 193 * 10**12) <= 1575
     with pytest.raises(LimitError, match="each cycle costs digits"):
         hopeless.after_loss(770, 193 * 10**12)
+
+
+def test_cycles_that_may_die_out_are_given_time():
+    """OFTRL("euclidean", "1/2") at δ = 1e-12 circles for seconds near round 1e13, then rests."""
+    with patch("time.thread_time", side_effect=[0, 9, 30]):
+        pace = Pace(1, 28, None)
+        assert pace.seconds_at_mean_rate(10**13, 10**17) == 0
+        assert pace.seconds_at_mean_rate(10**13, 10**17) == 300_000
 
 
 def test_the_guard_rises_only_as_far_as_leaps_allow():
