@@ -1,6 +1,5 @@
 """One round's strategies, gap and measures, as users get them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -28,13 +27,16 @@ class Iterate:
 
     def as_text(self) -> dict[str, Any]:
         """Return t, x, y, the gap and the measures, each written with just the digits it has."""
-        x, y = (
-            [decimal_text(p, self.digits, significant=significant) for p in strategy]
-            for strategy, significant in zip((self.x, self.y), self.significant, strict=True)
-        )
-        others = {"gap": self.gap, **self.measures}.items()
-        texts = {name: decimal_text(v, self.digits, significant=False) for name, v in others}
-        return {"t": self.t, "x": x, "y": y, **texts}
+        digits, (steep_x, steep_y) = self.digits, self.significant
+        texts = {
+            "t": self.t,
+            "x": [decimal_text(weight, digits, significant=steep_x) for weight in self.x],
+            "y": [decimal_text(weight, digits, significant=steep_y) for weight in self.y],
+            "gap": decimal_text(self.gap, digits, significant=False),
+        }
+        for name, value in self.measures.items():
+            texts[name] = decimal_text(value, digits, significant=False)
+        return texts
 
     def __repr__(self) -> str:
         def short(text: Any) -> str:
@@ -52,30 +54,25 @@ def iterate_at(orbit: Orbit, t: int) -> Iterate:
 
 def to_iterate(orbit: Orbit, t: int, shown: Sequence[Number]) -> Iterate:
     """Round what `observe` returns. Balls too wide for the digits are Undecided."""
-    dynamics, digits = orbit.dynamics, orbit.digits
-    rows, columns = dynamics.setup.game.shape
-    steep = dynamics.setup.is_steep(0), dynamics.setup.is_steep(1)
-    kinds = (
-        [False] + [steep[0]] * rows + [steep[1]] * columns + [False] * len(dynamics.measure_names)
-    )
-    pairs = zip(shown, kinds, strict=True)
-    rounded = [to_digits(number, orbit.target, significant=kind) for number, kind in pairs]
-    gap, x, y, measures = dynamics.split_shown(rounded)
-    _, raw_x, raw_y, _ = dynamics.split_shown(shown)
-    _check_strategies(t, raw_x, raw_y)
-    named = dict(zip(dynamics.measure_names, measures, strict=True))
+    dynamics, bits = orbit.dynamics, orbit.target
+    steep = steep_x, steep_y = dynamics.setup.steep
+    raw_gap, raw_x, raw_y, totals = dynamics.split_shown(shown)
+    gap = to_digits(raw_gap, bits, significant=False)
+    x = tuple([to_digits(weight, bits, significant=steep_x) for weight in raw_x])
+    y = tuple([to_digits(weight, bits, significant=steep_y) for weight in raw_y])
+    pairs = zip(dynamics.measure_names, totals, strict=True)
+    measures = {name: to_digits(total, bits, significant=False) for name, total in pairs}
+    _check_strategy(t, "x", raw_x)
+    _check_strategy(t, "y", raw_y)
     if "distance" in dynamics.setup.measures:
-        strategies = raw_x + raw_y
-        named["distance"] = distance_to_equilibrium(dynamics.setup.game, strategies, orbit.target)
-    return Iterate(t, x, y, gap if gap > 0 else gap - gap, named, digits, steep)
+        measures["distance"] = distance_to_equilibrium(dynamics.setup.game, raw_x + raw_y, bits)
+    # Rounding may leave a gap of 0 just below it.
+    return Iterate(t, x, y, gap if gap > 0 else gap - gap, measures, orbit.digits, steep)
 
 
-def _check_strategies(t: int, *strategies: Sequence[Any]) -> None:
+def _check_strategy(t: int, name: str, strategy: Sequence[Any]) -> None:
     """A user's rule may play something else, and then the gap would mean nothing."""
-    for name, strategy in zip("xy", strategies, strict=True):
-        weights = list(map(float, strategy))
-        if not (
-            min(weights) >= -1e-3 and math.isclose(sum(weights), 1, abs_tol=1e-3 * len(weights))
-        ):
-            shown = abbreviate(str(weights), 60)
-            raise InputError(f"in round {t:,} the rule plays {name} = {shown}: not probabilities")
+    weights = list(map(float, strategy))
+    if not (min(weights) >= -1e-3 and abs(sum(weights) - 1) <= 1e-3 * len(weights)):
+        shown = abbreviate(str(weights), 60)
+        raise InputError(f"in round {t:,} the rule plays {name} = {shown}: not probabilities")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Self
 
 from precise_dynamics.errors import InputError
@@ -49,9 +50,11 @@ class Setup:
         wanted.discard("last")  # Every round has its own gap anyway.
         return cls(game, rules, (x, y), bool(alternate), tuple(m for m in MEASURES if m in wanted))
 
-    def is_steep(self, player: int) -> bool:
-        """Whether this player's probabilities cannot be zero, and so get significant digits."""
-        return bool(getattr(getattr(self.rules[player], "regularizer", None), "is_steep", False))
+    @cached_property
+    def steep(self) -> tuple[bool, bool]:
+        """Whether each player's probabilities cannot be zero, and so get significant digits."""
+        x, y = (getattr(getattr(r, "regularizer", None), "is_steep", False) for r in self.rules)
+        return bool(x), bool(y)
 
 
 def _start(rule: Any, start: Any, actions: int, name: str) -> tuple[Fraction, ...]:

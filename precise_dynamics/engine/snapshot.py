@@ -100,7 +100,7 @@ def load_iterate(orbit: Orbit, t: int, texts: list[str]) -> Iterate:
         raise ValueError("the last round does not fit the game")
     gap, x, y, values = orbit.dynamics.split_shown(numbers)
     measures = dict(zip(names, values, strict=True))
-    return Iterate(t, x, y, gap, measures, orbit.digits, (setup.is_steep(0), setup.is_steep(1)))
+    return Iterate(t, x, y, gap, measures, orbit.digits, setup.steep)
 
 
 def _dump_number(number: Number) -> Any:

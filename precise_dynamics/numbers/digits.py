@@ -37,7 +37,8 @@ def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
         if not (number.is_finite() and _is_narrow(number, bits, significant)):
             doubt = TooWide if number.is_finite() else Undecided
             raise doubt("a result is not yet known to the digits asked for")
-        mantissa, exponent = map(int, number.mid().man_exp())
+        whole, shift = number.mid().man_exp()
+        mantissa, exponent = int(whole), int(shift)
     else:
         negative, mantissa, exponent, _ = number._mpf_
         mantissa = -mantissa if negative else mantissa
@@ -66,13 +67,14 @@ def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
     power = len(text) - places - 1
     if power <= -6 or places < 0:
         return f"{sign}{text[0]}.{text[1:]}".removesuffix(".") + f"e{power:+}"
-    text, point = text.rjust(places + 1, "0"), max(1, power + 1)
-    return f"{sign}{text[:point]}.{text[point:]}".removesuffix(".")
+    if power < 0:
+        return f"{sign}0.{text.zfill(places)}"
+    return f"{sign}{text[: power + 1]}.{text[power + 1 :]}".removesuffix(".")
 
 
 def _units(mantissa: int, exponent: int, places: int) -> str:
     """Round mantissa·2^exponent·10^places to a whole number. Python's int prints too few digits."""
-    doubled = mpz(mantissa) * _power_of_ten(max(places, 0))
+    doubled = mantissa * _power_of_ten(places if places > 0 else 0)
     doubled = doubled << exponent + 1 if exponent >= 0 else doubled >> -exponent - 1
     if places < 0:
         doubled //= _power_of_ten(-places)
