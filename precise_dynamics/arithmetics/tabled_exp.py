@@ -18,20 +18,20 @@ _LEAST_BITS = 1000
 class TabledExp:
     def __init__(self, context: Any) -> None:
         self.context, self.bits = context, context.prec
-        # Covers the error of building a table by repeated products, and of using it.
-        self._working = self.bits + 2 * _LEVEL_BITS + 4
+        # Covers the error of building the tables by repeated products, and of using them.
+        self._working = self.bits + _FRACTION_BITS + 8
         self._exp = partial(libmp.mpf_exp, prec=self._working)
         self._whole = lru_cache(maxsize=1024)(lambda n: self._exp(libmp.from_int(n)))
 
     @cached_property
     def _tables(self) -> list[list[Any]]:
         """Entry k of each is exp(k·step), for steps from the finest to the coarsest."""
-        tables = []
-        for level in range(_LEVELS):
-            factor = self._exp(libmp.from_man_exp(1, level * _LEVEL_BITS - _FRACTION_BITS))
+        tables, factor = [], self._exp(libmp.from_man_exp(1, -_FRACTION_BITS))
+        for _ in range(_LEVELS):
             table = [libmp.fone]
-            for _ in range(2**_LEVEL_BITS - 1):
+            for _ in range(2**_LEVEL_BITS):
                 table.append(libmp.mpf_mul(table[-1], factor, self._working))
+            factor = table.pop()
             tables.append(table)
         return tables
 

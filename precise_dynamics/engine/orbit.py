@@ -282,7 +282,8 @@ class Orbit:
         elif self.arithmetic != "float64" and self.digits > 100 and 2 * at_few_digits < limit:
             remedy = "--digits 20 would fit"
         else:
-            remedy = f"about {count_text(t + (stop - t) * limit // seconds)} steps would fit at this rate"
+            fitting = t + (stop - t) * limit // seconds
+            remedy = f"about {count_text(fitting)} steps would fit at this rate"
         return LimitError(
             f"stopped at round {count_text(t)}: {count_text(stop)} rounds would take about "
             f"{count_text(seconds)} seconds, and the limit is {limit:,}; {remedy}"
