@@ -68,3 +68,9 @@ def test_a_stage_that_never_comes_ends_at_the_limit():
 def test_a_bad_delta(delta):
     with pytest.raises(InputError, match="delta"):
         stage_times(delta, OMWU())
+
+
+@pytest.mark.parametrize("options", [{"digits": 1000}, {"arithmetic": "mpmath"}])
+def test_a_search_that_cannot_leap_far_enough_is_refused_at_once(options):
+    with pytest.raises(LimitError, match="--digits 20 can leap"):
+        stage_times("1e-12", OMWU(), **options)
