@@ -73,7 +73,7 @@ def stage_orbit(delta: Exact, rule: Rule, digits: Exact = 20, **options: Any) ->
         raise InputError(f"for stage times, delta must be at least {float(SMALLEST_DELTA)}")
     step = rule.step_size if isinstance(rule, RegularizedRule) else None
     eta = getattr(step, "eta", Fraction(1, 10))
-    # Steps that shrink like 1/√t square the time that y takes to creep back.
+    # Steps that shrink like 1/√t may square the time that y takes to creep back.
     creep = 1 / exact_delta if isinstance(step, Constant | None) else 1 / exact_delta**2
     horizon = min(int(5 * creep / min(eta, 1)), 10**100)
     orbit = Orbit(setup, to_count(digits, "digits", MAX_DIGITS), horizon, **options)

@@ -47,7 +47,7 @@ class Limits:
     seconds: int = 24 * 3600
     """The CPU time of one request. A run that is forecast to need more stops at once."""
     search_rounds: int = 10**7
-    """How many rounds a search for an event may play one by one. Leaps do not count."""
+    """How many rounds a search for an event may play one by one. Shadowed leaps count at cost."""
 
 
 def check_arithmetic(arithmetic: str) -> None:
@@ -237,7 +237,7 @@ class Orbit:
     def _walk(self, walker: Walker, stop: int, watch: Watch | None) -> bool:
         patience = self.limits.seconds / _PATIENCE_PARTS if walker.can_leap else 0
         pace, budget = Pace(walker.t, patience, self.progress), self.limits.search_rounds
-        stepped_before = walker.stepped
+        effort_before = walker.effort
         while walker.t < stop:
             is_met = walker.advance(stop, watch)
             if walker is self.front:
@@ -251,7 +251,7 @@ class Orbit:
             is_late = seconds > self.limits.seconds
             if watch is None and is_late:
                 raise self._too_long(walker.t, stop, seconds)
-            if watch is not None and (is_late or walker.stepped - stepped_before > budget):
+            if watch is not None and (is_late or walker.effort - effort_before > budget):
                 limit = f"{budget:,} rounds played one by one"
                 raise LimitError(
                     f"the search stopped at round {count_text(walker.t)}, at its limit of "

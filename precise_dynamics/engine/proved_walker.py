@@ -55,11 +55,17 @@ class ProvedWalker(Walker):
         self._plain_until = self._plain_rounds = 0
         self.leap: Leap | None = checkpoint.leap if checkpoint else None
         self._shadow: Shadow | None = None
+        self._shadow_effort = 0
         self.can_leap = precision.leap_fitter is not None
 
     @cached_property
     def schedule(self) -> LeapSchedule:
         return LeapSchedule(self.precision.leap_fitter, self.precision.horizon, self.t)
+
+    @property
+    def effort(self) -> int:
+        """A shadow means many cycles, so a search that needs one may never end: its leaps count."""
+        return self.stepped + self._shadow_effort
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.t, self.state, self.leap)
@@ -98,6 +104,8 @@ class ProvedWalker(Walker):
     def _tighten(self, leap: Leap) -> None:
         """At a leap's end, take the shadow's enclosure where it is narrower, or start a shadow."""
         if self._shadow is not None:
+            curves = self.dynamics.dimension + 2
+            self._shadow_effort += curves * self._shadow.fitter.cost(leap.fit.radius)
             with suppress(Undecided):
                 found, lost = self._shadow.follow(leap), self.precision.bits_lost
                 if lost(found) < lost(self.state) + _SHADOW_SLACK_BITS:

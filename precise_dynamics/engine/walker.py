@@ -54,6 +54,11 @@ class Walker:
         effort = dynamics.dimension * (1 + (arithmetic.bits / 2000) ** 1.5)
         self.longest_block = max(1, min(1024, int(2**16 / (1 + effort))))
 
+    @property
+    def effort(self) -> int:
+        """The rounds that count against a search's limit."""
+        return self.stepped
+
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.t, self.state)
 

@@ -7,12 +7,15 @@ from precise_dynamics import (
     OFTRL,
     OGDA,
     OMWU,
+    Adaptive,
     Decaying,
     InputError,
     LimitError,
     Limits,
     stage_times,
 )
+from precise_dynamics.analysis.stages import find_stages, stage_orbit
+from precise_dynamics.engine.precision import shadow_guard
 from precise_dynamics.learners import named_rule
 from tests import reference
 
@@ -74,3 +77,11 @@ def test_a_bad_delta(delta):
 def test_a_search_that_cannot_leap_far_enough_is_refused_at_once(options):
     with pytest.raises(LimitError, match="--digits 20 can leap"):
         stage_times("1e-12", OMWU(), **options)
+
+
+def test_leaps_through_cycle_after_cycle_count_against_a_search():
+    """With adaptive steps y circles below its threshold, and few rounds are stepped."""
+    orbit = stage_orbit("1e-6", OMWU(Adaptive("0.1")), limits=Limits(search_rounds=300_000))
+    orbit.restart(shadow_guard(orbit.dynamics, orbit.target, orbit.horizon), exact=False)
+    with pytest.raises(LimitError, match="limit of 300,000 rounds"):
+        find_stages(orbit)
