@@ -30,7 +30,7 @@ from precise_dynamics.analysis.documents import checksum
 from precise_dynamics.engine.walker import Walker
 from tests.analysis.own_rules import Hedge
 
-VERSION_1 = Path(__file__).with_name("saved_run_v1.json")
+VERSION_1 = Path(__file__).parents[1] / "stored/version1/omwu.json"
 MEASURES = ["best", "random", "average", "regret", "distance"]
 RUNS = {
     "5000 digits": (a_delta("1/100"), OMWU(f"1/{'7' * 4400}"), 5, {"digits": 5000}),
