@@ -1,10 +1,5 @@
 """The names that `precise_dynamics` exports."""
 
-from precise_dynamics.analysis.exports import save_run
-from precise_dynamics.analysis.long_runs import simulate_to_file
-from precise_dynamics.analysis.saved_runs import load_run
-from precise_dynamics.analysis.stages import StageTimes, stage_times
-from precise_dynamics.analysis.sweeps import sweep
 from precise_dynamics.engine.iterate import Iterate
 from precise_dynamics.engine.orbit import Limits
 from precise_dynamics.engine.trajectory import Trajectory, simulate
@@ -48,6 +43,11 @@ from precise_dynamics.regularizers import (
     Regularizer,
     Tsallis,
 )
+from precise_dynamics.runs.exports import save_run
+from precise_dynamics.runs.long_runs import simulate_to_file
+from precise_dynamics.runs.saved_runs import load_run
+from precise_dynamics.runs.stages import StageTimes, stage_times
+from precise_dynamics.runs.sweeps import sweep
 
 __all__ = [
     "FTRL",

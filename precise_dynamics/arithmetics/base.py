@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from precise_dynamics.arithmetics.compiler import Compiled, compile_program
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import LinearMap
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import LinearMap
 
 Number: TypeAlias = Any
 """A number of the arithmetic at hand."""

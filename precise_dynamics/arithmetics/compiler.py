@@ -9,8 +9,8 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from precise_dynamics.tracing.program import Program, operands
-from precise_dynamics.tracing.values import Value
+from precise_dynamics.programs.program import Program, operands
+from precise_dynamics.programs.values import Value
 
 Compiled = Callable[[Sequence[Any]], tuple[list[Any], ...]]
 

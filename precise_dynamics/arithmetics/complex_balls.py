@@ -15,8 +15,8 @@ from precise_dynamics.arithmetics.newton import Newton
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import to_ball, working_precision
-from precise_dynamics.tracing.primitives import Equation
-from precise_dynamics.tracing.values import ELEMENTARY, LinearMap, Value
+from precise_dynamics.programs.primitives import Equation
+from precise_dynamics.programs.values import ELEMENTARY, LinearMap, Value
 
 _ANALYTIC = frozenset(
     {*ELEMENTARY, "root", "invert", "lean", "add", "sub", "mul", "truediv", "neg"}

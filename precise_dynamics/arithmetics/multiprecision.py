@@ -9,8 +9,8 @@ import mpmath
 from precise_dynamics.arithmetics.base import Arithmetic, Number, cleared
 from precise_dynamics.arithmetics.newton import Newton
 from precise_dynamics.arithmetics.tabled_exp import TabledExp
-from precise_dynamics.tracing.primitives import Equation
-from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
+from precise_dynamics.programs.primitives import Equation
+from precise_dynamics.programs.values import ELEMENTARY, LinearMap
 
 
 class Multiprecision(Arithmetic):

@@ -11,7 +11,7 @@ from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.arithmetics.float64.roots import next_guess
 from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.errors import InputError
-from precise_dynamics.tracing.primitives import Equation
+from precise_dynamics.programs.primitives import Equation
 
 # Below this, a lower precision is no quicker.
 _FIRST_BITS = 350

@@ -8,8 +8,8 @@ from flint import arb, fmpq, fmpq_mat
 
 from precise_dynamics.arithmetics.base import Arithmetic
 from precise_dynamics.numbers.balls import to_fmpq
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import ELEMENTARY, LinearMap
 
 _IRRATIONAL = frozenset({*ELEMENTARY, "root", "invert", "pi", "infinity"})
 

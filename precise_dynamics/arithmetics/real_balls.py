@@ -10,8 +10,8 @@ from flint import arb, arb_mat, ctx
 from precise_dynamics.arithmetics.base import Arithmetic, cleared
 from precise_dynamics.arithmetics.newton import Newton
 from precise_dynamics.numbers.balls import is_at_least, to_ball, working_precision
-from precise_dynamics.tracing.primitives import Equation
-from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
+from precise_dynamics.programs.primitives import Equation
+from precise_dynamics.programs.values import ELEMENTARY, LinearMap
 
 
 class RealBalls(Arithmetic):

@@ -12,9 +12,9 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import count_text
 
 if TYPE_CHECKING:
-    from precise_dynamics.analysis.exports import Export
-    from precise_dynamics.analysis.long_runs import LongRun
     from precise_dynamics.engine.trajectory import Trajectory
+    from precise_dynamics.runs.exports import Export
+    from precise_dynamics.runs.long_runs import LongRun
 
 _OUTPUT = [
     ("--out", "FILE", "Write the rounds as .csv, or the whole run as .json."),
@@ -46,9 +46,9 @@ def command(
     shared.check_plot(plot)
     game = game_from_options(**options)
 
-    from precise_dynamics.analysis.choices import chosen_precision, chosen_setup, chosen_steps
-    from precise_dynamics.analysis.long_runs import LongRun
     from precise_dynamics.engine.trajectory import Trajectory, new_orbit
+    from precise_dynamics.runs.choices import chosen_precision, chosen_setup, chosen_steps
+    from precise_dynamics.runs.long_runs import LongRun
 
     given = shared.given_options(options)
     setup, limits, export = chosen_setup(game, given), shared.take_limits(given), None

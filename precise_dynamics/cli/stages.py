@@ -28,9 +28,9 @@ def command(delta: str | None, as_json: bool, **options: Any) -> int:
     """Find the stage times on A_δ, and the gap at T3."""
     if delta is None:
         raise InputError("give the game, as in --delta 0.01")
-    from precise_dynamics.analysis.choices import chosen_precision, chosen_rule
-    from precise_dynamics.analysis.stages import stage_times
     from precise_dynamics.learners import rule_name
+    from precise_dynamics.runs.choices import chosen_precision, chosen_rule
+    from precise_dynamics.runs.stages import stage_times
 
     given = shared.given_options(options)
     rule, precision = chosen_rule(given), chosen_precision(given, 20)

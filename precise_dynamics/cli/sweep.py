@@ -74,7 +74,7 @@ def _sweep(
     if plot is None and (plot_x or plot_y):
         raise InputError("--plot-x and --plot-y need --plot FILE")
     _check_columns(kind, given, plot_x, plot_y)
-    from precise_dynamics.analysis.sweeps import Sweep
+    from precise_dynamics.runs.sweeps import Sweep
 
     limits = shared.take_limits(given)
     job = Sweep(kind, given, jobs=jobs, scheduler=scheduler, out=out, limits=limits)

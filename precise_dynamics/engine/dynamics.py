@@ -11,8 +11,8 @@ from precise_dynamics.engine.setup import Setup
 from precise_dynamics.engine.slot import Slot
 from precise_dynamics.errors import InputError
 from precise_dynamics.learners import Rule, State, rule_name
-from precise_dynamics.tracing.program import Program, width
-from precise_dynamics.tracing.values import (
+from precise_dynamics.programs.program import Program, width
+from precise_dynamics.programs.values import (
     LinearMap,
     Value,
     constant,

@@ -5,9 +5,9 @@ from fractions import Fraction
 from typing import Any
 
 from precise_dynamics.engine.dynamics import Dynamics
-from precise_dynamics.tracing.primitives import Equation
-from precise_dynamics.tracing.program import Program, operands, ordered
-from precise_dynamics.tracing.values import LinearMap
+from precise_dynamics.programs.primitives import Equation
+from precise_dynamics.programs.program import Program, operands, ordered
+from precise_dynamics.programs.values import LinearMap
 
 
 def fingerprint(dynamics: Dynamics) -> str:

@@ -13,7 +13,7 @@ from precise_dynamics.engine.dynamics import Dynamics, Watch
 from precise_dynamics.engine.walker import Checkpoint, Walker
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.tracing.program import Program, width
+from precise_dynamics.programs.program import Program, width
 
 # A stretch takes some milliseconds, so that Ctrl-C and the limits are heard.
 _STRETCH_EFFORT = 2**24

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from precise_dynamics.engine.slot import Slot
-from precise_dynamics.tracing.values import Value, constant, minimum, variable, where
+from precise_dynamics.programs.values import Value, constant, minimum, variable, where
 
 
 class Totals:

@@ -22,9 +22,9 @@ from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.digits import TooWide
 from precise_dynamics.numbers.exact import count_text
+from precise_dynamics.programs.program import Program, width
+from precise_dynamics.programs.values import Value
 from precise_dynamics.text import abbreviate
-from precise_dynamics.tracing.program import Program, width
-from precise_dynamics.tracing.values import Value
 
 ARITHMETICS = ("arb", "mpmath", "float64")
 Answer = TypeVar("Answer")

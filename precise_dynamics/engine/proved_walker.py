@@ -20,7 +20,7 @@ from precise_dynamics.engine.leaps import Leap, LeapSchedule, Shadow
 from precise_dynamics.engine.precision import Precision
 from precise_dynamics.engine.walker import Checkpoint, Played, Walker
 from precise_dynamics.errors import Undecided
-from precise_dynamics.tracing.program import Program
+from precise_dynamics.programs.program import Program
 
 # Jacobians of more numbers than this cost more than extra precision does.
 _MAX_TRACKED = 1200

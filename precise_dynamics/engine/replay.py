@@ -11,7 +11,7 @@ from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.record import Record
 from precise_dynamics.engine.walker import Checkpoint
 from precise_dynamics.errors import Undecided
-from precise_dynamics.tracing.program import Program, width
+from precise_dynamics.programs.program import Program, width
 
 # Past this many rounds, the orbit's checkpoints and leaps beat playing on.
 _NEAR = 64

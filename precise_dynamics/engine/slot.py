@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from precise_dynamics.tracing.values import Value
+from precise_dynamics.programs.values import Value
 
 
 class Slot(NamedTuple):

@@ -22,7 +22,7 @@ from precise_dynamics.engine.walker import Checkpoint
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import to_count
-from precise_dynamics.tracing.program import width
+from precise_dynamics.programs.program import width
 
 Json = dict[str, Any]
 

@@ -15,9 +15,9 @@ from flint import arb
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.numbers.balls import to_ball
 from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.tracing.derivatives import linearize
-from precise_dynamics.tracing.program import width
-from precise_dynamics.tracing.values import Value, is_constant
+from precise_dynamics.programs.derivatives import linearize
+from precise_dynamics.programs.program import width
+from precise_dynamics.programs.values import Value, is_constant
 
 ROUNDING = 2.0**-52
 """At least the relative error of one float64 operation or conversion, in any rounding mode."""

@@ -10,8 +10,8 @@ from precise_dynamics.arithmetics.base import Arithmetic, Number
 from precise_dynamics.engine.dynamics import Dynamics, Watch
 from precise_dynamics.engine.record import Record
 from precise_dynamics.errors import InputError
-from precise_dynamics.tracing.program import Program, width
-from precise_dynamics.tracing.values import Value
+from precise_dynamics.programs.program import Program, width
+from precise_dynamics.programs.values import Value
 
 
 class Checkpoint(NamedTuple):

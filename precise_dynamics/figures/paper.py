@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from precise_dynamics.analysis.stages import find_stages
 from precise_dynamics.engine.iterate import Iterate
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.setup import Setup
@@ -20,6 +19,7 @@ from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL, OGDA, OMWU, Adaptive
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.parallel import report_progress
+from precise_dynamics.runs.stages import find_stages
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from precise_dynamics.analysis.stages import StageTimes, stage_times
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.figures.recipe import Recipe
 from precise_dynamics.learners import OFTRL
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import constant
 from precise_dynamics.regularizers import to_regularizer
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import constant
+from precise_dynamics.runs.stages import StageTimes, stage_times
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from precise_dynamics.learners.rule import State
 from precise_dynamics.learners.step_sizes import to_step_size
 from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.programs.values import Value, differences
 from precise_dynamics.regularizers import Entropy, Euclidean, Regularizer, to_regularizer
-from precise_dynamics.tracing.values import Value, differences
 
 DEFAULT_ETA = "1/10"
 

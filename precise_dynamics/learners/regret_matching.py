@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from precise_dynamics.learners.rule import State
-from precise_dynamics.tracing.values import Value, lift, maximum, where
+from precise_dynamics.programs.values import Value, lift, maximum, where
 
 
 @dataclass(frozen=True)

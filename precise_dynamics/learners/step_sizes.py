@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, fraction_text, to_positive
+from precise_dynamics.programs.values import Operand, Value, lift, sqrt
 from precise_dynamics.text import abbreviate
-from precise_dynamics.tracing.values import Operand, Value, lift, sqrt
 
 _MAX_POWER = 100
 

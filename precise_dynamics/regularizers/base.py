@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.tracing.primitives import clip, fixed, lean, with_derivative
-from precise_dynamics.tracing.values import Value, constant, differences, stack, two_weights
+from precise_dynamics.programs.primitives import clip, fixed, lean, with_derivative
+from precise_dynamics.programs.values import Value, constant, differences, stack, two_weights
 
 
 class Regularizer(ABC):

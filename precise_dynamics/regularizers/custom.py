@@ -4,9 +4,9 @@ import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from precise_dynamics.programs.primitives import INFINITY, either, invert, rebase, with_derivative
+from precise_dynamics.programs.values import Value, differences, exp, maximum, minimum
 from precise_dynamics.regularizers.base import SmoothPair, centred, clamp
-from precise_dynamics.tracing.primitives import INFINITY, either, invert, rebase, with_derivative
-from precise_dynamics.tracing.values import Value, differences, exp, maximum, minimum
 
 if TYPE_CHECKING:
     from precise_dynamics.regularizers.traced_formula import TracedFormula

@@ -4,10 +4,18 @@ from fractions import Fraction
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, fraction_text, to_fraction
+from precise_dynamics.programs.primitives import clip, either, heights, invert, rebase
+from precise_dynamics.programs.values import (
+    Value,
+    differences,
+    exp,
+    log,
+    maximum,
+    sqrt,
+    two_weights,
+)
 from precise_dynamics.regularizers.base import Regularizer, SmoothPair, clamp
 from precise_dynamics.text import abbreviate
-from precise_dynamics.tracing.primitives import clip, either, heights, invert, rebase
-from precise_dynamics.tracing.values import Value, differences, exp, log, maximum, sqrt, two_weights
 
 
 class Entropy(SmoothPair):

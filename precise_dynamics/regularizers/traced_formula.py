@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 import sympy
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.programs.primitives import PI
+from precise_dynamics.programs.values import ELEMENTARY, Value, constant, entrywise, exp, lift
 from precise_dynamics.regularizers.formula import X, end_slopes, parse_formula, require_convex
-from precise_dynamics.tracing.primitives import PI
-from precise_dynamics.tracing.values import ELEMENTARY, Value, constant, entrywise, exp, lift
 
 _LOG_X = sympy.Dummy("u", real=True)
 

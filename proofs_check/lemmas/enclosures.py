@@ -17,9 +17,9 @@ from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import variable
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import variable
 from proofs_check.lemmas.balls import Ball, current_bits, current_digits, current_precision
 
 

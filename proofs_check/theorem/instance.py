@@ -6,7 +6,6 @@ from functools import cached_property
 
 import sympy
 
-from precise_dynamics.analysis.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
 from precise_dynamics.engine.dynamics import Watch
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.pace import Progress
@@ -14,6 +13,7 @@ from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.numbers.balls import exact_ends, working_precision
 from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.runs.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
 from precise_dynamics.tracing import Value
 from proofs_check.assumptions import Constants
 from proofs_check.numerals import exact_text

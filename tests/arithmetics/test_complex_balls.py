@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from precise_dynamics.arithmetics.complex_balls import ComplexBalls, is_analytic, square_around
 from precise_dynamics.errors import Undecided
+from precise_dynamics.programs.primitives import invert
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import ELEMENTARY, entrywise, variable
 from precise_dynamics.regularizers import to_regularizer
-from precise_dynamics.tracing.primitives import invert
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import ELEMENTARY, entrywise, variable
 
 BALLS = ComplexBalls(100)
 Z = variable()

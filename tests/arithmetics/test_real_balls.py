@@ -12,10 +12,10 @@ from mpmath import mp
 from precise_dynamics.arithmetics.rationals import Rationals
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.numbers.balls import to_fmpq, working_precision
+from precise_dynamics.programs.primitives import either, heights, invert
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import constant, maximum, variable
 from precise_dynamics.regularizers import to_regularizer
-from precise_dynamics.tracing.primitives import either, heights, invert
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import constant, maximum, variable
 from tests import reference
 
 # Centres on a grid, so that ties and kinks are common.

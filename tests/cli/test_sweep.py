@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from precise_dynamics.analysis.points import Point
+from precise_dynamics.runs.points import Point
 from tests.cli.processes import interrupt
 
 

@@ -9,8 +9,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from precise_dynamics import OFTRL, OGDA, stage_times
-from precise_dynamics.analysis.stages import find_stages, stage_orbit
 from precise_dynamics.engine.leaps import LeapFitter
+from precise_dynamics.runs.stages import find_stages, stage_orbit
 
 TABLE = """
 entropy     1e-2  134            2633            5112             0.42460959897144862470

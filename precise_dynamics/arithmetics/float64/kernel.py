@@ -10,7 +10,7 @@ from precise_dynamics.arithmetics.float64.native import machine_code
 from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.arithmetics.float64.source import LANES, Source
 from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.tracing.program import Program, width
+from precise_dynamics.programs.program import Program, width
 
 SPARE_ROWS = LANES
 """Room for the padding that is written after the last row."""

@@ -15,7 +15,7 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
 
 from precise_dynamics.arithmetics.float64.source import LANES
-from precise_dynamics.tracing.values import ELEMENTARY
+from precise_dynamics.programs.values import ELEMENTARY
 
 Emitter = Callable[..., Any]
 """Takes an LLVM builder and operands of one type, and returns the result."""

@@ -12,8 +12,8 @@ from precise_dynamics.arithmetics.float64.roots import begin_search, continue_se
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import short_fraction
 from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.tracing.primitives import Equation
-from precise_dynamics.tracing.values import ELEMENTARY, LinearMap
+from precise_dynamics.programs.primitives import Equation
+from precise_dynamics.programs.values import ELEMENTARY, LinearMap
 
 
 class Float64(Arithmetic):

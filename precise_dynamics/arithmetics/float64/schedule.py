@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
-from precise_dynamics.tracing.program import operands, ordered
-from precise_dynamics.tracing.values import Value, entrywise, node
+from precise_dynamics.programs.program import operands, ordered
+from precise_dynamics.programs.values import Value, entrywise, node
 
 REDUCTIONS = ("sum", "least")
 _OUTSIDE_LOOPS = ("stack", "invert")

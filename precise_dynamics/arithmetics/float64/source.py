@@ -18,8 +18,8 @@ from precise_dynamics.arithmetics.float64.schedule import (
     simplified,
 )
 from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import Value, node
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import Value, node
 
 LANES = 8
 """How many entries of a vector are computed at once."""

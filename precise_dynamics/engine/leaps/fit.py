@@ -17,7 +17,7 @@ from precise_dynamics.engine.leaps.curve import Curve
 from precise_dynamics.engine.leaps.regime import Regime, Roles, roles_at, weights_of
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import binary_exponent
-from precise_dynamics.tracing.program import Program
+from precise_dynamics.programs.program import Program
 
 MAX_ACCURACY = 1600
 """Past this many bits, a leap costs as much as hundreds of thousands of rounds."""

@@ -6,9 +6,9 @@ from functools import cached_property
 from flint import arb
 
 from precise_dynamics.engine.dynamics import Dynamics
-from precise_dynamics.tracing.derivatives import jacobian
-from precise_dynamics.tracing.program import Program, substitute
-from precise_dynamics.tracing.values import Value, constant, variable
+from precise_dynamics.programs.derivatives import jacobian
+from precise_dynamics.programs.program import Program, substitute
+from precise_dynamics.programs.values import Value, constant, variable
 
 Roles = tuple[int | None, ...]
 """For each weight, the end (0 or 1) at which it is pinned, or None if it moves freely."""

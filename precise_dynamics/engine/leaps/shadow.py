@@ -15,7 +15,7 @@ from precise_dynamics.engine.leaps.fit import LeapFitter
 from precise_dynamics.engine.leaps.leap import Leap
 from precise_dynamics.engine.leaps.transport import around_zero, bound_within, column
 from precise_dynamics.errors import Undecided
-from precise_dynamics.tracing.derivatives import jacobian
+from precise_dynamics.programs.derivatives import jacobian
 
 _BLOCK = 128
 # A shadow catches up with plain rounds worth this many leaps. A cycle's fast turn takes up to 150.

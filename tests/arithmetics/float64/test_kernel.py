@@ -6,9 +6,9 @@ import pytest
 
 from precise_dynamics.arithmetics.float64.kernel import SPARE_ROWS, Kernel
 from precise_dynamics.arithmetics.float64.scalars import Float64
+from precise_dynamics.programs.program import Program, width
+from precise_dynamics.programs.values import ELEMENTARY, entrywise, variable
 from precise_dynamics.tracing import exp
-from precise_dynamics.tracing.program import Program, width
-from precise_dynamics.tracing.values import ELEMENTARY, entrywise, variable
 
 
 def row(function, entries):

@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from precise_dynamics.analysis.documents import canonical, checksum
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, check_writable, replacing
+from precise_dynamics.runs.documents import canonical, checksum
 
 _HEADER = b'{"format":"precise-dynamics sweep points","version":1}'
 

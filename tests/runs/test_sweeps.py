@@ -14,9 +14,9 @@ from precise_dynamics import (
     simulate,
     sweep,
 )
-from precise_dynamics.analysis import cluster
-from precise_dynamics.analysis.points import Point
-from tests.analysis.own_rules import Broken, Hedge
+from precise_dynamics.runs import cluster
+from precise_dynamics.runs.points import Point
+from tests.runs.own_rules import Broken, Hedge
 
 
 @pytest.fixture

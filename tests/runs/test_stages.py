@@ -14,9 +14,9 @@ from precise_dynamics import (
     Limits,
     stage_times,
 )
-from precise_dynamics.analysis.stages import find_stages, stage_orbit
 from precise_dynamics.engine.precision import shadow_guard
 from precise_dynamics.learners import named_rule
+from precise_dynamics.runs.stages import find_stages, stage_orbit
 from tests import reference
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from precise_dynamics.arithmetics.rationals import Rationals
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.numbers.balls import to_ball, to_fmpq
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import variable
 from precise_dynamics.tracing import constant, differences, stack
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import variable
 
 OPERATIONS = [
     operator.add,

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import Operand, Value, entrywise, lift, node, variable
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import Operand, Value, entrywise, lift, node, variable
 
 PI = node("pi", (), None)
 INFINITY = node("infinity", (), None)

@@ -6,12 +6,12 @@ import pytest
 from flint import arb
 
 from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.programs.derivatives import jacobian
+from precise_dynamics.programs.primitives import clip
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.values import ELEMENTARY, entrywise, variable
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.tracing import maximum, minimum, where
-from precise_dynamics.tracing.derivatives import jacobian
-from precise_dynamics.tracing.primitives import clip
-from precise_dynamics.tracing.program import Program
-from precise_dynamics.tracing.values import ELEMENTARY, entrywise, variable
 
 SMOOTH = {
     **{name: lambda u, name=name: entrywise(name, u * u) for name in ELEMENTARY},

@@ -4,9 +4,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-from precise_dynamics.analysis.documents import read_document, write_document
-from precise_dynamics.analysis.exports import Export, plan_export, save_run
-from precise_dynamics.analysis.saved_runs import parameters_of
 from precise_dynamics.engine import snapshot
 from precise_dynamics.engine.orbit import Limits, Orbit
 from precise_dynamics.engine.pace import Progress
@@ -18,6 +15,9 @@ from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.exact import Exact, count_text
+from precise_dynamics.runs.documents import read_document, write_document
+from precise_dynamics.runs.exports import Export, plan_export, save_run
+from precise_dynamics.runs.saved_runs import parameters_of
 from precise_dynamics.text import abbreviate
 
 CHECKPOINT_SECONDS = 3.0

@@ -3,10 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from precise_dynamics.analysis.choices import Options, chosen_precision, chosen_setup, chosen_steps
-from precise_dynamics.analysis.documents import checksum
-from precise_dynamics.analysis.saved_runs import describe_setup
-from precise_dynamics.analysis.stages import stage_times
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.fingerprint import fingerprint
 from precise_dynamics.engine.iterate import iterate_at
@@ -15,6 +11,10 @@ from precise_dynamics.engine.setup import Setup
 from precise_dynamics.engine.trajectory import result_text
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.games import MatrixGame
+from precise_dynamics.runs.choices import Options, chosen_precision, chosen_setup, chosen_steps
+from precise_dynamics.runs.documents import checksum
+from precise_dynamics.runs.saved_runs import describe_setup
+from precise_dynamics.runs.stages import stage_times
 
 Result = dict[str, Any]
 

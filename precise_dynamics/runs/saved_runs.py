@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from precise_dynamics.analysis.documents import read_document, write_document
 from precise_dynamics.engine import snapshot
 from precise_dynamics.engine.orbit import Limits, Orbit
 from precise_dynamics.engine.setup import Setup
@@ -14,6 +13,7 @@ from precise_dynamics.files import PathLike
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule, named_rule, rule_name, rule_options
 from precise_dynamics.numbers.exact import fraction_text
+from precise_dynamics.runs.documents import read_document, write_document
 from precise_dynamics.text import abbreviate
 
 

@@ -7,9 +7,9 @@ difference is an average of such slopes, which is all that the error bounds need
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from precise_dynamics.tracing.primitives import either
-from precise_dynamics.tracing.program import ordered
-from precise_dynamics.tracing.values import (
+from precise_dynamics.programs.primitives import either
+from precise_dynamics.programs.program import ordered
+from precise_dynamics.programs.values import (
     Operand,
     Value,
     constant,

@@ -5,17 +5,17 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import Any
 
-from precise_dynamics.analysis.choices import Options
-from precise_dynamics.analysis.grids import Games, combinations, shown
-from precise_dynamics.analysis.journal import Journal
-from precise_dynamics.analysis.points import Point, Result, failure
-from precise_dynamics.analysis.tables import write_table
 from precise_dynamics.engine.orbit import Limits
 from precise_dynamics.engine.pace import Progress
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.files import PathLike, check_writable, replacing
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.parallel import as_finished, to_jobs
+from precise_dynamics.runs.choices import Options
+from precise_dynamics.runs.grids import Games, combinations, shown
+from precise_dynamics.runs.journal import Journal
+from precise_dynamics.runs.points import Point, Result, failure
+from precise_dynamics.runs.tables import write_table
 
 
 def sweep(
@@ -103,7 +103,7 @@ class Sweep:
     def _as_finished(self, points: list[Point]) -> Generator[tuple[int, Result], None, None]:
         if self.scheduler is None or not points:
             return as_finished(Point.result, points, jobs=self.jobs, on_crash=_crashed)
-        from precise_dynamics.analysis.cluster import as_finished_on
+        from precise_dynamics.runs.cluster import as_finished_on
 
         return as_finished_on(self.scheduler, Point.result, points, _crashed)
 

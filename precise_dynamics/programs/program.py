@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from precise_dynamics.tracing.values import Value, node
+from precise_dynamics.programs.values import Value, node
 
 
 class Program:

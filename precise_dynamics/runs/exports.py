@@ -8,9 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from precise_dynamics.analysis.documents import MAX_BYTES
-from precise_dynamics.analysis.saved_runs import write_run
-from precise_dynamics.analysis.tables import new_table
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.pace import Progress
 from precise_dynamics.engine.snapshot import Json
@@ -18,8 +15,11 @@ from precise_dynamics.engine.trajectory import MAX_STEPS, Trajectory
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.programs.program import width
+from precise_dynamics.runs.documents import MAX_BYTES
+from precise_dynamics.runs.saved_runs import write_run
+from precise_dynamics.runs.tables import new_table
 from precise_dynamics.text import counted
-from precise_dynamics.tracing.program import width
 
 # A JSON file leaves room for the rest of the run within what `load_run` reads.
 _MAX_BYTES = {".csv": 20 * 10**9, ".json": MAX_BYTES * 3 // 4}

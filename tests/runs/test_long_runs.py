@@ -16,11 +16,11 @@ from precise_dynamics import (
     simulate,
     simulate_to_file,
 )
-from precise_dynamics.analysis import long_runs
 from precise_dynamics.engine import pace, snapshot
 from precise_dynamics.engine.iterate import iterate_at
 from precise_dynamics.engine.trajectory import new_orbit
-from tests.analysis.own_rules import Hedge
+from precise_dynamics.runs import long_runs
+from tests.runs.own_rules import Hedge
 
 CHAOS = MatrixGame.from_losses([[1, 0], [0, 2]])
 

@@ -26,9 +26,9 @@ from precise_dynamics import (
     simulate,
     stage_times,
 )
-from precise_dynamics.analysis.documents import checksum
 from precise_dynamics.engine.walker import Walker
-from tests.analysis.own_rules import Hedge
+from precise_dynamics.runs.documents import checksum
+from tests.runs.own_rules import Hedge
 
 VERSION_1 = Path(__file__).parents[1] / "stored/version1/omwu.json"
 MEASURES = ["best", "random", "average", "regret", "distance"]

@@ -1,0 +1,27 @@
+"""What a rule or a measure of your own computes with."""
+
+from precise_dynamics.programs.values import (
+    Value,
+    constant,
+    differences,
+    exp,
+    log,
+    maximum,
+    minimum,
+    sqrt,
+    stack,
+    where,
+)
+
+__all__ = [
+    "Value",
+    "constant",
+    "differences",
+    "exp",
+    "log",
+    "maximum",
+    "minimum",
+    "sqrt",
+    "stack",
+    "where",
+]
