@@ -1,13 +1,29 @@
 """Text for people: short, safe to print, and in columns."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
+
+DECIMAL = re.compile(r"(-?[0-9]+(?:\.[0-9]*)?)(e[+-]?[0-9]+)?")
+"""A number as results are written: its digits, and its exponent if it has one."""
 
 
 def abbreviate(text: str, width: int = 44) -> str:
     """Cut the middle out of a long text."""
     tail = width // 3
     return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
+
+
+def abbreviate_number(text: str, width: int = 44) -> str:
+    """Cut the middle out of a long decimal, so that its size still shows: 2.000…000e+200."""
+    if len(text) <= width or not (match := DECIMAL.fullmatch(text)):
+        return abbreviate(text, width)
+    digits, exponent = match.groups("")
+    if not exponent and abs(Decimal(digits).adjusted()) > 5:
+        digits, e, power = f"{Decimal(digits):e}".partition("e")
+        exponent = e + power
+    return abbreviate(digits, width - 5 * bool(exponent)) + exponent
 
 
 def printable(text: str) -> str:

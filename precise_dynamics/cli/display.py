@@ -3,28 +3,32 @@
 from collections.abc import Sequence
 from typing import Any
 
-from precise_dynamics.text import abbreviate, counted, printable
+from precise_dynamics.text import abbreviate_number, counted, printable
 
 _MOST_ACTIONS = 10
+_LONGEST_COUNT = 10**45
 
 
 def short_cell(value: Any, width: int = 44) -> str:
-    """Abbreviate, keeping a number's exponent."""
-    if type(value) is int:
-        return abbreviate(f"{value:,}", max(width, 60))
-    text = printable(str(value))
-    mantissa, e, exponent = text.rpartition("e")
-    if mantissa[-1:].isdigit() and exponent.lstrip("+-").isdigit():
-        return abbreviate(mantissa, width - 5) + e + exponent
-    return abbreviate(text, width)
+    """Abbreviate, keeping a number's size."""
+    if type(value) is int and abs(value) < _LONGEST_COUNT:
+        return f"{value:,}"
+    return abbreviate_number(printable(str(value)), width)
+
+
+def result_cell(name: str, value: Any, digits: int, width: int = 44) -> str:
+    """A result that is 0 to so many places may not be 0, so show the bound that is known."""
+    if value != "0":
+        return short_cell(value, width)
+    return f"{'0 ±' if name.startswith('regret') else '<'} 1e-{digits}"
 
 
 def strategy_rows(
-    player: str, strategy: Sequence[str], labels: Sequence[str] | None
+    player: str, strategy: Sequence[str], labels: Sequence[str] | None, digits: int
 ) -> list[tuple[str, str]]:
     names = [f" {short_cell(label, 24)}" for label in labels] if labels else [""] * len(strategy)
     rows = [
-        (f"{player}[{action}]{name}", short_cell(probability))
+        (f"{player}[{action}]{name}", result_cell(player, probability, digits))
         for action, (name, probability) in enumerate(zip(names, strategy, strict=True), 1)
     ]
     if len(rows) > _MOST_ACTIONS:

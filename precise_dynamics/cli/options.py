@@ -97,14 +97,6 @@ def take_limits(given: dict[str, Any]) -> "Limits":
     )
 
 
-def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    """Refuse to write over a game's file."""
-    sources = [path for path in inputs if path and os.path.exists(path)]
-    for output in outputs:
-        if output and os.path.exists(output) and any(os.path.samefile(output, s) for s in sources):
-            raise InputError(f"cannot write {output}: it is the game's file; choose another name")
-
-
 def check_plot(plot: str | None) -> None:
     if plot is not None:
         check_writable(plot, PLOT_SUFFIXES)

@@ -6,9 +6,10 @@ import click
 
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
-from precise_dynamics.cli.display import proof_text, short_cell, strategy_rows
+from precise_dynamics.cli.display import proof_text, result_cell, short_cell, strategy_rows
 from precise_dynamics.cli.game_options import game_from_options, game_options
 from precise_dynamics.errors import InputError
+from precise_dynamics.files import claiming
 from precise_dynamics.numbers.exact import count_text
 
 if TYPE_CHECKING:
@@ -42,9 +43,8 @@ def command(
     """Play T rounds, and print the last one."""
     if out is None and (resume or every is not None):
         raise InputError(f"{'--resume' if resume else '--every'} needs --out FILE")
-    shared.check_outputs([out, plot], [options["losses"], options["payoffs"]])
-    shared.check_plot(plot)
     game = game_from_options(**options)
+    shared.check_plot(plot)
 
     from precise_dynamics.engine.trajectory import Trajectory, new_orbit
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup, chosen_steps
@@ -57,7 +57,8 @@ def command(
         with progress_bar("playing") as orbit.progress:
             run = Trajectory(orbit, orbit.horizon)
     else:
-        run, export = _play_and_save(LongRun(orbit, out, every=every, resume=resume), resume)
+        with claiming(out):
+            run, export = _play_and_save(LongRun(orbit, out, every=every, resume=resume), resume)
     if as_json:
         written = export and {"out": out, "rows": export.rows, "every": export.every}
         print_json(run.as_text() | (written or {}))
@@ -96,9 +97,12 @@ def _print_summary(run: "Trajectory", export: "Export | None") -> None:
     )
     print_table(
         [
-            *strategy_rows("x", last["x"], game.row_labels),
-            *strategy_rows("y", last["y"], game.column_labels),
-            *((name, short_cell(last[name])) for name in ("gap", *run.last.measures)),
+            *strategy_rows("x", last["x"], game.row_labels, run.digits),
+            *strategy_rows("y", last["y"], game.column_labels, run.digits),
+            *(
+                (name, result_cell(name, last[name], run.digits))
+                for name in ("gap", *run.last.measures)
+            ),
         ]
     )
     if export:

@@ -6,7 +6,7 @@ import click
 
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
-from precise_dynamics.cli.display import proof_text, short_cell
+from precise_dynamics.cli.display import proof_text, result_cell, short_cell
 from precise_dynamics.cli.game_options import GAME
 from precise_dynamics.errors import InputError
 
@@ -48,5 +48,8 @@ def command(delta: str | None, as_json: bool, **options: Any) -> int:
         return 0
     proof = proof_text(precision["arithmetic"], stages.digits)
     click.echo(f"{short_cell(rule_name(rule), 80)} on A_δ, δ = {short_cell(delta)}: {proof}")
-    print_table((name, short_cell(result[name]), meaning) for name, meaning in _MEANINGS.items())
+    print_table(
+        (name, result_cell(name, result[name], stages.digits), meaning)
+        for name, meaning in _MEANINGS.items()
+    )
     return 0

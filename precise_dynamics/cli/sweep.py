@@ -13,9 +13,10 @@ from precise_dynamics.cli.console import (
     print_table,
     progress_bar,
 )
-from precise_dynamics.cli.display import short_cell
+from precise_dynamics.cli.display import result_cell, short_cell
 from precise_dynamics.cli.game_options import GAME
 from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.exact import to_fraction
 
 _SWEEP = [
     ("--jobs", "N", "How many processes to use.  [default: one for each core]"),
@@ -27,6 +28,7 @@ _SWEEP = [
     *shared.LIMITS,
 ]
 _MOST_ROWS = 60
+_STAGE_DIGITS = 20
 
 
 @click.group("sweep")
@@ -35,7 +37,7 @@ def command() -> None:
 
 
 @command.command("stages")
-@shared.text_options([GAME[0], *shared.RULE, *shared.precision(20)], lists=True)
+@shared.text_options([GAME[0], *shared.RULE, *shared.precision(_STAGE_DIGITS)], lists=True)
 @shared.text_options([*_SWEEP, shared.SEARCH_LIMIT])
 @json_option
 def _stages(**options: Any) -> int:
@@ -69,8 +71,6 @@ def _sweep(
     **options: Any,
 ) -> int:
     given = shared.given_options(options)
-    shared.check_outputs([out, plot], given.get("losses", []) + given.get("payoffs", []))
-    shared.check_plot(plot)
     if plot is None and (plot_x or plot_y):
         raise InputError("--plot-x and --plot-y need --plot FILE")
     _check_columns(kind, given, plot_x, plot_y)
@@ -78,10 +78,10 @@ def _sweep(
 
     limits = shared.take_limits(given)
     job = Sweep(kind, given, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
-    _announce(list(job.results.values()), len(job.options))
+    shared.check_plot(plot)
     try:
         with progress_bar("sweeping") as report:
-            job.compute(report)
+            job.compute(report, announce=_announce)
     except KeyboardInterrupt:
         if out is None:
             _print_rows(job.rows(), as_json, most=len(job.options))
@@ -127,8 +127,18 @@ def _print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, most: int) -> 
         names = [name for name in rows[0] if name not in ("x", "y", "t", "error")]
         lines = [[*names, "error" * any(row["error"] for row in rows)]]
         for row in rows[:most]:
-            cells = ["" if row[name] is None else short_cell(row[name], 24) for name in names]
+            cells = [_cell(row, name) for name in names]
             lines.append([*cells, short_cell(row["error"] or "", 300)])
         print_table(lines)
         if len(rows) > most:
             click.echo(f"… and {len(rows) - most:,} more rows, in the file")
+
+
+def _cell(row: Mapping[str, Any], name: str) -> str:
+    from precise_dynamics.runs.grids import OPTIONS
+
+    if row[name] is None:
+        return ""
+    if name in OPTIONS or row["error"]:
+        return short_cell(row[name], 24)
+    return result_cell(name, row[name], int(to_fraction(row.get("digits") or _STAGE_DIGITS)), 24)

@@ -20,6 +20,7 @@ MAX_POINTS = 100_000
 _VECTORS = ("start_x", "start_y", "measures")
 _STAGES = ("delta", "rule", *RULE_OPTIONS, "digits", "arithmetic")
 _RUN = (*GAME_SOURCES, *_STAGES[1:], "rule_y", *COLUMN_OPTIONS, "steps", "alternate", *_VECTORS)
+OPTIONS = frozenset((*_STAGES, *_RUN))
 
 
 def combinations(kind: str, options: Options) -> list[Options]:

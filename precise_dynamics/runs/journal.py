@@ -1,6 +1,7 @@
 """A sweep's finished points, one line each, so that an interruption loses none of them."""
 
 import json
+import logging
 import os
 from contextlib import suppress
 from typing import Any
@@ -18,6 +19,7 @@ class Journal:
     def __init__(self, path: PathLike) -> None:
         self.path = check_writable(path)
         self.results: dict[str, dict[str, Any]] = {}
+        self._unwritten: list[str] = []
         if not self.path.exists():
             return
         with self.path.open("rb") as file:
@@ -33,14 +35,26 @@ class Journal:
                         self.results[key] = dict(result)
 
     def add(self, key: str, result: dict[str, Any]) -> None:
-        if not self.path.exists():
-            with replacing(self.path) as scratch:
-                scratch.write_bytes(_HEADER)
+        """A point that cannot be written now is written with the next one."""
         entry = [key, list(result.items())]
+        # The line break comes first, in case the line before was torn.
+        self._unwritten.append(f"\n{canonical([*entry, checksum(entry)])}")
         try:
+            self._append("".join(self._unwritten))
+            self._unwritten.clear()
+        except InputError as error:
+            if len(self._unwritten) == 1:
+                logging.getLogger(__name__).warning(
+                    "%s; the sweep goes on and will try again", error
+                )
+
+    def _append(self, lines: str) -> None:
+        try:
+            if not self.path.exists():
+                with replacing(self.path) as scratch:
+                    scratch.write_bytes(_HEADER)
             with self.path.open("ab") as file:
-                # The line break comes first, in case the line before was torn.
-                file.write(f"\n{canonical([*entry, checksum(entry)])}".encode())
+                file.write(lines.encode())
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:

@@ -1,5 +1,6 @@
 """Runs that write a checkpoint as they go, and carry on from it after an interruption."""
 
+import logging
 import time
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from precise_dynamics.engine.record import Record
 from precise_dynamics.engine.setup import Setup
 from precise_dynamics.engine.trajectory import Trajectory, new_orbit
 from precise_dynamics.errors import InputError
-from precise_dynamics.files import PathLike, check_writable
+from precise_dynamics.files import PathLike, check_writable, claiming, remove
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.exact import Exact, count_text
@@ -44,17 +45,21 @@ def simulate_to_file(
     With `resume`, carry on from that checkpoint if there is one.
     """
     orbit = new_orbit(Setup.checked(game, rule, **options), steps, digits, arithmetic, limits)
-    job = LongRun(orbit, path, every=every, resume=resume)
-    run = job.play(progress)
-    job.save(run)
+    with claiming(path):
+        job = LongRun(orbit, path, every=every, resume=resume)
+        run = job.play(progress)
+        job.save(run)
     return run
 
 
 class LongRun:
-    """Making one checks the output and takes up the checkpoint; then call `play` and `save`."""
+    """Making one checks the output and takes up the checkpoint; then call `play` and `save`.
+
+    Do all three inside `claiming(path)`.
+    """
 
     def __init__(self, orbit: Orbit, path: PathLike, *, every: Exact, resume: bool) -> None:
-        self.orbit, self.every = orbit, every
+        self.orbit, self.every, self._is_failing = orbit, every, False
         self.path = plan_export(orbit, path, every)[0]
         self.checkpoint = check_writable(f"{self.path}.checkpoint")
         if self.checkpoint.exists():
@@ -89,14 +94,23 @@ class LongRun:
                 progress(done, total)
 
         export = save_run(run, self.path, every=self.every, progress=report)
-        self.checkpoint.unlink(missing_ok=True)
+        try:
+            remove(self.checkpoint)
+        except InputError as error:
+            logging.getLogger(__name__).warning("the run is saved, but %s", error)
         return export
 
     def _keep(self, record: Record) -> None:
         orbit, started = self.orbit, time.monotonic()
         binary = {"orbit": snapshot.dump_orbit(orbit), "plot": snapshot.dump_record(record)}
         head = {"finished": False, "t": orbit.front.t, "parameters": parameters_of(orbit)}
-        write_document(self.checkpoint, {**head, "binary": binary})
+        try:
+            write_document(self.checkpoint, {**head, "binary": binary})
+            self._is_failing = False
+        except InputError as error:
+            if not self._is_failing:
+                logging.getLogger(__name__).warning("%s; the run goes on and will try again", error)
+            self._is_failing = True
         now = time.monotonic()
         self._due = now + max(CHECKPOINT_SECONDS, _COST_SHARE * (now - started))
 

@@ -1,7 +1,10 @@
+import json
 import socket
 from fractions import Fraction
 
+import mpmath
 import numpy as np
+import pandas
 import pytest
 
 from precise_dynamics import (
@@ -9,6 +12,7 @@ from precise_dynamics import (
     OMWU,
     InputError,
     Limits,
+    MatrixGame,
     a_delta,
     random_game,
     simulate,
@@ -29,10 +33,38 @@ def computed(monkeypatch):
 def test_processes_take_objects_and_own_rules():
     game = random_game(3, 2, seed=1)
     rows = sweep("run", game=game, rule=[Hedge(), MWU(), Broken()], steps=20, digits=30, jobs=2)
-    expected = simulate(game, MWU(), 20, digits=30).as_text()
-    assert [expected.items() < row.items() for row in rows] == [True, True, False]
+    expected = simulate(game, MWU(), 20, digits=30).last
+    for row in rows[:2]:
+        pairs = zip([row["gap"], *row["x"]], [expected.gap, *expected.x], strict=True)
+        assert all(abs(ours - theirs) < 1e-30 for ours, theirs in pairs)
     assert (rows[0]["rule"], rows[0]["error"]) == ("Hedge", None)
     assert "update must return 1 values" in rows[2]["error"]
+
+
+def test_rows_hold_numbers_that_pandas_sorts(tmp_path):
+    options = {"delta": ["1/10", "2e-2", 0.3, "x"], "eta": "1e0", "steps": ["1e3", 9], "jobs": 1}
+    options |= {"algorithm": "ogda", "digits": 60, "out": tmp_path / "table.json"}
+    rows = sweep("run", **options)
+    assert [row["delta"] for row in rows[::2]] == [Fraction(1, 10), Fraction(1, 50), 0.3, "x"]
+    assert [(row["eta"], row["steps"]) for row in rows[:2]] == [(1, 1000), (1, 9)]
+    assert sweep("run", **options) == rows
+    texts = json.loads(options["out"].read_text())["rows"][:6]
+    gaps = [Fraction(row["gap"]) for row in texts]
+    assert sorted(gaps) != [Fraction(text) for text in sorted(row["gap"] for row in texts)]
+    table = pandas.DataFrame(rows)
+    assert list(table.sort_values("gap").index[:6]) == sorted(range(6), key=gaps.__getitem__)
+    assert list(table[:6].sort_values(["delta", "steps"]).index) == [3, 2, 1, 0, 5, 4]
+
+
+def test_rows_keep_every_digit_and_any_size():
+    options = {"game": MatrixGame.from_losses([[0, 0], [10**9, 10**9]]), "steps": 9, "jobs": 1}
+    (row,) = sweep("run", digits=5000, **options)
+    last = simulate(options["game"], OMWU(), 9, digits=5000).last
+    assert 0 < row["x"][1] < mpmath.mpf(10) ** -(10**8)
+    assert abs(row["x"][1] - last.x[1]) < last.x[1] * mpmath.mpf(10) ** -4999
+    (row,) = sweep("run", delta=0.1, steps=9, arithmetic="float64")
+    assert row["gap"] == simulate(a_delta(0.1), OMWU(), 9, arithmetic="float64").last.gap
+    assert type(row["gap"]) is float
 
 
 def test_float64_is_one_point_however_many_digits_the_others_get():
@@ -101,7 +133,7 @@ def test_bad_input(kind, options, cause):
         sweep(kind, **options)
 
 
-def test_a_dask_cluster_gives_the_same_rows(dynamics):
+def test_a_dask_cluster_gives_the_same_rows(dynamics, tmp_path):
     from distributed import LocalCluster
 
     options = {"delta": ["0.1", "0.2", "0.9"], "regularizer": ["entropy", "euclidean"]}
@@ -112,7 +144,8 @@ def test_a_dask_cluster_gives_the_same_rows(dynamics):
         address = local.scheduler_address
         outcome = dynamics("sweep", "stages", *lists, "--scheduler", address, "--json")
         assert local.scheduler.n_tasks == 4
-    assert outcome.json["rows"] == sweep("stages", jobs=1, **options)
+    sweep("stages", jobs=1, out=tmp_path / "local.json", **options)
+    assert outcome.json == json.loads((tmp_path / "local.json").read_text())
 
 
 def test_an_address_without_a_scheduler_is_bad_input(monkeypatch):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.files import PathLike, read_start
+from precise_dynamics.files import PathLike, protect_game_file, read_start
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.readers.json_game import parse_json
 from precise_dynamics.games.readers.nfg import parse_nfg
@@ -23,6 +23,7 @@ def read_payoffs(path: PathLike) -> MatrixGame:
 
 
 def _read(path: Path, meaning: str) -> MatrixGame:
+    protect_game_file(path)
     content = read_start(path, MAX_BYTES + 1)
     try:
         return _parse(content, path.suffix.lower(), meaning)
