@@ -6,6 +6,7 @@ from functools import cached_property
 import sympy
 from flint import arb, ctx
 
+from precise_dynamics.deadline import interruptibly
 from precise_dynamics.errors import Undecided
 from precise_dynamics.regularizers.formula import X
 from precise_dynamics.regularizers.formula.enclosure import Enclosure, enclose
@@ -29,11 +30,7 @@ class ChoiceMap:
     @cached_property
     def curvature(self) -> sympy.Expr:
         """R″, as a number if it is a polynomial whose terms cancel."""
-        curvature = two_action_curvature(self.r)
-        is_small = all(power.exp in range(9) for power in curvature.atoms(sympy.Pow))
-        if is_small and curvature.is_polynomial(X) and sympy.degree(curvature, X) <= 0:
-            return sympy.expand(curvature)
-        return curvature
+        return interruptibly(_expand_if_constant, two_action_curvature(self.r))
 
     def G(self, x: Enclosure) -> Enclosure:
         """Enclose G on a ball inside (0,1). There, F(E) ≥ x exactly if E ≤ −G(x)."""
@@ -80,3 +77,10 @@ class ChoiceMap:
                 break
             margin *= 16
         return fallback
+
+
+def _expand_if_constant(expression: sympy.Expr) -> sympy.Expr:
+    is_small = all(power.exp in range(9) for power in expression.atoms(sympy.Pow))
+    if is_small and expression.is_polynomial(X) and sympy.degree(expression, X) <= 0:
+        return sympy.expand(expression)
+    return expression

@@ -8,12 +8,12 @@ from fractions import Fraction
 import sympy
 from sympy.printing.str import StrPrinter
 
+from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, interruptibly, to_seconds
 from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.numbers.balls import to_ball, working_precision
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.formula import X, enclose, parse_formula, require_convex
-from precise_dynamics.regularizers.formula import time_limit as limits
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.lipschitz import SharpLipschitz, find_sharp_lipschitz
@@ -79,12 +79,12 @@ class Derivation(Tabular):
 
 
 def derive(
-    regularizer: Regularizer | sympy.Expr | str, *, time_limit: Exact = limits.SECONDS
+    regularizer: Regularizer | sympy.Expr | str, *, time_limit: Exact = DEFAULT_SECONDS
 ) -> Derivation:
     """Solve R′(x) = −ηE for x. R″ must be positive on (0,1), so that there is one root at most."""
-    seconds = limits.to_seconds(time_limit)
+    seconds = to_seconds(time_limit)
     try:
-        with limits.time_limit(seconds, "the derivation"):
+        with deadline(seconds, "the derivation"):
             regularizer = to_regularizer(regularizer)
             choice = ChoiceMap(parse_formula(regularizer.formula))
             require_convex(choice.r, 2)
@@ -100,8 +100,8 @@ def _closed_form(choice: ChoiceMap, seconds: float) -> tuple[sympy.Expr | None, 
     instead = "F is given by its inverse, and is 0 or 1 beyond that one's range"
     try:
         edge = limit_at_zero(-choice.slope)[0]
-        with limits.time_limit(seconds, "sympy's solver"):
-            roots = _roots(choice.slope)
+        with deadline(seconds, "sympy's solver"):
+            roots = interruptibly(_roots, choice.slope)
             falling = next((root for root in roots if _matches(root, choice, _PROBES)), None)
             if falling is None:
                 return None, f"sympy found no real root in elementary functions; {instead}"
@@ -130,7 +130,7 @@ def _assemble(falling: sympy.Expr, edge: sympy.Expr, choice: ChoiceMap) -> sympy
         pieces.append((sympy.S.Half, sympy.Eq(E, 0)))
     if not _matches(falling, choice, [1 - x for x in _PROBES]):
         pieces.append((1 - falling.xreplace({E: -E}), E < 0))
-    return sympy.Piecewise(*pieces, (falling, True))
+    return interruptibly(lambda: sympy.Piecewise(*pieces, (falling, True)))
 
 
 def _matches(root: sympy.Expr, choice: ChoiceMap, probes: Sequence[Fraction]) -> bool:

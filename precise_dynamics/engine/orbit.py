@@ -9,6 +9,7 @@ from typing import TypeVar
 from flint import arb
 
 from precise_dynamics.arithmetics.base import Number
+from precise_dynamics.deadline import check_deadline
 from precise_dynamics.engine.dynamics import Dynamics, Round, Watch
 from precise_dynamics.engine.leaps.fit import MAX_ACCURACY, LeapFitter
 from precise_dynamics.engine.leaps.forecast import GuardForecast
@@ -239,6 +240,7 @@ class Orbit:
         pace, budget = Pace(walker.t, patience, self.progress), self.limits.search_rounds
         effort_before = walker.effort
         while walker.t < stop:
+            check_deadline()
             is_met = walker.advance(stop, watch)
             if walker is self.front:
                 self._keep_checkpoint()

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import sympy
 
+from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, to_seconds
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.balls import exact_value
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.formula import X, parse_formula, require_real
-from precise_dynamics.regularizers.formula import time_limit as limits
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
 from proofs_check.assumptions.constants import SYMBOLS, Constant, Constants, known
 from proofs_check.assumptions.given import paper_constants, read_constants, require_in_range
@@ -46,7 +46,7 @@ def check_assumptions(
     c3: Exact = None,
     delta_prime: Exact = None,
     constants: str | None = None,
-    time_limit: Exact = limits.SECONDS,
+    time_limit: Exact = DEFAULT_SECONDS,
 ) -> Assumptions:
     """Decide Assumptions 1 and 2, and find whichever constants are not given.
 
@@ -59,7 +59,7 @@ def check_assumptions(
     findings = _Findings(regularizer if isinstance(regularizer, str) else "")
     reason = "it is stated for a valid L"
     try:
-        with limits.time_limit(limits.to_seconds(time_limit), "the check"):
+        with deadline(to_seconds(time_limit), "the check"):
             regularizer = to_regularizer(regularizer)
             findings.name = regularizer.name
             r = parse_formula(regularizer.formula)

@@ -8,11 +8,11 @@ from typing import Any
 import sympy
 from hypothesis import strategies as st
 
+from precise_dynamics.deadline import DEFAULT_SECONDS, to_seconds
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer, Tsallis, to_regularizer
 from precise_dynamics.regularizers.formula import parse_formula, require_convex
-from precise_dynamics.regularizers.formula.time_limit import SECONDS, to_seconds
 from proofs_check import strategies
 from proofs_check.assumptions import Assumptions, Constants, check_assumptions
 from proofs_check.lemmas.properties import PROPERTIES, Property
@@ -65,7 +65,7 @@ def check_lemmas(
     if regularizer is None:
         if any(value is not None for key, value in constants.items() if key != "time_limit"):
             raise InputError("constants belong to one regularizer; name it, as in entropy")
-        seconds = to_seconds(constants.get("time_limit", SECONDS))
+        seconds = to_seconds(constants.get("time_limit", DEFAULT_SECONDS))
         name = "built-in, drawn"
         run = partial(check_built_in, examples=examples, seed=seed, seconds=seconds)
     else:
@@ -82,7 +82,7 @@ def check_lemmas(
 
 
 def check_built_in(
-    entry: Property, examples: int = EXAMPLES, seed: int = 0, seconds: float = SECONDS
+    entry: Property, examples: int = EXAMPLES, seed: int = 0, seconds: float = DEFAULT_SECONDS
 ) -> Check:
     drawn = strategies.regularizers()
     if entry.name == "corollary-1":
@@ -92,7 +92,7 @@ def check_built_in(
 
 
 @cache
-def _built_in_constants(regularizer: Regularizer, seconds: float = SECONDS) -> Constants:
+def _built_in_constants(regularizer: Regularizer, seconds: float = DEFAULT_SECONDS) -> Constants:
     result = check_assumptions(regularizer, time_limit=seconds)
     if result.verdict != Verdict.PROVED or not result.constants:
         raise LimitError(f"no constants were found in time for {regularizer.name}")

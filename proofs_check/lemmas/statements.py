@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import sympy
 
+from precise_dynamics.deadline import deadline
 from precise_dynamics.games import MatrixGame, a_delta, duplicate
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.regularizers import Regularizer
 from precise_dynamics.regularizers.formula import parse_formula
-from precise_dynamics.regularizers.formula.time_limit import time_limit
 from proofs_check.assumptions.constants import Constant, Constants, known
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.lemmas.balls import Ball, current_digits, current_precision
@@ -129,7 +129,7 @@ def corollary_1(
     No 2n×2n run gets that far, so the strategies are the 2×2 run's, spread as Theorem 3 says.
     """
     case = _instance(regularizer, constants, delta, eta, current_digits())
-    with time_limit(_CYCLE_SECONDS, "the run"):
+    with deadline(_CYCLE_SECONDS, "the run"):
         now = EnclosedRun(case.orbit, case.T3_proof).last
     x, y = ([share / n for share in strategy for _ in range(n)] for strategy in (now.x, now.y))
     game = duplicate(a_delta(delta), n, regularizer.alpha())

@@ -7,13 +7,13 @@ from typing import Any
 
 import sympy
 
+from precise_dynamics.deadline import deadline, to_seconds
 from precise_dynamics.engine.iterate import iterate_at
 from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.games import a_delta
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import Exact, count_text, to_count, to_positive
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.regularizers.formula import time_limit as limits
 from proofs_check.assumptions import Constant, Constants, check_assumptions
 from proofs_check.claims import algebraic, side_conditions
 from proofs_check.numerals import round_down, short_text
@@ -45,7 +45,7 @@ def check_theorem(
     delta = None if delta is None else a_delta(delta).delta
     eta = None if eta is None else to_positive(eta, "eta")
     digits = to_count(digits, "digits", MAX_DIGITS)
-    seconds = TRAJECTORY_SECONDS if time_limit is None else limits.to_seconds(time_limit)
+    seconds = TRAJECTORY_SECONDS if time_limit is None else to_seconds(time_limit)
     if time_limit is not None:
         constants["time_limit"] = time_limit
     assumptions = check_assumptions(regularizer, **constants)
@@ -67,7 +67,7 @@ def check_theorem(
             progress(t, None)
 
     try:
-        with limits.time_limit(seconds, "the proof"):
+        with deadline(seconds, "the proof"):
             case = Instance(to_regularizer(regularizer), found, delta, eta, digits, report)
             for findings in _findings(case, progress):
                 result = replace(result, **findings)

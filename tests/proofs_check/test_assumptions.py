@@ -231,7 +231,7 @@ def test_bad_constants(given, cause):
 def test_what_was_settled_stands_when_time_runs_out(monkeypatch):
     def hang(constants):
         while True:
-            sympy.expand((sympy.Dummy() + 1) ** 20)
+            constants.choice.G(arb(0.25))
 
     check_assumptions("euclidean")
     monkeypatch.setattr("proofs_check.assumptions.decision.propose", hang)

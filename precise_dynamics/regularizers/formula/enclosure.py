@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import sympy
 from flint import arb, arb_series, fmpq
 
+from precise_dynamics.deadline import check_deadline, interruptibly
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import to_ball, working_precision
 
@@ -26,6 +27,7 @@ def enclose(
     expression: sympy.Expr, x: Enclosure = None, names: Mapping[str, Any] | None = None
 ) -> Enclosure:
     """Enclose the expression at x. `names` gives other symbols' balls and other functions."""
+    check_deadline()  # Every search over boxes or precisions passes through here.
     values: list[Enclosure] = []
     for kind, places, detail in _steps(expression):
         arguments = [values[place] for place in places]
@@ -55,7 +57,7 @@ def sign_of(constant: sympy.Expr) -> int:
                 continue
             if value > 0 or value < 0:
                 return 1 if value > 0 else -1
-    if sympy.expand(constant) == 0:
+    if interruptibly(sympy.expand, constant) == 0:
         return 0
     raise Undecided("a constant cannot be told from zero")
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import sympy
 from flint import arb
 
+from precise_dynamics.deadline import check_deadline
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import exact_value, to_ball
 from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
@@ -80,6 +81,7 @@ class OpenEnd:
 
     def germ(self, node: sympy.Expr) -> Germ:
         if node not in self.known:
+            check_deadline()
             self.known[node] = self._build(node)
         return self.known[node]
 

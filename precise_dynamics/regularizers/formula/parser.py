@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import sympy
 
+from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, interruptibly
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.exact import to_fraction
@@ -17,7 +18,6 @@ from precise_dynamics.regularizers.formula.rewriting import simplified
 from precise_dynamics.regularizers.formula.sizes import MAX_BITS, bits, is_enormous_power
 from precise_dynamics.regularizers.formula.spelling import MAX_DEPTH, MAX_LENGTH, spell_out
 from precise_dynamics.regularizers.formula.symbols import FUNCTION_NAMES, X
-from precise_dynamics.regularizers.formula.time_limit import SECONDS, time_limit
 from precise_dynamics.text import abbreviate
 
 MAX_DIGITS = 1000
@@ -47,7 +47,7 @@ def parse_expression(
     text = source if isinstance(source, str) else spell_out(source)
     if len(text) > MAX_LENGTH:
         raise InputError(f"{label} has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
-    with time_limit(SECONDS, f"reading the {label}"):
+    with deadline(DEFAULT_SECONDS, f"reading the {label}"):
         expression = _Parser(text, variables, functions or {}, label).whole()
         spell_out(expression)  # Whatever is accepted can be saved and read again.
     return expression
@@ -89,7 +89,7 @@ class _Parser:
         while self.tokens[-1] in ("+", "-"):
             terms.append(self.product())
         self.limit_total_size(terms)
-        return self.check(sympy.Add(*terms))
+        return self.check(interruptibly(sympy.Add, *terms))
 
     def product(self) -> sympy.Expr:
         # One Mul of all factors: taken in pairs, sympy would multiply out 2*(x + 1)*x.
@@ -98,7 +98,7 @@ class _Parser:
             sign, factor = self.signed()
             factors += [sign, factor if operation == "*" else self.raised(factor, -sympy.S.One)]
         self.limit_total_size(factors)
-        return self.check(sympy.Mul(*factors))
+        return self.check(interruptibly(sympy.Mul, *factors))
 
     def signed(self) -> list[sympy.Expr]:
         self.depth += 1
@@ -169,7 +169,7 @@ class _Parser:
             result = simplified(function, *parts)
         except Undecided as error:
             self.fail(f"cannot be read reliably: {error}")
-        self.written.append(function(*parts, evaluate=False))
+        self.written.append(interruptibly(function, *parts, evaluate=False))
         return self.check(result)
 
     def limit_exponent(self, exponent: sympy.Expr) -> None:

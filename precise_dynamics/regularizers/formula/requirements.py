@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import sympy
 
+from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, interruptibly
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.exact import fraction_text
 from precise_dynamics.regularizers.formula.bisection import (
@@ -23,7 +24,6 @@ from precise_dynamics.regularizers.formula.symbols import (
     reflect,
     two_action_curvature,
 )
-from precise_dynamics.regularizers.formula.time_limit import SECONDS, time_limit
 from precise_dynamics.text import abbreviate
 
 
@@ -108,14 +108,14 @@ def _pole(node: sympy.Expr, divisor: sympy.Expr) -> str | None:
 @contextmanager
 def _proving(statement: str) -> Iterator[None]:
     try:
-        with time_limit(SECONDS, f"proving {statement}"):
+        with deadline(DEFAULT_SECONDS, f"proving {statement}"):
             yield
     except Undecided as error:
         raise LimitError(f"could not prove {statement}: {error}") from None
 
 
 def _shown(expression: sympy.Expr) -> str:
-    return abbreviate(str(expression))
+    return abbreviate(interruptibly(str, expression))
 
 
 def _where(point: Fraction) -> str:

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 import sympy
 
+from precise_dynamics.deadline import interruptibly
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
@@ -19,11 +20,11 @@ _MISJUDGED = "sympy misjudges a constant whose terms nearly cancel"
 
 def simplified(function: Callable[..., sympy.Expr], *parts: sympy.Expr) -> sympy.Expr:
     """Return function(*parts), or raise Undecided if a wrong guess may have shaped it."""
-    result = function(*parts)
+    result = interruptibly(function, *parts)
     is_algebra = function in (sympy.Add, sympy.Mul) or (
         function == sympy.Pow and parts[1].is_Integer
     )
-    if is_algebra or result == (written := function(*parts, evaluate=False)):
+    if is_algebra or result == (written := interruptibly(function, *parts, evaluate=False)):
         return result
     for part in parts:
         _confirm_signs(part)
@@ -37,7 +38,8 @@ def _confirm_signs(node: sympy.Expr) -> None:
     for argument in node.args:
         _confirm_signs(argument)
     if node.args and node.is_number:
-        for sign, guess in ((1, node.is_positive), (0, node.is_zero), (-1, node.is_negative)):
+        guesses = interruptibly(lambda: (node.is_positive, node.is_zero, node.is_negative))
+        for sign, guess in zip((1, 0, -1), guesses, strict=True):
             if guess and sign_of(node) != sign:
                 raise Undecided(_MISJUDGED)
 

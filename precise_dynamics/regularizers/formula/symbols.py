@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import sympy
 
+from precise_dynamics.deadline import interruptibly
 from precise_dynamics.errors import Undecided
 from precise_dynamics.regularizers.formula.rewriting import simplified
 from precise_dynamics.regularizers.formula.sizes import is_enormous_power
@@ -43,7 +44,7 @@ def reflect(expression: sympy.Expr) -> sympy.Expr:
 @lru_cache(maxsize=256)
 def derivative(expression: sympy.Expr, order: int = 1) -> sympy.Expr:
     # One order at a time: asked for several, sympy also tries to simplify, which is slow.
-    return derivative(expression, order - 1).diff(X) if order else expression
+    return interruptibly(derivative(expression, order - 1).diff, X) if order else expression
 
 
 def two_action_curvature(r: sympy.Expr) -> sympy.Expr:

@@ -1,6 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-
 import pytest
 import sympy
 
@@ -11,7 +8,6 @@ from precise_dynamics.regularizers.formula import (
     require_convex,
     require_real,
 )
-from precise_dynamics.regularizers.formula.time_limit import time_limit
 
 
 @pytest.mark.parametrize(
@@ -80,17 +76,3 @@ def test_a_double_root_at_an_irrational_point_is_undecided():
 def test_exact_values_that_would_be_enormous_are_not_worked_out(text):
     with pytest.raises(LimitError):
         end_slopes(parse_formula(text))
-
-
-def stubborn():
-    with time_limit(0.05, "the loop"), time_limit(60, "something else"):
-        while True:
-            with suppress(Exception):
-                sum(range(100))
-
-
-def test_time_limit_stops_code_that_catches_exceptions_in_any_thread():
-    with pytest.raises(LimitError, match="the loop reached the time limit"):
-        stubborn()
-    with ThreadPoolExecutor() as pool, pytest.raises(LimitError, match="the loop"):
-        pool.submit(stubborn).result()
