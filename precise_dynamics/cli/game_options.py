@@ -6,7 +6,7 @@ from precise_dynamics.cli.options import Option, text_options
 from precise_dynamics.errors import InputError
 
 if TYPE_CHECKING:
-    from precise_dynamics.games import MatrixGame
+    from precise_dynamics.games import Game
 
 GAME: list[Option] = [
     ("--delta", "D", "The game A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."),
@@ -24,7 +24,7 @@ game_options = text_options(GAME)
 """Gives a command the parameters `delta`, `losses`, `payoffs` and `game`."""
 
 
-def game_from_options(**options: str | None) -> "MatrixGame":
+def game_from_options(**options: str | None) -> "Game":
     """Return the game that exactly one of a command's game options describes."""
     from precise_dynamics.games.sources import GAME_SOURCES
 

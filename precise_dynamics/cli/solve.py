@@ -20,7 +20,9 @@ def command(as_json: bool, **options: str | None) -> int:
 
     The value is the row player's loss or payoff, as the game was given.
     """
-    chosen = game_from_options(**options)
+    from precise_dynamics.games import require_zero_sum
+
+    chosen = require_zero_sum(game_from_options(**options), "solve")
     with progress_bar("solving"):
         equilibrium = chosen.equilibrium()
     meaning = "payoff" if chosen.given_as_payoffs else "loss"

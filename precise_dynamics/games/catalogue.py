@@ -1,13 +1,16 @@
 """Games by name."""
 
 import hashlib
+import itertools
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.games.entries import MAX_ENTRIES, check_shape
+from precise_dynamics.games.entries import MAX_ENTRIES, MAX_PLAYERS, check_profiles, check_shape
 from precise_dynamics.games.matrix import MatrixGame
+from precise_dynamics.games.normal_form import Game, NormalFormGame
 from precise_dynamics.numbers.exact import Exact, short_fraction, to_count, to_fraction, to_seed
 from precise_dynamics.text import abbreviate
 
@@ -55,22 +58,80 @@ def random_game(rows: int, columns: int, seed: int = 0) -> MatrixGame:
     """
     m, n = to_count(rows, "rows", MAX_ENTRIES), to_count(columns, "columns", MAX_ENTRIES)
     check_shape(m, n)
-    key = f"{m}x{n}:{to_seed(seed)}"
-    stream = hashlib.shake_256(key.encode()).digest(8 * m * n)
-    draws = [int.from_bytes(stream[k : k + 8]) % 2001 for k in range(0, len(stream), 8)]
-    values = {draw: Fraction(draw - 1000, 1000) for draw in set(draws)}
-    entries = [values[draw] for draw in draws]
+    entries = _draws(f"{m}x{n}:{to_seed(seed)}", m * n)
     return MatrixGame.from_losses(entries[k : k + n] for k in range(0, m * n, n))
 
 
+def random_general_game(shape: Iterable[int], seed: int = 0) -> NormalFormGame:
+    """Return a game with so many actions for each player, its losses drawn as `random_game`'s."""
+    if isinstance(shape, str) or not isinstance(shape, Iterable):
+        raise InputError("shape must list each player's number of actions, as in (10, 10, 10)")
+    actions = tuple(to_count(count, "a number of actions", MAX_ENTRIES) for count in shape)
+    check_profiles(actions)
+    key, profiles = f"general:{'x'.join(map(str, actions))}:{to_seed(seed)}", math.prod(actions)
+    entries = _draws(key, len(actions) * profiles)
+    losses = (tuple(entries[k : k + profiles]) for k in range(0, len(entries), profiles))
+    return NormalFormGame(actions, tuple(losses))
+
+
+def shapley_game() -> NormalFormGame:
+    """Shapley's game: payoffs A = [[0, 1, 0], [0, 0, 1], [1, 0, 0]] and Aᵀ. Learning cycles."""
+    payoffs = [[0, 1, 0], [0, 0, 1], [1, 0, 0]]
+    return NormalFormGame.from_payoffs([payoffs, list(zip(*payoffs, strict=True))])
+
+
+def jordan_game() -> NormalFormGame:
+    """Jordan's pennies, for three players who each win 1 or nothing.
+
+    The first wins by matching the second, the second by matching the third, and the third by
+    differing from the first.
+    """
+    wins = [(a == b, b == c, c != a) for a, b, c in itertools.product(range(2), repeat=3)]
+    payoffs = (map(Fraction, own) for own in zip(*wins, strict=True))
+    return NormalFormGame.from_profiles((2, 2, 2), payoffs, "payoffs", [("heads", "tails")] * 3)
+
+
+def congestion_game(first: Exact, second: Exact, players: Exact = 2) -> NormalFormGame:
+    """Each player takes one of two routes, and loses its slope times the number of players on it.
+
+    `first` and `second` are the slopes. With two players, the first one's losses are
+    [[2·first, first], [second, 2·second]].
+    """
+    slopes = to_fraction(first, "the first slope"), to_fraction(second, "the second slope")
+    count = to_count(players, "players", MAX_PLAYERS, least=2)
+    check_profiles(shape := (2,) * count)
+    cost = [[slope * load for load in range(count + 1)] for slope in slopes]
+    losses = (
+        [cost[route][routes.count(route)] for route in routes]
+        for routes in itertools.product(range(2), repeat=count)
+    )
+    return NormalFormGame(shape, tuple(zip(*losses, strict=True)))
+
+
+def _draws(key: str, count: int) -> list[Fraction]:
+    stream = hashlib.shake_256(key.encode()).digest(8 * count)
+    draws = [int.from_bytes(stream[k : k + 8]) % 2001 for k in range(0, len(stream), 8)]
+    values = {draw: Fraction(draw - 1000, 1000) for draw in set(draws)}
+    return [values[draw] for draw in draws]
+
+
+def _size(text: str, pattern: str, example: str) -> list[int]:
+    if not re.fullmatch(pattern, text):
+        raise InputError(f"a random game's size must look like {example}, not {abbreviate(text)!r}")
+    return list(map(int, re.split("[x×]", text)))
+
+
 def _random_by_name(size: str, seed: Exact = 0) -> MatrixGame:
-    if not (match := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", size)):
-        raise InputError(f"a random game's size must look like 10x10, not {abbreviate(size)!r}")
-    return random_game(int(match[1]), int(match[2]), seed)
+    rows, columns = _size(size, r"\d{1,9}[x×]\d{1,9}", "10x10")
+    return random_game(rows, columns, seed)
+
+
+def _general_by_name(size: str, seed: Exact = 0) -> NormalFormGame:
+    return random_general_game(_size(size, r"\d{1,9}(?:[x×]\d{1,9})+", "10x10x10"), seed)
 
 
 # `sweep` splits its options at commas, so parameters follow colons.
-_CATALOGUE: dict[str, Callable[..., MatrixGame]] = {
+_CATALOGUE: dict[str, Callable[..., Game]] = {
     "matching-pennies": matching_pennies,
     "rock-paper-scissors": rock_paper_scissors,
     "rps": rock_paper_scissors,
@@ -79,10 +140,16 @@ _CATALOGUE: dict[str, Callable[..., MatrixGame]] = {
     "a-delta:DX:DY": a_delta_xy,
     "random:MxN": _random_by_name,
     "random:MxN:SEED": _random_by_name,
+    "shapley": shapley_game,
+    "jordan": jordan_game,
+    "congestion:A:B": congestion_game,
+    "congestion:A:B:PLAYERS": congestion_game,
+    "random-general:MxNx…": _general_by_name,
+    "random-general:MxNx…:SEED": _general_by_name,
 }
 
 
-def named_game(name: str) -> MatrixGame:
+def named_game(name: str) -> Game:
     """Return a game of the catalogue, such as `matching-pennies` or `random:10x10:7`."""
     family, *parameters = name.strip().lower().split(":")
     family = re.sub("[_ ]", "-", family)

@@ -7,12 +7,14 @@ from typing import Any
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import MAX_ENTRIES, check_shape
 from precise_dynamics.games.matrix import MatrixGame
+from precise_dynamics.games.normal_form import Game, require_zero_sum
 from precise_dynamics.games.scale import Scale
 from precise_dynamics.numbers.exact import Exact, to_count, to_fraction
 
 
-def duplicate(game: MatrixGame, n: int, alpha: Exact, m: int | None = None) -> MatrixGame:
+def duplicate(game: Game, n: int, alpha: Exact, m: int | None = None) -> MatrixGame:
     """Return n^(−α)·(A ⊗ ones(n, m)): n copies of each row and m, by default n, of each column."""
+    game = require_zero_sum(game, "duplicate")
     n = to_count(n, "n", MAX_ENTRIES)
     m = n if m is None else to_count(m, "m", MAX_ENTRIES)
     power = to_fraction(alpha, "alpha")

@@ -1,18 +1,23 @@
-"""Exact matrices from Python's lists and from other libraries' matrices."""
+"""Exact matrices and arrays from Python's lists and from other libraries' types."""
 
-from collections.abc import Iterable, Mapping, Set
+import math
+from collections.abc import Iterable, Mapping, Sequence, Set
 from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.games.rounding import first_other_sum
 from precise_dynamics.numbers.exact import short_fraction, to_fraction
 from precise_dynamics.text import abbreviate
 
 Matrix = tuple[tuple[Fraction, ...], ...]
 Strategy = tuple[Fraction, ...]
+Labels = tuple[str, ...] | None
 
 MAX_ENTRIES = 1_000_000
+MAX_PLAYERS = 32
+MAX_ALL_ENTRIES = 4_000_000
 MAX_ENTRY_DIGITS = 150_000
 MAX_TOTAL_DIGITS = 100_000_000
 
@@ -42,6 +47,67 @@ def check_shape(rows: int, columns: int) -> None:
         raise InputError(f"the matrix has more than {MAX_ENTRIES:,} entries, the limit")
 
 
+def check_profiles(shape: Sequence[int]) -> None:
+    """Refuse a normal-form game with so many actions for each player, before it is built."""
+    if not 1 <= len(shape) <= MAX_PLAYERS:
+        raise InputError(f"a game has from 1 to {MAX_PLAYERS} players, not {len(shape):,}")
+    if min(shape) < 1:
+        raise InputError("a player has no action; each needs at least one")
+    if (profiles := math.prod(shape)) > MAX_ENTRIES or profiles * len(shape) > MAX_ALL_ENTRIES:
+        raise InputError(
+            f"a {abbreviate(shape_text(shape))} game is past the limit of {MAX_ENTRIES:,} entries "
+            f"for each player and {MAX_ALL_ENTRIES:,} in all"
+        )
+
+
+def check_player(player: int, players: int) -> None:
+    if player not in range(players):
+        raise InputError(f"the players are numbered from 0 to {players - 1}, not {player}")
+
+
+def shape_text(shape: Iterable[int]) -> str:
+    return "×".join(map(str, shape))
+
+
+def checked_labels(labels: Any, count: int, name: str) -> Labels:
+    if labels is None:
+        return None
+    if isinstance(labels, str | Mapping) or not isinstance(labels, Iterable):
+        raise InputError(f"{name} must be a list of {count} names")
+    names = tuple(map(str, labels))
+    if len(names) != count:
+        raise InputError(f"{name} must have {count} names, not {len(names)}")
+    return names
+
+
+def exact_arrays(source: Any) -> tuple[tuple[int, ...], Matrix]:
+    """Return the shape that the players' arrays share, and each one's entries in C order."""
+    demand = "a game needs a list with one array for each player"
+    arrays = list(islice(_ordered(source, demand), MAX_PLAYERS + 1))
+    if not 1 <= len(arrays) <= MAX_PLAYERS:
+        raise InputError(f"{demand}, and from 1 to {MAX_PLAYERS} players")
+    shape, *others = map(_array_shape, arrays)
+    if len(shape) != len(arrays):
+        raise InputError(
+            f"{demand}, each with an axis for each player, but there are {len(arrays)} arrays and "
+            f"the first has shape {shape}; for one zero-sum matrix, use MatrixGame"
+        )
+    for player, other in enumerate(others, 2):
+        if other != shape:
+            raise InputError(
+                f"the shapes disagree: player 1's array has shape {shape}, "
+                f"and player {player}'s has shape {other}"
+            )
+    check_profiles(shape)
+    read, entries = EntryReader(), []
+    for player, array in enumerate(arrays, 1):
+        try:
+            entries.append(tuple(map(read, _flattened(array, shape))))
+        except InputError as error:
+            raise InputError(f"player {player}'s array: {error}") from None
+    return shape, tuple(entries)
+
+
 def exact_matrix(source: Any) -> Matrix:
     """Return the exact entries of nested sequences, or of a NumPy, sympy or mpmath matrix."""
     read = EntryReader()
@@ -69,37 +135,68 @@ def negated(matrix: Matrix) -> Matrix:
     return tuple(tuple([-entry for entry in row]) for row in matrix)
 
 
-def check_constant_sum(first: Matrix, second: Matrix) -> None:
-    """Refuse two players' payoffs unless they have the same sum everywhere."""
-    total = first[0][0] + second[0][0]
-    for i, rows in enumerate(zip(first, second, strict=True), 1):
-        for j, (one, other) in enumerate(zip(*rows, strict=True), 1):
-            if one + other != total:
-                raise InputError(
-                    "the game is not constant-sum: the payoffs add up to "
-                    f"{short_fraction(total)} in row 1, column 1, and to "
-                    f"{short_fraction(one + other)} in row {i}, column {j}; "
-                    "to play it as zero-sum, give the row player's matrix alone"
-                )
+def check_constant_sum(
+    first: Sequence[Fraction],
+    second: Sequence[Fraction],
+    columns: int,
+    as_payoffs: bool,
+    bits: int = 53,
+) -> None:
+    """Refuse two players' losses, listed row by row, unless their sum is constant."""
+    if (place := first_other_sum(first, second, bits)) is not None:
+        name, sign = ("payoffs", -1) if as_payoffs else ("losses", 1)
+        total, other = (short_fraction(sign * (first[k] + second[k])) for k in (0, place))
+        raise InputError(
+            f"the game is not constant-sum: the {name} add up to {total} in row 1, column 1, "
+            f"and to {other} in row {place // columns + 1}, column {place % columns + 1}; "
+            "to play it as zero-sum, give the row player's matrix alone"
+        )
+
+
+def _declared_shape(source: Any) -> tuple[int, ...]:
+    shape = (source.rows, source.cols) if hasattr(source, "cols") else getattr(source, "shape", ())
+    return tuple(shape)
+
+
+def _array_shape(array: Any) -> tuple[int, ...]:
+    """Go by the first item on each axis, so that a huge array is refused before it is read."""
+    shape: list[int] = []
+    while isinstance(array, Sequence) and not isinstance(array, str | bytes):
+        shape.append(len(array))
+        array = array[0] if array and len(shape) <= MAX_PLAYERS else None
+    return (*shape, *_declared_shape(array))
+
+
+def _flattened(array: Any, shape: Sequence[int]) -> list[Any]:
+    items = [array]
+    for axis, length in enumerate(shape, 1):
+        demand = f"axis {axis} must be a list"
+        lists = [list(islice(_ordered(_as_lists(item), demand), length + 1)) for item in items]
+        if any(len(inner) != length for inner in lists):
+            raise InputError(f"it is ragged: axis {axis} does not have length {length} everywhere")
+        items = [item for inner in lists for item in inner]
+    return items
 
 
 def _rows(source: Any) -> Iterable[Any]:
-    shape = (source.rows, source.cols) if hasattr(source, "cols") else getattr(source, "shape", ())
+    shape = _declared_shape(source)
     if len(shape) == 2:
         check_shape(*shape)
     elif shape:
-        raise InputError(f"a game needs a matrix, not an array of shape {tuple(shape)}")
+        raise InputError(f"a game needs a matrix, not an array of shape {shape}")
+    return _ordered(_as_lists(source), "a game needs a matrix, such as [[1, 0], [0, 2]]")
+
+
+def _as_lists(source: Any) -> Any:
     if hasattr(source, "itertuples"):  # Iterating over a data frame gives its column names.
-        return _ordered(source.itertuples(index=False), "")
+        return source.itertuples(index=False)
     dtype = getattr(source, "dtype", None)
     if getattr(dtype, "kind", "") in ("m", "M"):
         raise InputError(f"the entries must be numbers, not {dtype}")
-    if shape and getattr(dtype, "kind", "") == "f" and source.itemsize != 8:
+    if getattr(dtype, "kind", "") == "f" and getattr(dtype, "itemsize", 8) != 8:
         # tolist would widen a float32's 0.1 to 0.10000000149011612.
         source = source.astype(str)
-    if hasattr(source, "tolist"):
-        source = source.tolist()
-    return _ordered(source, "a game needs a matrix, such as [[1, 0], [0, 2]]")
+    return source.tolist() if hasattr(source, "tolist") else source
 
 
 def _ordered(values: Any, demand: str) -> Iterable[Any]:

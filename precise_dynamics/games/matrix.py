@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import (
+    Labels,
     Matrix,
     Strategy,
     check_constant_sum,
+    check_player,
+    checked_labels,
     exact_matrix,
     negated,
 )
+from precise_dynamics.games.rounding import exact_strategy, float_bits
 from precise_dynamics.games.scale import Scale
-from precise_dynamics.numbers.exact import Exact, fraction_text, short_fraction, to_fraction
+from precise_dynamics.numbers.exact import Exact, fraction_text, short_fraction
 from precise_dynamics.text import abbreviate
 
 if TYPE_CHECKING:
@@ -24,8 +28,6 @@ if TYPE_CHECKING:
     from precise_dynamics.games.distance import EquilibriumSet
     from precise_dynamics.numbers.floats import Floats
 
-
-Labels = tuple[str, ...] | None
 
 _HALF = Fraction(1, 2)
 
@@ -69,7 +71,7 @@ class MatrixGame:
                 losses = exact_matrix([entry * factor for entry in row] for row in losses)
         object.__setattr__(self, "losses", losses)
         for name, count in zip(("row_labels", "column_labels"), self.shape, strict=True):
-            object.__setattr__(self, name, _checked_labels(getattr(self, name), count, name))
+            object.__setattr__(self, name, checked_labels(getattr(self, name), count, name))
 
     @classmethod
     def from_losses(cls, rows: Any, *, row_labels: Any = None, column_labels: Any = None) -> Self:
@@ -81,12 +83,12 @@ class MatrixGame:
     @classmethod
     def from_payoffs(cls, rows: Any, *, row_labels: Any = None, column_labels: Any = None) -> Self:
         """Make the game in which the row player maximises this matrix, or a Nashpy game's."""
-        if hasattr(rows, "payoff_matrices"):
-            payoffs, opponent = map(exact_matrix, rows.payoff_matrices)
-            check_constant_sum(payoffs, opponent)
-        else:
-            payoffs = exact_matrix(rows)
-        return cls(negated(payoffs), Scale(), row_labels, column_labels, given_as_payoffs=True)
+        matrices = getattr(rows, "payoff_matrices", [rows])
+        losses, *others = (negated(exact_matrix(matrix)) for matrix in matrices)
+        if others:
+            first, second = ([v for row in own for v in row] for own in (losses, *others))
+            check_constant_sum(first, second, len(losses[0]), True, min(map(float_bits, matrices)))
+        return cls(losses, Scale(), row_labels, column_labels, given_as_payoffs=True)
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
@@ -116,6 +118,16 @@ class MatrixGame:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.losses), len(self.losses[0])
+
+    @property
+    def labels(self) -> tuple[Labels, Labels]:
+        """The names of each player's actions, or None."""
+        return self.row_labels, self.column_labels
+
+    def loss_matrix(self, player: int) -> Matrix:
+        """Return A for player 0 and −Aᵀ for player 1, without the scale."""
+        check_player(player, 2)
+        return negated(tuple(zip(*self.losses, strict=True))) if player else self.losses
 
     @property
     def delta(self) -> Fraction | None:
@@ -184,31 +196,5 @@ class MatrixGame:
         return "losses", self.losses
 
 
-def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> Strategy:
-    """Return exact probabilities, one for each action, which must add up to exactly 1."""
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
-        raise InputError(f"{name} must be a list of {actions} probabilities")
-    strategy = tuple(to_fraction(value, f"a probability in {name}") for value in values)
-    if len(strategy) != actions:
-        raise InputError(f"{name} must have {actions} probabilities, not {len(strategy)}")
-    if min(strategy) < 0:
-        raise InputError(f"{name} has a probability of {short_fraction(min(strategy))}")
-    if (total := sum(strategy, Fraction(0))) != 1:
-        shown = short_fraction(total)
-        raise InputError(f"{name} must add up to exactly 1, not {shown}; write thirds as 1/3")
-    return strategy
-
-
 def _mean(entries: Iterable[Fraction], weights: Iterable[Fraction]) -> Fraction:
     return sum((a * w for a, w in zip(entries, weights, strict=True) if w), Fraction(0))
-
-
-def _checked_labels(labels: Any, count: int, name: str) -> Labels:
-    if labels is None:
-        return None
-    if isinstance(labels, str | Mapping) or not isinstance(labels, Iterable):
-        raise InputError(f"{name} must be a list of {count} names")
-    names = tuple(map(str, labels))
-    if len(names) != count:
-        raise InputError(f"{name} must have {count} names, not {len(names)}")
-    return names

@@ -7,7 +7,7 @@ from precise_dynamics.engine.orbit import check_arithmetic
 from precise_dynamics.engine.setup import Setup
 from precise_dynamics.engine.trajectory import MAX_STEPS
 from precise_dynamics.errors import InputError
-from precise_dynamics.games import MatrixGame
+from precise_dynamics.games import Game, require_zero_sum
 from precise_dynamics.learners import ALGORITHMS, Rule, named_rule
 from precise_dynamics.learners.mirror import RegularizedRule
 from precise_dynamics.numbers.digits import MAX_DIGITS
@@ -73,7 +73,8 @@ def chosen_steps(options: Options) -> int:
     return to_count(options["steps"], "steps", MAX_STEPS)
 
 
-def chosen_setup(game: MatrixGame, options: Options) -> Setup:
+def chosen_setup(game: Game, options: Options) -> Setup:
     names = options.keys() & {"start_x", "start_y", "alternate", "measures"}
     given = {name: options[name] for name in names}
+    game = require_zero_sum(game, "a run")
     return Setup.checked(game, chosen_rule(options), rule_y=column_rule(options), **given)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.games import MatrixGame
+from precise_dynamics.games import Game
 from precise_dynamics.games.sources import GAME_SOURCES
 from precise_dynamics.learners import Rule, rule_name
 from precise_dynamics.numbers.exact import count_text, fraction_text
@@ -48,11 +48,11 @@ class Games:
     """Reads each game once, however many points share it."""
 
     def __init__(self) -> None:
-        self._known: dict[int, MatrixGame] = {}
+        self._known: dict[int, Game] = {}
 
-    def of(self, point: Options) -> MatrixGame:
+    def of(self, point: Options) -> Game:
         [(name, value)] = [(name, point[name]) for name in GAME_SOURCES if name in point]
-        if name == "game" and isinstance(value, MatrixGame):
+        if name == "game" and isinstance(value, Game):
             return value
         if name != "delta" and not isinstance(value, str | os.PathLike):
             raise InputError(f"{name} must be a name; give a MatrixGame as game")

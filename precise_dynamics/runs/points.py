@@ -10,7 +10,7 @@ from precise_dynamics.engine.orbit import Limits, Orbit
 from precise_dynamics.engine.setup import Setup
 from precise_dynamics.engine.trajectory import result_text
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.games import MatrixGame
+from precise_dynamics.games import Game
 from precise_dynamics.runs.choices import Options, chosen_precision, chosen_setup, chosen_steps
 from precise_dynamics.runs.documents import checksum
 from precise_dynamics.runs.saved_runs import describe_setup
@@ -30,7 +30,7 @@ class Point:
     limits: Limits | None
 
     @classmethod
-    def checked(cls, kind: str, game: MatrixGame, options: Options, limits: Limits | None) -> Self:
+    def checked(cls, kind: str, game: Game, options: Options, limits: Limits | None) -> Self:
         steps, digits = (chosen_steps(options), 1000) if kind == "run" else (None, 20)
         precision = chosen_precision(options, digits)
         return cls(chosen_setup(game, options), steps, limits=limits, **precision)

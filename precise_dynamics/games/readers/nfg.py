@@ -36,7 +36,8 @@ def parse_nfg(text: str) -> MatrixGame:
         # The row player's action varies fastest.
         return tuple(tuple(outcome[player] for outcome in outcomes[i::m]) for i in range(m))
 
-    check_constant_sum(payoffs(0), payoffs(1))
+    first, second = ([-v for row in payoffs(k) for v in row] for k in (0, 1))
+    check_constant_sum(first, second, n, True)
     return MatrixGame.from_payoffs(
         payoffs(0),
         row_labels=rows if any(rows) else None,

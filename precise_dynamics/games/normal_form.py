@@ -1,0 +1,178 @@
+"""Games with any number of players, and what they share with the zero-sum matrix game."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Self, TypeAlias
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.games.entries import (
+    Labels,
+    Matrix,
+    check_constant_sum,
+    check_player,
+    check_profiles,
+    checked_labels,
+    exact_arrays,
+    shape_text,
+)
+from precise_dynamics.games.matrix import MatrixGame
+from precise_dynamics.games.rounding import first_other_sum
+from precise_dynamics.games.scale import Scale
+from precise_dynamics.numbers.exact import fraction_text
+
+
+@dataclass(frozen=True, repr=False)
+class NormalFormGame:
+    """Each player picks an action, and minimises its own expected loss.
+
+    A *profile* is one action for each player. `profile_losses[i]` lists player i's loss in each
+    profile, the last player's action varying fastest. Make a game with `from_payoffs` or
+    `from_losses`. Games with the same losses are equal, however they were labelled or given.
+
+    >>> NormalFormGame.from_payoffs([[[3, 0], [5, 1]], [[3, 5], [0, 1]]])
+    <NormalFormGame 2×2>
+    """
+
+    shape: tuple[int, ...]
+    profile_losses: Matrix
+    labels: tuple[Labels, ...] = field(default=(), compare=False)
+    given_as_payoffs: bool = field(default=False, compare=False)
+
+    def __post_init__(self) -> None:
+        check_profiles(self.shape)
+        players, profiles = len(self.shape), math.prod(self.shape)
+        if list(map(len, self.profile_losses)) != [profiles] * players:
+            raise InputError(f"each of {players} players needs {profiles:,} losses")
+        given: Any = self.labels or (None,) * players
+        if isinstance(given, str) or not isinstance(given, Sequence) or len(given) != players:
+            raise InputError(f"labels must hold a list of names, or None, for {players} players")
+        names = (f"player {player}'s labels" for player in range(1, players + 1))
+        object.__setattr__(self, "labels", tuple(map(checked_labels, given, self.shape, names)))
+        object.__setattr__(self, "shape", tuple(self.shape))
+        object.__setattr__(self, "profile_losses", tuple(map(tuple, self.profile_losses)))
+
+    @classmethod
+    def from_losses(cls, arrays: Any, *, labels: Any = None) -> Self:
+        """Make the game in which player i minimises `arrays[i]`, which has an axis a player."""
+        if hasattr(arrays, "payoff_matrices") or hasattr(arrays, "to_arrays"):
+            raise InputError("a Nashpy or Gambit game holds payoffs; use from_payoffs")
+        return cls(*exact_arrays(arrays), labels)
+
+    @classmethod
+    def from_payoffs(cls, arrays: Any, *, labels: Any = None) -> Self:
+        """Make the game in which player i maximises `arrays[i]`, or a Nashpy or pygambit game."""
+        if hasattr(arrays, "to_arrays"):
+            names = [_gambit_labels(arrays, player) for player in arrays.players]
+            check_profiles(list(map(len, names)))
+            labels = labels or [own if any(own) else None for own in names]
+            arrays = arrays.to_arrays()
+        shape, payoffs = exact_arrays(getattr(arrays, "payoff_matrices", arrays))
+        return cls.from_profiles(shape, payoffs, "payoffs", labels)
+
+    @classmethod
+    def from_profiles(
+        cls, shape: Sequence[int], values: Iterable[Iterable[Fraction]], meaning: str, labels: Any
+    ) -> Self:
+        """Make a game from each player's exact "losses" or "payoffs", profile by profile."""
+        as_payoffs = meaning == "payoffs"
+        losses = tuple(tuple([-v for v in own] if as_payoffs else own) for own in values)
+        return cls(tuple(shape), losses, labels, as_payoffs)
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        """Invert `to_dict`. Only the arrays, under `losses` or `payoffs`, are required."""
+        if not isinstance(data, Mapping) or ("losses" in data) == ("payoffs" in data):
+            raise InputError('a game must have exactly one of the keys "losses" and "payoffs"')
+        if others := sorted(data.keys() & {"scale", "row_labels", "column_labels"}):
+            raise InputError(f'"{others[0]}" is for a single matrix, not an array for each player')
+        meaning = "payoffs" if "payoffs" in data else "losses"
+        return cls.from_profiles(*exact_arrays(data[meaning]), meaning, data.get("labels"))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the whole game in JSON's types, with its numbers as exact text."""
+        name, sign = ("payoffs", -1) if self.given_as_payoffs else ("losses", 1)
+        arrays: list[Any] = [fraction_text(sign * v) for own in self.profile_losses for v in own]
+        for length in reversed(self.shape):
+            arrays = [arrays[k : k + length] for k in range(0, len(arrays), length)]
+        data: dict[str, Any] = {"players": len(self.shape), name: arrays}
+        if any(self.labels):
+            data["labels"] = [names and list(names) for names in self.labels]
+        return data
+
+    @property
+    def scale(self) -> Scale:
+        """Always 1: only a duplicated matrix game has an irrational factor."""
+        return Scale()
+
+    def loss_matrix(self, player: int) -> Matrix:
+        """Return a row for each action of a player, who is counted from 0.
+
+        There is a column for each combination of the others' actions, the last varying fastest.
+        """
+        check_player(player, len(self.shape))
+        losses, run = self.profile_losses[player], math.prod(self.shape[player + 1 :])
+        period = run * self.shape[player]
+        return tuple(
+            tuple([v for k in range(first, len(losses), period) for v in losses[k : k + run]])
+            for first in range(0, period, run)
+        )
+
+    def __repr__(self) -> str:
+        return f"<NormalFormGame {shape_text(self.shape)}>"
+
+
+Game: TypeAlias = MatrixGame | NormalFormGame
+"""Both have `shape`, `labels`, `scale`, `given_as_payoffs`, `loss_matrix` and `to_dict`."""
+
+
+def game_from_dict(data: Any) -> Game:
+    """Invert either game's `to_dict`. A matrix is a zero-sum game, and a list of arrays is not."""
+    if isinstance(data, Mapping):
+        inner, depth = data.get("losses", data.get("payoffs")), 0
+        while isinstance(inner, list | tuple) and inner and depth < 3:
+            inner, depth = inner[0], depth + 1
+        # One player's array has the depth of a matrix, so that game says what it is.
+        if depth == 3 or data.get("players") in (1, "1"):
+            return NormalFormGame.from_dict(data)
+    return MatrixGame.from_dict(data)
+
+
+def require_zero_sum(game: Game, what: str) -> MatrixGame:
+    """Return a constant-sum game of two players as the first one's matrix, and refuse others.
+
+    `what` names the command or measure that needs it.
+    """
+    if isinstance(game, MatrixGame):
+        return game
+    need = f"{what} needs a zero-sum game of two players"
+    if not isinstance(game, NormalFormGame):
+        raise InputError(f"{need}; make one with MatrixGame.from_losses or from_payoffs")
+    if len(game.shape) != 2:
+        raise InputError(f"{need}, and this game has {len(game.shape)}")
+    first, second = game.profile_losses
+    try:
+        check_constant_sum(first, second, game.shape[1], game.given_as_payoffs)
+    except InputError as error:
+        raise InputError(f"{need}, and {error}") from None
+    return _first_players_matrix(game)
+
+
+def simplest_form(game: Game) -> Game:
+    """Return a constant-sum game of two players as a `MatrixGame`, and any other as it is."""
+    if isinstance(game, MatrixGame) or len(game.shape) != 2:
+        return game
+    first, second = game.profile_losses
+    return _first_players_matrix(game) if first_other_sum(first, second) is None else game
+
+
+def _gambit_labels(game: Any, player: Any) -> list[str]:
+    """Some versions of pygambit have objects for players and strategies, and others names."""
+    actions = player.strategies if hasattr(player, "strategies") else game.get_strategies(player)
+    return [getattr(action, "label", action) for action in actions]
+
+
+def _first_players_matrix(game: NormalFormGame) -> MatrixGame:
+    rows, columns = game.labels
+    return MatrixGame(game.loss_matrix(0), Scale(), rows, columns, game.given_as_payoffs)
