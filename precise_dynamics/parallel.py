@@ -1,22 +1,22 @@
-"""Calls in parallel processes.
+"""Calls in parallel processes, which loky starts, watches and stops.
 
 A worker is a fresh interpreter that never imports the caller's script, which therefore needs no
-`__main__` guard. It ends as soon as its pipe closes, so none outlives even a killed parent.
+`__main__` guard. None outlives even a killed parent.
 """
 
+import multiprocessing
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
-import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
-from queue import SimpleQueue
-from typing import IO, Any, TypeVar
+from multiprocessing import resource_tracker
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 import cloudpickle
 
@@ -25,9 +25,10 @@ from precise_dynamics.numbers.exact import Exact, to_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_Event = tuple[int, str, Any]
+"""A call's index, then "progress", "result", "error" or "crash", and what goes with that."""
 
 MAX_JOBS = 256
-_BOOTSTRAP = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 _listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", default=None)
 
@@ -36,7 +37,9 @@ def to_jobs(jobs: Exact = None) -> int:
     """Check a number of processes. The default is one for each core that this process may use."""
     if jobs is not None:
         return to_count(jobs, "jobs", MAX_JOBS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    import loky
+
+    return int(loky.cpu_count())
 
 
 def report_progress(done: float, total: float) -> None:
@@ -67,22 +70,22 @@ def as_finished(
         yield from _in_this_process(function, items, hear)
         return
     calls = iter([(index, _pickled((function, item))) for index, item in enumerate(items)])
-    events: SimpleQueue[tuple[int, str, Any]] = SimpleQueue()
+    events: SimpleQueue[_Event] = SimpleQueue()
     workers = [_Worker(calls, events) for _ in range(jobs)]
     try:
         for worker in workers:
             worker.start()
         for _ in items:
-            index, kind, payload = events.get()
+            index, kind, payload = _next_event(events)
             while kind == "progress":
                 hear(index, payload)
-                index, kind, payload = events.get()
+                index, kind, payload = _next_event(events)
             if kind == "result":
-                yield index, pickle.loads(payload)
+                yield index, payload
             elif kind == "crash" and on_crash:
                 yield index, on_crash(items[index], payload)
             else:
-                raise pickle.loads(payload) if kind == "error" else payload
+                raise payload
     finally:
         for worker in workers:
             worker.kill()
@@ -109,100 +112,97 @@ def _pickled(call: object) -> bytes:
         ) from error
 
 
-class _Worker(threading.Thread):
-    """Feeds one process, so that it stays busy while the caller handles a result."""
+def _next_event(events: SimpleQueue[_Event]) -> _Event:
+    """Wait in short spells, because on Windows Ctrl-C does not end a wait."""
+    while True:
+        with suppress(Empty):
+            return events.get(timeout=0.1)
 
-    def __init__(
-        self, calls: Iterator[tuple[int, bytes]], events: SimpleQueue[tuple[int, str, Any]]
-    ) -> None:
+
+class _Worker(threading.Thread):
+    """Feeds one process, so that it stays busy while the caller handles a result.
+
+    Each has a pool of its own, because a crash fails every call in its pool.
+    """
+
+    def __init__(self, calls: Iterator[tuple[int, bytes]], events: SimpleQueue[_Event]) -> None:
         super().__init__(daemon=True)
         self._calls, self._events = calls, events
-        self._process: subprocess.Popen[bytes] | None = None
+        self._pool: Any = None
+        self._our_end, self._its_end = multiprocessing.Pipe()
         self._lock, self._is_killed = threading.Lock(), False
 
     def kill(self) -> None:
         with self._lock:
             self._is_killed = True
-            if self._process:
-                self._process.kill()
-                self._process.wait()
+            self._close_pool()
 
     def run(self) -> None:
+        import loky
+
         for index, call in self._calls:
             try:
                 with self._lock:
                     if self._is_killed:
                         break
-                    process = self._process = self._process or _new_process()
-                self._exchange(process, index, call)
-            except (EOFError, OSError, pickle.UnpicklingError) as error:
-                cause = f"status {self._retire()}" if self._process else error
-                message = f"a worker process failed ({cause}); if memory ran out, use fewer jobs"
-                self._events.put((index, "crash", LimitError(message)))
-        self._retire()
+                    future = self._submit(call)
+            except Exception as error:
+                self._crashed(index, error)
+                continue
+            # The pipe carries the call's reports, and then this None however the call ended.
+            future.add_done_callback(lambda _: self._its_end.send(None))
+            for share in iter(self._our_end.recv, None):
+                self._events.put((index, "progress", share))
+            failure = loky.BrokenProcessPool() if future.cancelled() else future.exception()
+            if failure is None:
+                self._events.put((index, "result", future.result()))
+            elif isinstance(failure, loky.BrokenProcessPool):
+                self._crashed(index, failure)
+            else:
+                self._events.put((index, "error", failure))
+        self.kill()
 
-    def _exchange(self, process: "subprocess.Popen[bytes]", index: int, call: bytes) -> None:
-        assert process.stdin is not None
-        assert process.stdout is not None
-        _send(process.stdin, call)
-        kind = "progress"
-        while kind == "progress":
-            kind, payload = pickle.load(process.stdout)
-            self._events.put((index, kind, payload))
+    def _submit(self, call: bytes) -> Any:
+        import loky
 
-    def _retire(self) -> int | None:
-        if (process := self._process) is None:
-            return None
-        with suppress(OSError):
-            process.communicate()
-        self._process = None
-        return process.wait()
+        if self._pool is None:
+            threads = {name: os.environ.get(name, one) for name, one in _ONE_THREAD.items()}
+            self._pool = loky.ProcessPoolExecutor(
+                1, initializer=_become_worker, initargs=(self._its_end,), env=threads
+            )
+            # The process inherits this, so Ctrl-C prints nothing there even while it starts.
+            if sys.platform != "win32":
+                resource_tracker.ensure_running()  # Starting it later would undo the block.
+                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        return self._pool.submit(_answer, call)
 
+    def _crashed(self, index: int, error: BaseException) -> None:
+        with self._lock:
+            self._close_pool()
+        cause = f" ({error.strerror})" if isinstance(error, OSError) else ""
+        failure = LimitError(f"a worker process failed{cause}; if memory ran out, use fewer jobs")
+        failure.__cause__ = error
+        self._events.put((index, "crash", failure))
 
-def _new_process() -> "subprocess.Popen[bytes]":
-    # In a session of its own, a worker does not hear the terminal's Ctrl-C, even while it starts.
-    return subprocess.Popen(
-        [sys.executable, "-c", _BOOTSTRAP, *map(str, sys.path)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=_ONE_THREAD | dict(os.environ),
-        start_new_session=True,
-    )
-
-
-def _send(pipe: IO[bytes], message: object) -> None:
-    pickle.dump(message, pipe)
-    pipe.flush()
+    def _close_pool(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
 
 
-def _serve() -> None:
-    """Answer calls until the parent closes the pipe."""
+def _become_worker(parent: Any) -> None:
+    def end_with_parent() -> None:
+        # The parent sends nothing, so this wait ends only when the parent does.
+        with suppress(EOFError, OSError):
+            parent.recv()
+        os._exit(0)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # What a call prints must not get into the answers.
-    sys.stdout = sys.stderr
-    calls: SimpleQueue[bytes] = SimpleQueue()
+    sys.stdout = sys.stderr  # What a call prints must not get into the parent's JSON.
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    _listener.set(parent.send)
 
-    def listen() -> None:
-        try:
-            with os.fdopen(os.dup(0), "rb") as pipe:
-                while True:
-                    calls.put(pickle.load(pipe))
-        finally:
-            os._exit(0)
 
-    def answer(kind: str, payload: object) -> None:
-        try:
-            _send(answers, (kind, payload))
-        except OSError:
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    _listener.set(partial(answer, "progress"))
-    while True:
-        try:
-            function, item = pickle.loads(calls.get())
-            answer("result", cloudpickle.dumps(function(item)))
-        except Exception as error:
-            error.add_note(f"In a worker process:\n{traceback.format_exc()}")
-            answer("error", cloudpickle.dumps(error))
+def _answer(call: bytes) -> Any:
+    function, item = pickle.loads(call)
+    return function(item)

@@ -55,10 +55,28 @@ def test_a_dead_worker_is_an_error_or_is_replaced():
     def fragile(n):
         return n if n else os._exit(7)
 
-    with pytest.raises(LimitError, match="status 7"):
+    with pytest.raises(LimitError, match="worker process failed"):
         list(as_finished(fragile, [0, 1], jobs=2))
     results = as_finished(fragile, [0, 0, 5], jobs=2, on_crash=lambda item, error: "lost")
     assert dict(results) == {0: "lost", 1: "lost", 2: 5}
+
+
+def test_a_crash_spares_the_call_beside_it(tmp_path):
+    def call(role):
+        if role == "crash":
+            while not (tmp_path / "began").exists():
+                time.sleep(0.01)
+            os._exit(7)
+        (tmp_path / "began").touch()
+        while not (tmp_path / "crashed").exists():
+            time.sleep(0.01)
+        return role
+
+    def on_crash(item, error):
+        (tmp_path / "crashed").touch()
+
+    results = as_finished(call, ["crash", "wait"], jobs=2, on_crash=on_crash)
+    assert list(results) == [(0, None), (1, "wait")]
 
 
 def test_work_that_cannot_be_sent_is_refused():
@@ -81,4 +99,7 @@ def test_workers_of_an_unguarded_script_end_with_it(tmp_path, name, said):
     assert script.stderr.readline()
     script.send_signal(getattr(signal, name))
     # The workers share standard error, so it closes only when they have all gone.
-    assert script.communicate(timeout=30) == (said, "")
+    out, err = script.communicate(timeout=30)
+    assert out == said
+    # After a kill, loky says that it has cleaned up.
+    assert name == "SIGKILL" or not err
