@@ -60,8 +60,8 @@ class Kernel:
         assert rows.flags.carray
         assert rows.size >= max(count * stride, self._columns) + LANES
         self._memory[self._state] = state
-        addresses = (a.ctypes.data for a in (self._memory, self._numbers, self._layout, rows))
-        outcome = self._code(*addresses, stride, count, math.ulp(0) if strict else 0.0)
+        arrays = self._memory, self._numbers, self._layout, rows.reshape(-1)
+        outcome = self._code(*arrays, stride, count, math.ulp(0) if strict else 0.0)
         rounds = max(outcome, -1 - outcome)
         return Stretch(rounds, self._memory[self._state].tolist(), outcome >= 0)
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
 
 from precise_dynamics.arithmetics.float64.source import LANES
@@ -53,7 +52,8 @@ def _spread(builder: Any, value: Any) -> Any:
 
 def _call(name: str, builder: Any, *args: Any) -> Any:
     kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
-    return builder.call(get_or_insert_function(builder.module, kind, name), args)
+    declared = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+    return builder.call(declared, args)
 
 
 def _instruction(name: str, builder: Any, *args: Any) -> Any:
@@ -154,6 +154,15 @@ def _address(builder: Any, pointer: Any, offset: Any) -> Any:
     return builder.bitcast(builder.gep(pointer, [offset]), _VECTOR.as_pointer())
 
 
+def _pointer(_: Any, address: Any) -> Any:
+    """Take `array.ctypes.data`. An array would test each index for being negative."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], _DOUBLE.as_pointer())
+
+    return types.CPointer(types.float64)(address), generate
+
+
 def _load(_: Any, pointer: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(builder, *args), align=8, typ=_VECTOR)
@@ -194,6 +203,7 @@ def _is_finite(_: Any, value: Any) -> Any:
     return types.boolean(value), generate
 
 
+pointer_to = intrinsic(_pointer)
 load, store, filled, first, is_finite = map(intrinsic, (_load, _store, _filled, _first, _is_finite))
 add, sub = _entrywise(ir.IRBuilder.fadd, 2), _entrywise(ir.IRBuilder.fsub, 2)
 mul, truediv = _entrywise(ir.IRBuilder.fmul, 2), _entrywise(ir.IRBuilder.fdiv, 2)

@@ -1,30 +1,30 @@
-"""Machine code for a kernel's source: from the user's cache, or else from numba.
+"""Machine code for a kernel's source, through numba's cache.
 
-The cache holds plain object code behind a checksum. Numba's own cache would run damaged code,
-and needs numba itself, which takes longer to start than most runs take.
+numba caches only functions that come from a file, so each source gets one in the user's cache
+folder. That file is never run: the function is made from the text in memory.
 """
 
-import ctypes
 import hashlib
+import sys
 import threading
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-import llvmlite
-import llvmlite.binding as llvm
+import numba
 import platformdirs
 
+from precise_dynamics.arithmetics.float64.routines import OPTIONS, SCOPE
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import replacing
 
-_ENTRY = "precise_dynamics_play"
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
-# Numba's convention: a status, from the result's address, an exception's, and the arguments.
-_PROTOTYPE = ctypes.CFUNCTYPE(
-    ctypes.c_int32, *[ctypes.c_void_p] * 6, ctypes.c_int64, ctypes.c_int64, ctypes.c_double
-)
+MachineCode = Callable[..., int]
+"""Call it as the source's function. It releases the GIL."""
+
+_SIGNATURE = "int64(float64[::1], float64[::1], int64[::1], float64[::1], int64, int64, float64)"
 _LOCK = threading.Lock()
 
 
@@ -32,71 +32,70 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("precise-dynamics", appauthor=False) / "float64"
 
 
-class MachineCode:
-    """Call it as the source's function, with addresses for arrays. It releases the GIL."""
-
-    def __init__(self, object_code: bytes) -> None:
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
-        # LLVM reads these bytes in place.
-        self._object_code = object_code
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
-        self._engine.finalize_object()
-        self._function = _PROTOTYPE(self._engine.get_function_address(_ENTRY))
-
-    def __call__(self, *arguments: float) -> int:
-        result, exception = ctypes.c_int64(), ctypes.c_void_p()
-        self._function(ctypes.byref(result), ctypes.byref(exception), *arguments)
-        return result.value
-
-
 @cache
 def machine_code(source: str) -> MachineCode:
-    with _LOCK:
-        return MachineCode(cached_object_code(source))
+    key = hashlib.sha256(_called_code() + source.encode()).hexdigest()[:32]
+    path = cache_folder() / f"kernel_{key}.py"
+    with _LOCK, _compiler_on():
+        function = _function(source, path)
+        # numba raises RuntimeError if it finds no folder that it can write in.
+        with suppress(OSError, InputError, RuntimeError):
+            return _through_cache(function, source, path)
+        compiled: MachineCode = numba.njit(_SIGNATURE, nogil=True, **OPTIONS)(function)
+        return compiled
 
 
-def cached_object_code(source: str) -> bytes:
-    key = hashlib.sha256(_surroundings() + source.encode()).digest()
-    path = cache_folder() / f"{key.hex()}.bin"
-    with suppress(OSError):
-        saved = path.read_bytes()
-        code = saved[_CHECKSUM_BYTES:]
-        if saved[:_CHECKSUM_BYTES] == hashlib.sha256(key + code).digest():
-            return code
-    code = _compile(source)
-    with suppress(OSError, InputError):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+def _function(source: str, path: Path) -> Any:
+    # When numba loads a function, it looks up the function's module by name.
+    module = sys.modules.setdefault(path.stem, ModuleType(path.stem))
+    vars(module).update(SCOPE)
+    exec(compile(source, path, "exec"), vars(module))
+    return module.play
+
+
+def _through_cache(function: Any, source: str, path: Path) -> MachineCode:
+    """numba would run damaged machine code, so keep a checksum of its files, and check it first."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _keep(path, source.encode())
+    dispatcher = numba.njit(cache=True, nogil=True, **OPTIONS)(function)
+    folder = Path(dispatcher.stats.cache_path)
+    seal, pattern = folder / f"{path.stem}.sha256", f"{path.stem}.*.nb?"
+
+    def checksum() -> bytes:
+        return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.glob(pattern))))).digest()
+
+    if not _holds(seal, checksum()):
+        for doubtful in list(folder.glob(pattern)):
+            doubtful.unlink(missing_ok=True)
+    dispatcher.compile(_SIGNATURE)
+    _keep(seal, checksum())
+    compiled: MachineCode = dispatcher
+    return compiled
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
+
+
+def _keep(path: Path, content: bytes) -> None:
+    """Leave a file alone if it is right, since numba takes a newer source for a changed one."""
+    if not _holds(path, content):
         with replacing(path) as scratch:
-            scratch.write_bytes(hashlib.sha256(key + code).digest() + code)
-    return code
-
-
-def _compile(source: str) -> bytes:
-    from precise_dynamics.arithmetics.float64.routines import translate
-
-    text, name = translate(source)
-    module = llvm.parse_assembly(text, llvm.create_context())
-    module.get_function(name).name = _ENTRY
-    code: bytes = _target_machine().emit_object(module)
-    return code
+            scratch.write_bytes(content)
 
 
 @cache
-def _surroundings() -> bytes:
-    """Return all that machine code depends on beside its source: what it calls, and the CPU."""
+def _called_code() -> bytes:
+    """Return a hash of what a kernel calls. numba itself watches only the kernel's own file."""
     files = sorted(Path(__file__).parent.glob("*.py"))
-    facts = repr((llvmlite.__version__, llvm.get_process_triple(), _processor()))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, files)) + facts.encode()).digest()
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
 
 
-@cache
-def _processor() -> tuple[str, str]:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-
-
-def _target_machine() -> Any:
-    name, features = _processor()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(name, features, opt=3, jit=True)
+@contextmanager
+def _compiler_on() -> Iterator[None]:
+    """People set NUMBA_DISABLE_JIT to debug their own code. A kernel cannot run as Python."""
+    was_off, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+    try:
+        yield
+    finally:
+        numba.config.DISABLE_JIT = was_off

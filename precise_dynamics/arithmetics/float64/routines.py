@@ -1,4 +1,4 @@
-"""The loops that a kernel's source calls, and its translation by numba.
+"""The loops that a kernel's source calls.
 
 A vector is an offset into `memory` and a size. It is padded to whole groups of lanes.
 """
@@ -6,7 +6,6 @@ A vector is an offset into `memory` and a size. It is padded to whole groups of 
 import math
 from typing import Any
 
-import numba
 from numba.extending import register_jitable
 
 from precise_dynamics.arithmetics.float64 import lanes, roots
@@ -24,13 +23,8 @@ from precise_dynamics.arithmetics.float64.lanes import (
 )
 from precise_dynamics.arithmetics.float64.source import LANES
 
-# Without exceptions, wrappers or reference counts, the code needs nothing of numba's to run.
-_OPTIONS = {
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-    "_nrt": False,
-}
+OPTIONS = {"error_model": "numpy"}
+"""Dividing by 0 gives infinity or NaN, and raises nothing."""
 
 
 def product(memory: Any, panel: int, vector: int, size: int) -> Any:
@@ -79,16 +73,12 @@ def copy(target: Any, at: int, memory: Any, vector: int, size: int) -> bool:
 
 _ROUTINES = (product, water_level, copy, roots.begin_search, roots.continue_search)
 for _routine in (*_ROUTINES, roots.next_guess):
-    register_jitable(forceinline=_routine in (product, copy), **_OPTIONS)(_routine)
+    register_jitable(forceinline=_routine in (product, copy), **OPTIONS)(_routine)
 
-
-def translate(source: str) -> tuple[str, str]:
-    """Return the optimised LLVM code for a kernel's source, and the name of its function."""
-    namespace = {routine.__name__: routine for routine in _ROUTINES}
-    scope: dict[str, Any] = {**vars(lanes), **lanes.FUNCTIONS, **namespace, "inf": math.inf}
-    exec(compile(source, "<float64 kernel>", "exec"), scope)
-    floats, integer = numba.types.CPointer(numba.float64), numba.int64
-    layout = numba.types.CPointer(integer)
-    arguments = (floats, floats, layout, floats, integer, integer, numba.float64)
-    compiled = numba.njit(integer(*arguments), **_OPTIONS)(scope["play"])
-    return compiled.inspect_llvm(arguments), compiled.overloads[arguments].fndesc.mangled_name
+SCOPE = {
+    **{name: value for name, value in vars(lanes).items() if not name.startswith("_")},
+    **lanes.FUNCTIONS,
+    **{routine.__name__: routine for routine in _ROUTINES},
+    "inf": math.inf,
+}
+"""The names that a kernel's source may use."""

@@ -59,9 +59,12 @@ class Source:
         self._depth, self._repeats = 1, 1
         with self._block("for played in range(count):"):
             self._round(program)
-        head = "def play(memory, numbers, layout, rows, stride, count, threshold):"
+        head = "def play(all_memory, all_numbers, layout, all_rows, stride, count, threshold):"
+        pointers = (
+            f"    {a} = pointer_to(all_{a}.ctypes.data)" for a in ("memory", "numbers", "rows")
+        )
         integers = (f"    n{i} = layout[{i}]" for i in range(len(self.layout)))
-        self.text = "\n".join([head, *integers, *self._lines, "    return count", ""])
+        self.text = "\n".join([head, *pointers, *integers, *self._lines, "    return count", ""])
 
     def _round(self, program: Program) -> None:
         outputs = iter(simplified([value for group in program.groups for value in group]))
