@@ -20,6 +20,7 @@ from precise_dynamics.figures.style import (
     legend_below,
     new_figure,
 )
+from precise_dynamics.forgetfulness import y_star
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.numbers.floats import Floats
@@ -80,7 +81,7 @@ def draw_stages(data: Sequence[Curves]) -> Figure:
             above = weights.get_xaxis_transform()
             short = name.removeprefix("Stage ")
             weights.text((first + last) / 2, 1.03, short, transform=above, ha="center")
-        path.axhline(1 / (2 + 2 * delta), color=GREY, linewidth=0.5, linestyle=":")
+        path.axhline(y_star(delta), color=GREY, linewidth=0.5, linestyle=":")
         _mark_path(path, curves)
         _mark_stages(gaps, curves, lambda mark: (mark.t, mark.gap))
         path.plot(*_on_path(marks["Ts"]), marker="D", color=INK, ms=3.5, **panels.POINT)

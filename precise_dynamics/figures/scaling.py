@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from precise_dynamics import forgetfulness as paper
 from precise_dynamics.arithmetics.real_balls import RealBalls
 from precise_dynamics.figures.recipe import Recipe
 from precise_dynamics.learners import OFTRL
@@ -21,12 +22,10 @@ if TYPE_CHECKING:
 ETA, DIGITS = Fraction(1, 10), 20
 POWERS = range(2, 13, 2)
 LIPSCHITZ = {
-    "entropy": Fraction(1, 2),
-    "log": Fraction(1, 2),
-    "euclidean": Fraction(1, 2),
-    "tsallis:1/2": Fraction(1),
+    **dict.fromkeys(("entropy", "log", "euclidean"), paper.STATED_LIPSCHITZ),
+    "tsallis:1/2": paper.tsallis_lipschitz(Fraction(1, 2)),
 }
-"""The L that the paper's Lemmas 5 to 8 choose: 1/2, and 1/(2β) for Tsallis."""
+"""The L that the paper's Lemmas 5 to 8 choose."""
 _SECONDS_PER_DECADE = {"entropy": 0.04, "log": 0.4, "euclidean": 0.01, "tsallis:1/2": 0.5}
 
 
@@ -57,11 +56,12 @@ class Times:
 
 
 def lower_bound(regularizer: str, lipschitz: Fraction, eta: Fraction, delta: Fraction) -> float:
-    """Return c1/(3ηLδ), where c1 = 1/2 − F(1/(20L))."""
-    c1 = Fraction(1, 2) - to_regularizer(regularizer).choose(constant(1 / (20 * lipschitz)))[0]
+    """Return the round from which Theorem 1 promises a large gap."""
+    c1 = paper.c1(lambda E: to_regularizer(regularizer).choose(constant(E))[0], lipschitz)
+    earliest = paper.earliest_round(c1, eta, lipschitz, delta)
     balls = RealBalls(128)
     with balls.active():
-        bound = balls.compile(Program((), [[c1 / (3 * eta * lipschitz * delta)]]))([])[0][0]
+        bound = balls.compile(Program((), [[earliest]]))([])[0][0]
     return float(bound)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.forgetfulness import a_delta_losses
 from precise_dynamics.games.entries import MAX_ENTRIES, MAX_PLAYERS, check_profiles, check_shape
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.normal_form import Game, NormalFormGame
@@ -33,7 +34,7 @@ def a_delta(delta: Exact) -> MatrixGame:
     if not 0 < value < half:
         shown = short_fraction(value)
         raise InputError(f"delta must lie strictly between 0 and 1/2, not {shown}")
-    return MatrixGame.from_losses([[half + value, half], [0, 1]])
+    return MatrixGame.from_losses(a_delta_losses(value))
 
 
 def a_delta_xy(delta_x: Exact, delta_y: Exact) -> MatrixGame:

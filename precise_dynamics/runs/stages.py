@@ -10,6 +10,7 @@ from precise_dynamics.engine.orbit import Limits, Orbit
 from precise_dynamics.engine.pace import Progress
 from precise_dynamics.engine.setup import Setup
 from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.forgetfulness import X_AT_TS, x_star, y_star
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.mirror import RegularizedRule
@@ -105,11 +106,11 @@ def find_stages(orbit: Orbit) -> StageTimes:
         return found
 
     # The lower threshold is passed first, so the other search can start there.
-    thresholds = {"Ts": Fraction(3, 4), "T1": 1 / (1 + delta)}
+    thresholds = {"Ts": X_AT_TS, "T1": x_star(delta)}
     times, t = {}, 1
     for name in sorted(thresholds, key=thresholds.__getitem__):
         times[name] = t = first(name, Watch(x - thresholds[name]), t)
-    t2 = first("T2", Watch(y - 1 / (2 + 2 * delta)), times["T1"] + 1)
+    t2 = first("T2", Watch(y - y_star(delta)), times["T1"] + 1)
     t3 = first("T3", Watch(thresholds["T1"] - x, strict=True), t2) - 1
     gap = iterate_at(orbit, t3).gap
     return StageTimes(times["Ts"], times["T1"], t2, t3, gap, orbit.digits, orbit.is_proved)

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 
+from precise_dynamics import forgetfulness as paper
 from precise_dynamics.deadline import deadline, to_seconds
 from precise_dynamics.engine.iterate import iterate_at
 from precise_dynamics.errors import LimitError, Undecided
@@ -82,7 +83,7 @@ def check_theorem(
 
 def largest_step(constants: Constants) -> Fraction:
     """Return 1/(4L), rounded down if it is irrational."""
-    return _rational_below(constants.constant(1 / (4 * L)), 7)
+    return _rational_below(constants.constant(paper.largest_step(L)), 7)
 
 
 def _rational_below(number: Constant, digits: int) -> Fraction:
@@ -112,7 +113,7 @@ def _findings(case: Instance, progress: Progress | None) -> Iterator[dict[str, A
 
 
 def _scope(case: Instance) -> tuple[Check, ...]:
-    step = _within("η ≤ 1/(4L)", case.eta, case.bounds(1 / (4 * L)), Fraction.__le__)
+    step = _within("η ≤ 1/(4L)", case.eta, case.bounds(paper.largest_step(L)), Fraction.__le__)
     if not (delta_hat := case.constants.delta_hat):
         return Check("δ < δ̂", Verdict.UNDECIDED, "there is no δ̂ without Assumption 2"), step
     return _within("δ < δ̂", case.delta, delta_hat.bounds(), Fraction.__lt__), step

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import sympy
 
+from precise_dynamics import forgetfulness as paper
 from precise_dynamics.engine.dynamics import Watch
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.pace import Progress
@@ -19,7 +20,7 @@ from proofs_check.assumptions import Constants
 from proofs_check.numerals import exact_text
 
 L, c1, c2, c3, delta, eta = sympy.symbols("L c1 c2 c3 delta eta")
-EARLIEST = c1 / (3 * eta * L * delta)
+EARLIEST = paper.earliest_round(c1, eta, L, delta)
 """The theorem promises a large gap in some round from this one on."""
 
 
@@ -51,7 +52,7 @@ class Instance:
 
     @cached_property
     def T(self) -> int:
-        return self._floor(c1 / (2 * L * eta * delta))
+        return int(paper.T(c1, eta, L, delta, self._floor))
 
     @property
     def Th(self) -> int:
@@ -59,7 +60,7 @@ class Instance:
 
     @cached_property
     def T3_proof(self) -> int:
-        return self.stages.T2 + self._floor(c1 * self.T / 10) - 2
+        return self.stages.T2 + int(paper.overshoot(c1, self.T, self._floor))
 
     def bounds(self, formula: sympy.Expr | Fraction | int) -> tuple[Fraction, Fraction]:
         """Return rationals on either side of a formula, far closer together than δ²."""

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import sympy
 
+from precise_dynamics.forgetfulness import x_high
 from precise_dynamics.numbers.balls import exact_value
 from precise_dynamics.tracing import Value, differences
 from proofs_check.numerals import short_text
@@ -19,7 +20,7 @@ Step: TypeAlias = Callable[[], Check]
 
 REPAIRED_STEP = "x ≥ (1+c3)/(1+c3+δ) on [Th, T2]"
 _HALF = sympy.S.Half
-_X_HIGH = (1 + c3) / (1 + c3 + delta)
+_X_HIGH = x_high(delta, c3)
 
 
 @dataclass(frozen=True)
