@@ -10,23 +10,20 @@ from typing import NoReturn
 
 from flint import acb, arb
 
-from precise_dynamics.arithmetics.base import Arithmetic
-from precise_dynamics.arithmetics.newton import Newton
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.errors import Undecided
+from precise_dynamics.guesses.roots import Newton
 from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.programs.arithmetic import Arithmetic
+from precise_dynamics.programs.operations import ELEMENTARY, OPERATIONS
 from precise_dynamics.programs.primitives import Equation
-from precise_dynamics.programs.values import ELEMENTARY, LinearMap, Value
+from precise_dynamics.programs.values import LinearMap, Value
 
 _ANALYTIC = frozenset(
     {*ELEMENTARY, "root", "invert", "lean", "add", "sub", "mul", "truediv", "neg"}
-    | {"input", "constant", "pi", "infinity", "fixed", "with_derivative"}
+    | {"input", "constant", "pi", "infinity", "fixed", "with_derivative", "named"}
+    | {"ramp", "power_base", "step_size"}
 )
-_CLEAR_OF_CUT: dict[str, Callable[[acb], bool]] = {
-    **dict.fromkeys(("log", "sqrt", "root"), lambda z: z.real > 0),
-    **dict.fromkeys(("asin", "acos", "atanh"), lambda z: abs(z.real) < 1),
-    **dict.fromkeys(("atan", "asinh"), lambda z: abs(z.imag) < 1 or abs(z.real) > 0),
-}
 
 
 def is_analytic(value: Value) -> bool:
@@ -60,6 +57,11 @@ class ComplexBalls(Arithmetic):
 
     def infinity(self) -> acb:
         return acb(arb.pos_inf())
+
+    def is_positive(self, value: acb) -> bool:
+        if not (value.real > 0 or value.real < 0):
+            raise Undecided("a sign may change inside the box")
+        return value.real > 0
 
     def point(self, value: acb) -> arb:
         return value.real.mid()
@@ -107,7 +109,7 @@ def _sqrt(value: acb) -> acb:
 
 def _analytic(name: str) -> Callable[..., acb]:
     function = _sqrt if name == "sqrt" else getattr(acb, name)
-    is_clear = _CLEAR_OF_CUT.get(name, acb.is_finite)
+    is_clear = OPERATIONS[name].is_analytic_on or acb.is_finite
 
     def checked(value: acb, *degree: int) -> acb:
         if not (value.is_finite() and is_clear(value)):

@@ -6,11 +6,12 @@ from fractions import Fraction
 
 import mpmath
 
-from precise_dynamics.arithmetics.base import Arithmetic, Number, cleared
-from precise_dynamics.arithmetics.newton import Newton
 from precise_dynamics.arithmetics.tabled_exp import TabledExp
+from precise_dynamics.guesses.roots import Newton
+from precise_dynamics.programs.arithmetic import Arithmetic, Number, cleared
+from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import Equation
-from precise_dynamics.programs.values import ELEMENTARY, LinearMap
+from precise_dynamics.programs.values import LinearMap
 
 
 class Multiprecision(Arithmetic):

@@ -5,10 +5,10 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.digits import to_digits
+from precise_dynamics.programs.arithmetic import Number
 
 _GUARD_BITS = 32
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.programs.primitives import Equation
-from precise_dynamics.programs.program import Program, operands, ordered
+from precise_dynamics.programs.program import Program, operands, ordered, substitute
 from precise_dynamics.programs.values import LinearMap
 
 
@@ -20,6 +20,8 @@ def _spelled(item: Any) -> str:
     """Spell out a program, or a part of one, in a way that does not depend on the process."""
     if isinstance(item, Program):
         outputs = [value for group in item.groups for value in group]
+        marks = [value for value in ordered(outputs, lambda v: v.args) if value.op == "named"]
+        outputs = substitute(outputs, {}, marks)
         values = ordered([*item.inputs, *outputs], operands)
         places = {value: place for place, value in enumerate(values)}
         nodes = [(v.op, v.size, v.data, [places[arg] for arg in operands(v)]) for v in values]

@@ -6,13 +6,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.arithmetics.float64.kernel import SPARE_ROWS, Kernel, Stretch
-from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.engine.dynamics import Dynamics, Watch
 from precise_dynamics.engine.walker import Checkpoint, Walker
 from precise_dynamics.errors import InputError
+from precise_dynamics.guesses.floats import Float64
 from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.program import Program, width
 
 # A stretch takes some milliseconds, so that Ctrl-C and the limits are heard.

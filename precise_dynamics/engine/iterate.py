@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.engine.distance import distance_to_equilibrium
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.digits import decimal_text, to_digits
+from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.text import abbreviate
 
 

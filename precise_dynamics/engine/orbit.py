@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from flint import arb
 
-from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.deadline import check_deadline
 from precise_dynamics.engine.dynamics import Dynamics, Round, Watch
 from precise_dynamics.engine.leaps.fit import MAX_ACCURACY, LeapFitter
@@ -23,6 +22,7 @@ from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.digits import TooWide
 from precise_dynamics.numbers.exact import count_text
+from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.program import Program, width
 from precise_dynamics.programs.values import Value
 from precise_dynamics.text import abbreviate

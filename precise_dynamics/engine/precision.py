@@ -6,12 +6,13 @@ from functools import cached_property
 
 from flint import arb
 
-from precise_dynamics.arithmetics.rationals import Rationals
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
+from precise_dynamics.checker.rationals import Rationals
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.leaps import LeapFitter
 from precise_dynamics.engine.tangents import Tangents
 from precise_dynamics.learners.mirror import RegularizedRule
+from precise_dynamics.learners.step_sizes import nominal_eta
 from precise_dynamics.numbers.balls import binary_exponent
 
 # Rounding a ball's midpoint to the digits asked for must leave it within one unit.
@@ -21,7 +22,7 @@ SPARE_BITS = 8
 def size_bits(dynamics: Dynamics) -> int:
     """Return the bits that losses take up before the point, and that huge steps or β ≈ 1 cost."""
     costs = [
-        rule.regularizer.lost_bits + (int(getattr(rule.step_size, "eta", 0)) >> 8).bit_length()
+        rule.regularizer.lost_bits + (int(nominal_eta(rule) or 0) >> 8).bit_length()
         for rule in dynamics.setup.rules
         if isinstance(rule, RegularizedRule)
     ]

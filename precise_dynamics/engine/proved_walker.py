@@ -13,13 +13,13 @@ import numpy as np
 from flint import arb, fmpq
 from threadpoolctl import ThreadpoolController
 
-from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.engine.dynamics import Watch
 from precise_dynamics.engine.ellipsoid import ErrorEllipsoid
 from precise_dynamics.engine.leaps import Leap, LeapSchedule, Shadow
 from precise_dynamics.engine.precision import Precision
 from precise_dynamics.engine.walker import Checkpoint, Played, Walker
 from precise_dynamics.errors import Undecided
+from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.program import Program
 
 # Jacobians of more numbers than this cost more than extra precision does.

@@ -5,12 +5,12 @@ from functools import partial
 
 from flint import arb
 
-from precise_dynamics.arithmetics.base import Arithmetic, Number
 from precise_dynamics.engine.iterate import Iterate, iterate_at, to_iterate
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.record import Record
 from precise_dynamics.engine.walker import Checkpoint
 from precise_dynamics.errors import Undecided
+from precise_dynamics.programs.arithmetic import Arithmetic, Number
 from precise_dynamics.programs.program import Program, width
 
 # Past this many rounds, the orbit's checkpoints and leaps beat playing on.

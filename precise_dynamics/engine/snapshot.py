@@ -12,7 +12,6 @@ import numpy as np
 from flint import arb, fmpq
 from mpmath import libmp
 
-from precise_dynamics.arithmetics.base import Number
 from precise_dynamics.arithmetics.multiprecision import Multiprecision
 from precise_dynamics.engine.fingerprint import fingerprint
 from precise_dynamics.engine.iterate import Iterate
@@ -22,6 +21,7 @@ from precise_dynamics.engine.walker import Checkpoint
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.program import width
 
 Json = dict[str, Any]

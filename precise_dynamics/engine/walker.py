@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precise_dynamics.arithmetics.base import Arithmetic, Number
 from precise_dynamics.engine.dynamics import Dynamics, Watch
 from precise_dynamics.engine.record import Record
 from precise_dynamics.errors import InputError
+from precise_dynamics.programs.arithmetic import Arithmetic, Number
 from precise_dynamics.programs.program import Program, width
 from precise_dynamics.programs.values import Value
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.figures.recipe import Recipe
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.programs.program import Program

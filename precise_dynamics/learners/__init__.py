@@ -8,7 +8,7 @@ from precise_dynamics.learners.regret_matching import (
     RegretMatchingPlus,
 )
 from precise_dynamics.learners.rule import Rule, State, rule_name
-from precise_dynamics.learners.step_sizes import Adaptive, Decaying, Schedule
+from precise_dynamics.learners.step_sizes import Adaptive, Decaying
 
 __all__ = [
     "ALGORITHMS",
@@ -26,7 +26,6 @@ __all__ = [
     "RegretMatching",
     "RegretMatchingPlus",
     "Rule",
-    "Schedule",
     "State",
     "named_rule",
     "rule_name",

@@ -5,8 +5,9 @@ The state holds scores, never probabilities: a weight of e^−5000 must be able 
 
 from typing import Any, ClassVar
 
+from precise_dynamics.immutable import Immutable
 from precise_dynamics.learners.rule import State
-from precise_dynamics.learners.step_sizes import to_step_size
+from precise_dynamics.learners.step_sizes import StepSize, to_step_size
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.programs.values import Value, differences
 from precise_dynamics.regularizers import Entropy, Euclidean, Regularizer, to_regularizer
@@ -14,15 +15,16 @@ from precise_dynamics.regularizers import Entropy, Euclidean, Regularizer, to_re
 DEFAULT_ETA = "1/10"
 
 
-class RegularizedRule:
+class RegularizedRule(Immutable):
     """`eta` is a number, `Adaptive(ε)`, `Decaying(η, power)` or a function of the round."""
 
     is_optimistic: ClassVar[bool]
     algorithm: ClassVar[str]
+    regularizer: Regularizer
+    step_size: StepSize
 
     def __init__(self, regularizer: Regularizer | Any, eta: Exact = DEFAULT_ETA) -> None:
-        self.regularizer = to_regularizer(regularizer)
-        self.step_size = to_step_size(eta)
+        self._initialise(regularizer=to_regularizer(regularizer), step_size=to_step_size(eta))
 
     @property
     def name(self) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 from precise_dynamics.errors import InputError
 from precise_dynamics.learners import mirror, regret_matching
 from precise_dynamics.learners.rule import Rule
-from precise_dynamics.learners.step_sizes import Adaptive, Decaying, Schedule
+from precise_dynamics.learners.step_sizes import Adaptive, Constant, Decaying
 from precise_dynamics.numbers.exact import Exact, fraction_text
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.text import abbreviate
@@ -58,12 +58,15 @@ def rule_options(rule: Any) -> dict[str, str] | None:
     """Return the exact arguments of `named_rule` that rebuild the rule, if there are such."""
     if type(rule) in _WITHOUT_STEPS:
         return {"algorithm": rule.name.lower()}
-    if type(rule) not in ALGORITHMS.values() or isinstance(step := rule.step_size, Schedule):
+    step = rule.step_size if type(rule) in ALGORITHMS.values() else None
+    if isinstance(step, Adaptive):
+        texts = {"adaptive": fraction_text(step.epsilon)}
+    elif isinstance(step, Decaying):
+        texts = {"eta": step.eta.text, "decay": fraction_text(step.power)}
+    elif isinstance(step, Constant):
+        texts = {"eta": step.eta.text}
+    else:
         return None
-    numbers = {"adaptive": step.epsilon} if isinstance(step, Adaptive) else {"eta": step.eta}
-    if isinstance(step, Decaying):
-        numbers["decay"] = step.power
-    texts = {key: fraction_text(number) for key, number in numbers.items()}
     return {"algorithm": rule.algorithm, "regularizer": rule.regularizer.name, **texts}
 
 

@@ -1,14 +1,13 @@
 """Regret matching, RM+ and predictive RM+."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
+from precise_dynamics.immutable import Immutable
 from precise_dynamics.learners.rule import State
 from precise_dynamics.programs.values import Value, lift, maximum, where
 
 
-@dataclass(frozen=True)
-class RegretMatching:
+class RegretMatching(Immutable):
     """Plays the positive part of the summed regrets, normalised; the start if there is none."""
 
     name: ClassVar[str] = "RM"
@@ -31,6 +30,15 @@ class RegretMatching:
         regrets = strategy @ losses - losses
         total = maximum(total + regrets, 0) if self.is_clipped else total + regrets
         return opening, total, regrets if self.is_predictive else prediction
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
 
 
 class RegretMatchingPlus(RegretMatching):

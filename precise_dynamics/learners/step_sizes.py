@@ -1,34 +1,80 @@
 """Step sizes. Each remembers one number, which starts at 0."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, fraction_text, to_positive
-from precise_dynamics.programs.values import Operand, Value, lift, sqrt
+from precise_dynamics.programs.values import Operand, Value, entrywise, lift, sqrt
 from precise_dynamics.text import abbreviate
 
 _MAX_POWER = 100
 
 
 @dataclass(frozen=True)
+class Eta:
+    """A positive constant: a rational, or a formula such as 1/sqrt(1000)."""
+
+    text: str
+    roughly: Fraction
+    """The number itself if it is rational, and else near it. It only guides effort."""
+    is_rational: bool = field(default=True, compare=False)
+
+    @classmethod
+    def of(cls, number: Exact) -> "Eta":
+        is_formula = getattr(number, "is_Rational", True) is False and not number.is_Float
+        if is_formula or (isinstance(number, str) and not set(number).isdisjoint("(^*")):
+            from precise_dynamics.regularizers.traced_formula import positive_constant
+
+            text, number = positive_constant(number, "eta")
+            if text is not None:
+                return cls(text, number, is_rational=False)
+        exact = to_positive(number, "eta")
+        return cls(fraction_text(exact), exact)
+
+    @property
+    def value(self) -> Value:
+        if self.is_rational:
+            return lift(self.roughly)
+        from precise_dynamics.regularizers.traced_formula import trace_text
+
+        return trace_text(self.text, {}, "eta")
+
+
+@dataclass(frozen=True)
 class Constant:
-    eta: Fraction
+    eta: Eta
 
     def size(self, memory: Value) -> Value:
-        return lift(self.eta)
+        return self.eta.value
 
     def remember(self, memory: Value, losses: Value) -> Value:
         return memory
 
     def __repr__(self) -> str:
-        return repr(fraction_text(self.eta))
+        return repr(self.eta.text)
+
+
+@dataclass(frozen=True, eq=False)
+class Symbolic:
+    """A traced number, for proofs about every step size. Its sign is the proof's business."""
+
+    value: Value
+
+    def size(self, memory: Value) -> Value:
+        return self.value
+
+    def remember(self, memory: Value, losses: Value) -> Value:
+        return memory
 
 
 @dataclass(frozen=True, init=False)
 class Adaptive:
-    """η_t = 1/√(ε + Σ_{k<t} ‖ℓᵏ‖²), with the Euclidean norm of the player's own losses."""
+    """η_t = 1/√(ε + Σ_{k<t} ‖ℓᵏ‖²), with the Euclidean norm of the player's own losses.
+
+    These are the adaptive steps of Cai et al. Example: `OMWU(Adaptive(0.1))`.
+    """
 
     epsilon: Fraction
 
@@ -54,40 +100,48 @@ class _Counting:
 
 @dataclass(frozen=True, init=False)
 class Decaying(_Counting):
-    """η_t = η/t^power."""
+    """η_t = η/t^power. Example: `OMWU(Decaying(0.1, "1/4"))`."""
 
-    eta: Fraction
+    eta: Eta
     power: Fraction
 
     def __init__(self, eta: Exact, power: Exact = "1/2") -> None:
-        object.__setattr__(self, "eta", to_positive(eta, "eta"))
+        object.__setattr__(self, "eta", Eta.of(eta))
         object.__setattr__(self, "power", to_positive(power, "the decay's power"))
         if self.power > _MAX_POWER:
             shown = abbreviate(fraction_text(self.power))
             raise InputError(f"the decay's power must be at most {_MAX_POWER}, not {shown}")
 
     def size(self, memory: Value) -> Value:
-        return self.eta / (memory + 1) ** self.power
+        return self.eta.value / (memory + 1) ** self.power
 
     def __repr__(self) -> str:
-        return f"Decaying({fraction_text(self.eta)!r}, {fraction_text(self.power)!r})"
+        return f"Decaying({self.eta.text!r}, {fraction_text(self.power)!r})"
 
 
 @dataclass(frozen=True)
-class Schedule(_Counting):
+class StepFunction(_Counting):
     """η_t = function(t), where t is a traced number, as in `lambda t: 1 / log(t + 1)`."""
 
     function: Callable[[Value], Operand]
 
     def size(self, memory: Value) -> Value:
-        return lift(self.function(memory + 1))
+        return entrywise("step_size", self.function(memory + 1), memory + 1)
 
 
-StepSize = Constant | Adaptive | Decaying | Schedule
+StepSize = Constant | Symbolic | Adaptive | Decaying | StepFunction
 
 
 def to_step_size(eta: Exact) -> StepSize:
-    """Accept a number, a step size, or a function of the round."""
+    """Accept a number, a constant formula, a step size, or a function of the round."""
     if isinstance(eta, StepSize):
         return eta
-    return Schedule(eta) if callable(eta) else Constant(to_positive(eta, "eta"))
+    if isinstance(eta, Value):
+        return Symbolic(eta)
+    return StepFunction(eta) if callable(eta) else Constant(Eta.of(eta))
+
+
+def nominal_eta(rule: object) -> Fraction | None:
+    """Return about the first step size of a rule that states one, for judging effort."""
+    step = getattr(rule, "step_size", None)
+    return step.eta.roughly if isinstance(step, Constant | Decaying) else None

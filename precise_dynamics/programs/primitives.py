@@ -51,11 +51,6 @@ def lean(test: Value, if_positive: Value, otherwise: Value) -> Value:
     return entrywise("lean", test, if_positive, otherwise)
 
 
-def either(test: Value, if_positive: Operand, otherwise: Operand) -> Value:
-    """Branch on test > 0 for a slope. At a kink, a ball covers both branches."""
-    return entrywise("either", test, if_positive, otherwise)
-
-
 def rebase(vector: Value) -> Value:
     """Subtract an entry that is least, or nearly so; that entry becomes exactly zero."""
     return node("rebase", (vector,), vector.size)
@@ -64,6 +59,14 @@ def rebase(vector: Value) -> Value:
 def heights(vector: Value) -> Value:
     """Return v − τ, for the water level τ with Σ max(vᵢ − τ, 0) = 1."""
     return node("heights", (vector,), vector.size)
+
+
+def named(value: Value, scores: Value, method: str, regularizer: str, entry: int | None) -> Value:
+    """Mark the value as what a regularizer's method returns for these scores, or one entry of it.
+
+    A file stores the mark in place of the computation, and a proof may leave the method abstract.
+    """
+    return node("named", (value, scores), value.size, (method, regularizer, entry))
 
 
 def fixed(value: Value) -> Value:

@@ -21,7 +21,7 @@ class Program:
 
 def operands(value: Value) -> Sequence[Value]:
     """Return what must be known to compute the value, as opposed to its derivative."""
-    return value.args[:1] if value.op == "with_derivative" else value.args
+    return value.args[:1] if value.op in ("with_derivative", "named") else value.args
 
 
 def width(values: Iterable[Value]) -> int:

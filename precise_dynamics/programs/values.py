@@ -12,10 +12,6 @@ from precise_dynamics.numbers.exact import Exact, to_fraction
 Operand: TypeAlias = Any
 """A Value, or an exact number."""
 
-ELEMENTARY = (
-    *("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh"),
-    *("asin", "acos", "atan", "asinh", "atanh"),
-)
 # Past this degree, a root costs more than a logarithm and an exponential.
 _MAX_ROOT_DEGREE = 16
 
@@ -64,11 +60,15 @@ class Value:
 
     def __pow__(self, exponent: Operand) -> "Value":
         power = lift(exponent)
-        if power.op != "constant" or power.data.denominator > _MAX_ROOT_DEGREE:
+        if power.op != "constant":
             return exp(power * log(self))
         if power.data < 0:
             return constant(1) / self.__pow__(-power.data)
         degree = power.data.denominator
+        if degree > 1 and _is_positive_part(self):
+            return entrywise("ramp", self, power)
+        if degree > _MAX_ROOT_DEGREE:
+            return entrywise("ramp", entrywise("power_base", self), power)
         base = self if degree == 1 else sqrt(self) if degree == 2 else _root(self, degree)
         # Products, because Arb's power of a ball around zero is NaN.
         result = constant(1, self.size)
@@ -193,7 +193,8 @@ def log(value: Operand) -> Value:
 
 
 def sqrt(value: Operand) -> Value:
-    return entrywise("sqrt", value)
+    base = lift(value)
+    return base ** Fraction(1, 2) if _is_positive_part(base) else entrywise("sqrt", base)
 
 
 def maximum(first: Operand, second: Operand) -> Value:
@@ -211,6 +212,11 @@ def where(test: Operand, if_positive: Operand, otherwise: Operand) -> Value:
     minimum, which need no decision.
     """
     return entrywise("where", test, if_positive, otherwise)
+
+
+def _is_positive_part(value: Value) -> bool:
+    """Whether it is max(·, 0). Its ball may reach below 0, where a root would be undefined."""
+    return value.op == "maximum" and any(is_constant(arg, 0) for arg in value.args)
 
 
 def _root(value: Value, degree: int) -> Value:

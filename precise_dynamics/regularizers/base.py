@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.programs.primitives import clip, fixed, lean, with_derivative
+from precise_dynamics.immutable import Immutable
+from precise_dynamics.programs.primitives import clip, fixed, lean, named, with_derivative
 from precise_dynamics.programs.values import Value, constant, differences, stack, two_weights
 
 
-class Regularizer(ABC):
+class Regularizer(Immutable, ABC):
     """Its methods take and return traced values, so each is stated once for all arithmetics.
 
     Scores are scaled losses. They matter only up to a common constant, so the scores of two
@@ -43,15 +44,22 @@ class Regularizer(ABC):
         """Return the strategy that minimises ⟨x, scores⟩ + R(x)."""
         scores = differences(scores)
         if scores.size is None:
-            return self._pair(scores)
+            pair = self._pair(scores)
+            return two_weights(*(named(pair[i], scores, "choose", self.name, i) for i in (0, 1)))
         if scores.size == 1:
             return constant(1, 1)
         strategy, mobility = self._many(scores)
-        return with_derivative(strategy, fixed(-mobility) * centred(scores, mobility))
+        strategy = with_derivative(strategy, fixed(-mobility) * centred(scores, mobility))
+        return named(strategy, scores, "choose", self.name, None)
 
     def settle(self, scores: Value) -> Value:
         """Return −∇R at `choose(scores)`: the scores, less whatever a clip forgets."""
-        return differences(scores)
+        scores = differences(scores)
+        settled = self._settled(scores)
+        return scores if settled is scores else named(settled, scores, "settle", self.name, None)
+
+    def _settled(self, scores: Value) -> Value:
+        return scores
 
     def scores_of(self, strategy: Value) -> Value:
         """Return the scores at which this strategy is chosen."""

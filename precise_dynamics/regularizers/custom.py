@@ -4,8 +4,9 @@ import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from precise_dynamics.programs.primitives import INFINITY, either, invert, rebase, with_derivative
-from precise_dynamics.programs.values import Value, differences, exp, maximum, minimum
+from precise_dynamics.programs.operations import either
+from precise_dynamics.programs.primitives import INFINITY, invert, rebase, with_derivative
+from precise_dynamics.programs.values import Value, exp, maximum, minimum
 from precise_dynamics.regularizers.base import SmoothPair, centred, clamp
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ class Formula(SmoothPair):
     def __init__(self, formula: Any) -> None:
         from precise_dynamics.regularizers.formula import formula_text, parse_formula
 
-        self.name = self.formula = formula_text(parse_formula(formula))
+        text = formula_text(parse_formula(formula))
+        self._initialise(name=text, formula=text)
 
     @cached_property
     def _r(self) -> "TracedFormula":
@@ -36,8 +38,8 @@ class Formula(SmoothPair):
     def gradient(self, x: Value) -> Value:
         return self._r.gradient(x, pair=False, in_logs=False)[0]
 
-    def settle(self, scores: Value) -> Value:
-        scores, floor = differences(scores), self._r.slope_at_zero
+    def _settled(self, scores: Value) -> Value:
+        floor = self._r.slope_at_zero
         if scores.size is None:
             return scores if self._r.reach is None else clamp(scores, self._r.reach)
         if floor is None or scores.size == 1:

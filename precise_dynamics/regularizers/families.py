@@ -4,10 +4,10 @@ from fractions import Fraction
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, fraction_text, to_fraction
-from precise_dynamics.programs.primitives import clip, either, heights, invert, rebase
+from precise_dynamics.programs.operations import either
+from precise_dynamics.programs.primitives import clip, heights, invert, rebase
 from precise_dynamics.programs.values import (
     Value,
-    differences,
     exp,
     log,
     maximum,
@@ -54,8 +54,7 @@ class Euclidean(Regularizer):
     def check_start(self, strategy: tuple[Fraction, ...]) -> None:
         """Any strategy will do."""
 
-    def settle(self, scores: Value) -> Value:
-        scores = differences(scores)
+    def _settled(self, scores: Value) -> Value:
         return clamp(scores, 1) if scores.size is None else -self.choose(scores)
 
     def _pair(self, score: Value) -> Value:
@@ -121,15 +120,22 @@ class LogBarrier(_PowerLaw):
 class Tsallis(_PowerLaw):
     """r(x) = −x^β/(1 − β), for a rational β in (0, 1)."""
 
+    beta: Fraction
+
     def __init__(self, beta: Exact) -> None:
-        self.beta = to_fraction(beta, "beta")
-        text = fraction_text(self.beta)
-        if not 0 < self.beta < 1:
+        exact = to_fraction(beta, "beta")
+        text = fraction_text(exact)
+        if not 0 < exact < 1:
             raise InputError(f"beta must lie strictly between 0 and 1, not {abbreviate(text)}")
-        self.weight, self.power = self.beta / (1 - self.beta), 1 - self.beta
-        # Near β = 1, a probability is a huge power of a number next to 1.
-        self.lost_bits = 2 * (int(1 / self.power) >> 16).bit_length()
-        self.name, self.formula = f"tsallis:{text}", f"-x**({text})/(1 - {text})"
+        self._initialise(
+            beta=exact,
+            weight=exact / (1 - exact),
+            power=1 - exact,
+            # Near β = 1, a probability is a huge power of a number next to 1.
+            lost_bits=2 * (int(1 / (1 - exact)) >> 16).bit_length(),
+            name=f"tsallis:{text}",
+            formula=f"-x**({text})/(1 - {text})",
+        )
 
     def _smaller_share(self, lead: Value) -> Value:
         if self.beta != Fraction(1, 2):

@@ -1,14 +1,29 @@
 """A formula's derivatives, taken by sympy and applied to traced values."""
 
 import math
+from collections.abc import Mapping
+from fractions import Fraction
 from functools import cache, lru_cache
 
 import sympy
+from flint import arb
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.balls import exact_value, working_precision
+from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import PI
-from precise_dynamics.programs.values import ELEMENTARY, Value, constant, entrywise, exp, lift
-from precise_dynamics.regularizers.formula import X, end_slopes, parse_formula, require_convex
+from precise_dynamics.programs.values import Value, constant, entrywise, exp, lift
+from precise_dynamics.regularizers.formula import (
+    X,
+    enclose,
+    end_slopes,
+    formula_text,
+    parse_formula,
+    require_convex,
+)
+from precise_dynamics.regularizers.formula.parser import parse_expression
+from precise_dynamics.text import abbreviate
 
 _LOG_X = sympy.Dummy("u", real=True)
 
@@ -43,6 +58,26 @@ def _gradient(r: sympy.Expr, pair: bool, in_logs: bool) -> tuple[sympy.Expr, ...
     if in_logs:
         gradient = gradient.subs(X, sympy.exp(_LOG_X))
     return symbol, gradient, gradient.diff(symbol)
+
+
+def trace_text(text: str, values: Mapping[str, Value], label: str) -> Value:
+    """Parse a formula in these names, and evaluate it on their traced values."""
+    symbols = {name: sympy.Dummy(name) for name in values}
+    expression = parse_expression(text, symbols, label=label)
+    return trace(expression, {symbols[name]: value for name, value in values.items()})
+
+
+def positive_constant(source: str | sympy.Expr, label: str) -> tuple[str | None, Fraction]:
+    """Return a constant formula's text and a rational near it, or no text if it is rational."""
+    expression = parse_expression(source, {}, label=label)
+    if expression.is_Rational:
+        return None, to_fraction(expression)
+    text = formula_text(expression)
+    with working_precision(256):
+        ball = enclose(expression, arb(0))
+        if not ball > 0:
+            raise InputError(f"{label} must be positive, and {abbreviate(text)} is not shown to be")
+        return text, exact_value(ball)
 
 
 def trace(expression: sympy.Expr, symbols: dict[sympy.Expr, Value]) -> Value:

@@ -14,7 +14,7 @@ from precise_dynamics.forgetfulness import X_AT_TS, x_star, y_star
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.mirror import RegularizedRule
-from precise_dynamics.learners.step_sizes import Constant
+from precise_dynamics.learners.step_sizes import Constant, nominal_eta
 from precise_dynamics.numbers.digits import MAX_DIGITS, decimal_text
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
 
@@ -73,13 +73,13 @@ def stage_orbit(delta: Exact, rule: Rule, digits: Exact = 20, **options: Any) ->
     if exact_delta < SMALLEST_DELTA:
         raise InputError(f"for stage times, delta must be at least {float(SMALLEST_DELTA)}")
     step = rule.step_size if isinstance(rule, RegularizedRule) else None
-    eta = getattr(step, "eta", Fraction(1, 10))
+    eta: Fraction = nominal_eta(rule) or Fraction(1, 10)
     # Steps that shrink like 1/√t may square the time that y takes to creep back.
     creep = 1 / exact_delta if isinstance(step, Constant | None) else 1 / exact_delta**2
-    horizon = min(int(5 * creep / min(eta, 1)), 10**100)
+    horizon = min(int(5 * creep / min(eta, Fraction(1))), 10**100)
     orbit = Orbit(setup, to_count(digits, "digits", MAX_DIGITS), horizon, **options)
     # Round 1 alone sets y back by 1/4, or to its clip, and it regains at most δ a round.
-    fewest = int(1 / (4 * exact_delta * max(eta, 1)))
+    fewest = int(1 / (4 * exact_delta * max(eta, Fraction(1))))
     limit = orbit.limits.search_rounds
     if isinstance(step, Constant) and not orbit.front.can_leap and fewest > limit:
         raise LimitError(

@@ -7,8 +7,7 @@ from typing import Any
 
 from flint import arb
 
-from precise_dynamics.arithmetics.compiler import Compiled
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.setup import Setup
 from precise_dynamics.engine.trajectory import MAX_STEPS
@@ -17,6 +16,7 @@ from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.programs.compiler import Compiled
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import variable
 from precise_dynamics.regularizers import Regularizer, to_regularizer

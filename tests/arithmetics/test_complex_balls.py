@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from precise_dynamics.arithmetics.complex_balls import ComplexBalls, is_analytic, square_around
 from precise_dynamics.errors import Undecided
+from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import invert
 from precise_dynamics.programs.program import Program
-from precise_dynamics.programs.values import ELEMENTARY, entrywise, variable
+from precise_dynamics.programs.values import entrywise, variable
 from precise_dynamics.regularizers import to_regularizer
 
 BALLS = ComplexBalls(100)

@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mpmath import mp
 
-from precise_dynamics.arithmetics.rationals import Rationals
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
+from precise_dynamics.checker.rationals import Rationals
 from precise_dynamics.numbers.balls import to_fmpq, working_precision
-from precise_dynamics.programs.primitives import either, heights, invert
+from precise_dynamics.programs.operations import either
+from precise_dynamics.programs.primitives import heights, invert
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import constant, maximum, variable
 from precise_dynamics.regularizers import to_regularizer

@@ -9,7 +9,7 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 from precise_dynamics import OGDA, OMWU, OOMD, Adaptive, Decaying
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics, Watch
 from precise_dynamics.engine.iterate import iterate_at
 from precise_dynamics.engine.orbit import Orbit

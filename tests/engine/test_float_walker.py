@@ -144,7 +144,7 @@ def test_names_the_round_that_overflows():
 
 def test_a_nan_is_not_hidden_by_a_clip():
     with pytest.raises(InputError, match="in round 4 a number became infinite or NaN"):
-        floats(a_delta("0.1"), OGDA(lambda t: sqrt(4 - t)), 100)
+        floats(a_delta("0.1"), OGDA(lambda t: sqrt(4.5 - t)), 100)
 
 
 def test_stretches_and_resumption_do_not_change_a_bit():

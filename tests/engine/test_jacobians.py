@@ -8,7 +8,7 @@ import pytest
 from flint import arb
 
 from precise_dynamics import OGDA, OMWU, OOMD, Adaptive, PredictiveRegretMatchingPlus, random_game
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.ellipsoid import ErrorEllipsoid
 from precise_dynamics.engine.tangents import Jacobian, Tangents

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from precise_dynamics import FTRL, GDA, MWU, OFTRL, OGDA, OMD, OMWU, OOMD, MatrixGame
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.leaps import LeapFitter, LeapSchedule
 from precise_dynamics.engine.leaps.transport import _accumulate

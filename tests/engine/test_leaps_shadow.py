@@ -8,7 +8,7 @@ import pytest
 from flint import arb, arb_mat
 
 from precise_dynamics import GDA, MWU, OFTRL, OGDA, OMWU, MatrixGame, a_delta
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.leaps import LeapFitter, LeapSchedule, Shadow, shadow
 from precise_dynamics.engine.leaps.curve import Curve

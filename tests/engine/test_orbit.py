@@ -76,7 +76,7 @@ def test_a_tie_that_rationals_cannot_settle_ends_quickly():
 
 def test_a_rule_that_is_undefined_names_the_round():
     with pytest.raises(LimitError, match=r"round 100 .* may be undefined"):
-        run_on(PAIR, OMWU(lambda t: sqrt(100 - t) / 100), 200)
+        run_on(PAIR, OMWU(lambda t: sqrt(99.5 - t) / 100), 200)
     with pytest.raises(InputError, match="undefined in round 3: division by zero"):
         run_on(PAIR, OMWU(lambda t: 1 / (3 - t)), 9, arithmetic="mpmath")
 

@@ -5,11 +5,12 @@ from fractions import Fraction
 import pytest
 from flint import arb
 
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.programs.derivatives import jacobian
+from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import clip
 from precise_dynamics.programs.program import Program
-from precise_dynamics.programs.values import ELEMENTARY, entrywise, variable
+from precise_dynamics.programs.values import entrywise, variable
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.tracing import maximum, minimum, where
 

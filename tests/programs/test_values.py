@@ -6,8 +6,8 @@ from fractions import Fraction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from precise_dynamics.arithmetics.rationals import Rationals
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
+from precise_dynamics.checker.rationals import Rationals
 from precise_dynamics.numbers.balls import to_ball, to_fmpq
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import variable

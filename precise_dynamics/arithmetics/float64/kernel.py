@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from precise_dynamics.arithmetics.float64.native import machine_code
-from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.arithmetics.float64.source import LANES, Source
+from precise_dynamics.guesses.floats import Float64
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.programs.program import Program, width
 

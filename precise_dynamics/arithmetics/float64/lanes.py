@@ -14,7 +14,7 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 
 from precise_dynamics.arithmetics.float64.source import LANES
-from precise_dynamics.programs.values import ELEMENTARY
+from precise_dynamics.programs.operations import ELEMENTARY
 
 Emitter = Callable[..., Any]
 """Takes an LLVM builder and operands of one type, and returns the result."""

@@ -20,6 +20,7 @@ import platformdirs
 from precise_dynamics.arithmetics.float64.routines import OPTIONS, SCOPE
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import replacing
+from precise_dynamics.guesses import newton
 
 MachineCode = Callable[..., int]
 """Call it as the source's function. It releases the GIL."""
@@ -87,7 +88,7 @@ def _keep(path: Path, content: bytes) -> None:
 @cache
 def _called_code() -> bytes:
     """Return a hash of what a kernel calls. numba itself watches only the kernel's own file."""
-    files = sorted(Path(__file__).parent.glob("*.py"))
+    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(newton.__file__)]
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.extending import register_jitable
 
-from precise_dynamics.arithmetics.float64 import lanes, roots
+from precise_dynamics.arithmetics.float64 import lanes
 from precise_dynamics.arithmetics.float64.lanes import (
     add,
     filled,
@@ -22,6 +22,7 @@ from precise_dynamics.arithmetics.float64.lanes import (
     where,
 )
 from precise_dynamics.arithmetics.float64.source import LANES
+from precise_dynamics.guesses import newton
 
 OPTIONS = {"error_model": "numpy"}
 """Dividing by 0 gives infinity or NaN, and raises nothing."""
@@ -71,8 +72,8 @@ def copy(target: Any, at: int, memory: Any, vector: int, size: int) -> bool:
     return finite
 
 
-_ROUTINES = (product, water_level, copy, roots.begin_search, roots.continue_search)
-for _routine in (*_ROUTINES, roots.next_guess):
+_ROUTINES = (product, water_level, copy, newton.begin_search, newton.continue_search)
+for _routine in (*_ROUTINES, newton.next_guess):
     register_jitable(forceinline=_routine in (product, copy), **OPTIONS)(_routine)
 
 SCOPE = {

@@ -9,6 +9,7 @@ from precise_dynamics.programs.program import operands, ordered
 from precise_dynamics.programs.values import Value, entrywise, node
 
 REDUCTIONS = ("sum", "least")
+_NAN = entrywise("sqrt", -1)
 _OUTSIDE_LOOPS = ("stack", "invert")
 
 
@@ -21,7 +22,7 @@ def simplified(roots: Sequence[Value]) -> list[Value]:
             continue
         args = tuple(map(new.get, old, old))
         match value.op:
-            case "fixed" | "with_derivative":
+            case "fixed" | "with_derivative" | "named":
                 new[value] = args[0]
             case "lean" | "either":
                 new[value] = entrywise("where", *args)
@@ -29,6 +30,12 @@ def simplified(roots: Sequence[Value]) -> list[Value]:
                 new[value] = args[0] - args[0].min()
             case "root":
                 new[value] = entrywise("power", args[0], Fraction(1, value.data))
+            case "ramp":
+                new[value] = entrywise("power", entrywise("maximum", args[0], 0), args[1])
+            case "power_base":
+                new[value] = entrywise("where", -args[0], _NAN, args[0])
+            case "step_size":
+                new[value] = entrywise("where", args[0], args[0], _NAN)
             case "heights":
                 depths = args[0] - args[0].max()
                 new[value] = depths - node("water_level", (depths,), None)

@@ -10,13 +10,13 @@ from itertools import count
 
 import numpy as np
 
-from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.arithmetics.float64.schedule import (
     REDUCTIONS,
     Schedule,
     loop_size,
     simplified,
 )
+from precise_dynamics.guesses.floats import Float64
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import Value, node

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from flint import acb, arb
 
 from precise_dynamics.arithmetics.complex_balls import ComplexBalls, is_analytic
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics
 from precise_dynamics.engine.leaps.curve import Curve
 from precise_dynamics.engine.leaps.regime import Regime, Roles, roles_at, weights_of

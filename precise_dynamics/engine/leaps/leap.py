@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from flint import arb
 
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.dynamics import Dynamics, Watch
 from precise_dynamics.engine.leaps.fit import Fit
 from precise_dynamics.engine.record import Record, round_numbers

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from flint import arb, arb_mat
 
-from precise_dynamics.arithmetics.real_balls import RealBalls
+from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.leaps.fit import Fit
 from precise_dynamics.errors import Undecided
 

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from precise_dynamics.arithmetics.float64.kernel import SPARE_ROWS, Kernel
-from precise_dynamics.arithmetics.float64.scalars import Float64
+from precise_dynamics.guesses.floats import Float64
+from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.program import Program, width
-from precise_dynamics.programs.values import ELEMENTARY, entrywise, variable
+from precise_dynamics.programs.values import entrywise, variable
 from precise_dynamics.tracing import exp
 
 

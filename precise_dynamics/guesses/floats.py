@@ -7,13 +7,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from precise_dynamics.arithmetics.base import Arithmetic, Number
-from precise_dynamics.arithmetics.float64.roots import begin_search, continue_search
 from precise_dynamics.errors import InputError
+from precise_dynamics.guesses.newton import begin_search, continue_search
 from precise_dynamics.numbers.exact import short_fraction
 from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.programs.arithmetic import Arithmetic, Number
+from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import Equation
-from precise_dynamics.programs.values import ELEMENTARY, LinearMap
+from precise_dynamics.programs.values import LinearMap
 
 
 class Float64(Arithmetic):

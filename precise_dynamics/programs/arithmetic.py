@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from precise_dynamics.arithmetics.compiler import Compiled, compile_program
+from precise_dynamics.programs.compiler import Compiled, compile_program
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import LinearMap
 
@@ -48,6 +48,8 @@ class Arithmetic(ABC):
                 self._compiled[program] = compile_program(program, self)
         return self._compiled[program]
 
+    exp: Callable[[Number], Number]
+    log: Callable[[Number], Number]
     maximum: Callable[..., Number] = staticmethod(max)
     minimum: Callable[..., Number] = staticmethod(min)
     to_float: Callable[[Number], float] = staticmethod(float)
@@ -68,6 +70,20 @@ class Arithmetic(ABC):
 
     def clip(self, value: Number) -> Number:
         return self.minimum(self.maximum(value, self.zero), self.one)
+
+    def ramp(self, value: Number, power: Number) -> Number:
+        """Return max(value, 0)^power, for a power above 0."""
+        return self.exp(self.log(value) * power) if self.is_positive(value) else self.zero
+
+    def power_base(self, value: Number) -> Number:
+        if self.is_positive(-value):
+            raise ValueError("a negative number has no fractional power")
+        return value
+
+    def step_size(self, size: Number, t: Number) -> Number:
+        if not self.is_positive(size):
+            raise ValueError(f"the step size of round {self.to_float(t):,.0f} is not positive")
+        return size
 
     def sum(self, vector: Sequence[Number]) -> Number:
         return sum(vector[1:], vector[0])

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from precise_dynamics.arithmetics.base import Number
-from precise_dynamics.arithmetics.float64.roots import next_guess
-from precise_dynamics.arithmetics.float64.scalars import Float64
 from precise_dynamics.errors import InputError
+from precise_dynamics.guesses.floats import Float64
+from precise_dynamics.guesses.newton import Search, continue_search
+from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.primitives import Equation
 
 # Below this, a lower precision is no quicker.
@@ -49,21 +49,14 @@ class Newton:
         return guess if self.low < guess < self.high else self.guess
 
     def refine(self, guess: Number, target: Number, parameters: Sequence[Number], bits: int) -> Any:
-        point, from_float = self.arithmetic.point, self.arithmetic.from_float
-        low, high = self.low, self.high
-        previous = infinity = from_float(math.inf)
+        point = self.arithmetic.point
+        search: Search = (True, guess, self.low, self.high, math.inf, bits + 200)
         with self.arithmetic.precision(bits):
-            tolerance = self.arithmetic.power_of_two(-(bits // 2))
-            for _ in range(bits + 200):
+            close = self.arithmetic.power_of_two(-(bits // 2))
+            while search[0]:
                 ((value, slope),) = self.function([guess, *parameters])
-                excess, slope = point(value - target), point(slope)
-                step = point(excess / slope) if slope > 0 else infinity
-                reach = tolerance * (1 + abs(guess))
-                if abs(step) <= reach and self.low < (better := point(guess - step)) < self.high:
-                    return better
-                low, high = (low, guess) if excess > 0 else (guess, high)
-                if high - low <= 4 * tolerance * reach:
-                    break
-                better = point(next_guess(low, high, guess, step, previous))
-                guess, previous = better, guess - better
+                excess, narrow = point(value - target), 4 * close * close
+                search = continue_search(search, excess, point(slope), close, narrow)
+                guess = point(search[1])
+                search = (search[0], guess, *search[2:])
         return guess

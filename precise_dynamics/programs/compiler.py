@@ -9,19 +9,12 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
+from precise_dynamics.programs.operations import OPERATIONS
 from precise_dynamics.programs.program import Program, operands
 from precise_dynamics.programs.values import Value
 
 Compiled = Callable[[Sequence[Any]], tuple[list[Any], ...]]
 
-_OPERATORS = {
-    "add": "{} + {}",
-    "sub": "{} - {}",
-    "mul": "{} * {}",
-    "truediv": "{} / {}",
-    "neg": "-{}",
-}
-_ON_WHOLE_VECTORS = ("sum", "least", "leaders", "rebase", "heights", "matvec")
 # From here on, times p and over q with short integers beats one long multiplication.
 _LONG_BITS = 1500
 
@@ -75,7 +68,7 @@ class _Writer:
                 pass
             case "constant":
                 self.names[value] = [self._number(value.data)] * (value.size or 1)
-            case "fixed" | "with_derivative":
+            case "fixed" | "with_derivative" | "named":
                 self.names[value] = args[0]
             case "element":
                 self.names[value] = [args[0][value.data]]
@@ -87,7 +80,7 @@ class _Writer:
 
     def _statements(self, value: Value, args: list[list[str]]) -> list[str]:
         names = self._name(value)
-        if value.op in _ON_WHOLE_VECTORS:
+        if OPERATIONS[value.op].shape != "entrywise":
             target = names[0] if value.size is None else _listed(names)
             return [f"{target} = {self._function(value)}({_listed(args[0])})"]
         if value.op == "invert":
@@ -106,9 +99,9 @@ class _Writer:
             if self.arithmetic.bits > _LONG_BITS and 1 < factor.denominator < 2**128:
                 over, under = (self._number(Fraction(part)) for part in factor.as_integer_ratio())
                 return f"{{}} / {under}" if factor.numerator == 1 else f"{{}} * {over} / {under}"
-        if value.op in _OPERATORS:
-            return _OPERATORS[value.op]
-        slots = ["{}"] * len(value.args) + ([str(value.data)] if value.op == "root" else [])
+        if symbol := OPERATIONS[value.op].symbol:
+            return symbol
+        slots = ["{}"] * len(value.args) + ([self._bind(value.data)] if value.op == "root" else [])
         return f"{self._function(value)}({', '.join(slots)})"
 
     def _function(self, value: Value) -> str:

@@ -1,10 +1,10 @@
-"""Newton's method in float64, one step at a time, so that compiled code can drive it too."""
+"""Newton's method inside a bracket, one step at a time, so that compiled code can drive it too."""
 
 import math
 
-from precise_dynamics.arithmetics.base import Number
+from precise_dynamics.programs.arithmetic import Number
 
-Search = tuple[bool, float, float, float, float, int]
+Search = tuple[bool, Number, Number, Number, Number, int]
 """Whether to go on, the guess, the bracket around it, the last move, and the tries left."""
 
 # One more step doubles these bits, with some to spare near a singular end.
@@ -39,15 +39,20 @@ def begin_search(
     return is_inside, guess, low, high, math.inf, _TRIES
 
 
-def continue_search(search: Search, excess: float, slope: float) -> Search:
-    """Take in how far the function at the guess is above the target, and its slope there."""
+def continue_search(
+    search: Search, excess: Number, slope: Number, close: Number = _CLOSE, narrow: Number = _NARROW
+) -> Search:
+    """Take in how far the function at the guess is above the target, and its slope there.
+
+    The search ends with a step shorter than `close`, or a bracket shorter than `narrow`.
+    """
     _, guess, low, high, previous, tries = search
     step = excess / slope if 0 < slope < math.inf else math.inf
     scale = 1 + abs(guess)
-    if abs(step) <= _CLOSE * scale and low < guess - step < high:
+    if abs(step) <= close * scale and low < guess - step < high:
         return False, guess - step, low, high, step, tries
     low, high = (low, guess) if excess > 0 else (guess, high)
-    if excess == 0 or high - low <= _NARROW * scale:
+    if excess == 0 or high - low <= narrow * scale:
         return False, guess, low, high, step, tries
-    better = next_guess(low, high, guess, step, previous) if tries > 0 else math.nan
+    better = next_guess(low, high, guess, step, previous) if tries > 0 else guess * math.nan
     return tries > 0, better, low, high, guess - better, tries - 1

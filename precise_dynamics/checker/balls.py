@@ -7,11 +7,18 @@ from functools import reduce
 
 from flint import arb, arb_mat, ctx
 
-from precise_dynamics.arithmetics.base import Arithmetic, cleared
-from precise_dynamics.arithmetics.newton import Newton
+from precise_dynamics.errors import Undecided
+from precise_dynamics.guesses.roots import Newton
 from precise_dynamics.numbers.balls import is_at_least, to_ball, working_precision
+from precise_dynamics.programs.arithmetic import Arithmetic, cleared
+from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import Equation
-from precise_dynamics.programs.values import ELEMENTARY, LinearMap
+from precise_dynamics.programs.values import LinearMap
+
+
+def require_finite(balls: Sequence[arb]) -> None:
+    if not all(map(arb.is_finite, balls)):
+        raise Undecided("the rule may be undefined, as 1/0 and log(0) are")
 
 
 class RealBalls(Arithmetic):
@@ -45,15 +52,27 @@ class RealBalls(Arithmetic):
         return _EnclosedRoot(self, equation)
 
     def is_positive(self, value: arb) -> bool:
-        return value > self.zero or not is_at_least(self.zero, value)
+        if value > self.zero:
+            return True
+        require_finite([value])
+        return not is_at_least(self.zero, value)
 
     def lean(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
         return if_positive if float(test) > 0 else otherwise
 
     def either(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
+        """A test that is exactly 0 on the whole ball crosses no kink, so one side serves."""
         if test > self.zero:
             return if_positive
-        return otherwise if test < self.zero else if_positive.union(otherwise)
+        is_other = test < self.zero or test.is_zero()
+        return otherwise if is_other else if_positive.union(otherwise)
+
+    def ramp(self, value: arb, power: arb) -> arb:
+        """It never decreases, so around 0 it lies between 0 and its value at the upper end."""
+        if value > self.zero or not value.is_finite():
+            return (value.log() * power).exp()
+        top = value.upper()
+        return arb(0).union((top.log() * power).exp()) if top > self.zero else arb(0)
 
     def least(self, vector: Sequence[arb]) -> arb:
         return reduce(arb.min, vector)

@@ -6,12 +6,11 @@ from fractions import Fraction
 
 from flint import arb, fmpq, fmpq_mat
 
-from precise_dynamics.arithmetics.base import Arithmetic
 from precise_dynamics.numbers.balls import to_fmpq
+from precise_dynamics.programs.arithmetic import Arithmetic
+from precise_dynamics.programs.operations import OPERATIONS
 from precise_dynamics.programs.program import Program
-from precise_dynamics.programs.values import ELEMENTARY, LinearMap
-
-_IRRATIONAL = frozenset({*ELEMENTARY, "root", "invert", "pi", "infinity"})
+from precise_dynamics.programs.values import LinearMap
 
 
 class Rationals(Arithmetic):
@@ -22,7 +21,7 @@ class Rationals(Arithmetic):
         super().__init__(bits=0)
 
     def can_run(self, program: Program) -> bool:
-        return not any(value.op in _IRRATIONAL for value in program.nodes)
+        return all(OPERATIONS[value.op].is_rational for value in program.nodes)
 
     def number(self, exact: Fraction) -> fmpq:
         return to_fmpq(exact)

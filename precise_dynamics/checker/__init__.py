@@ -1,0 +1,1 @@
+"""The trusted core: it turns a System and hints into enclosures, or declines."""

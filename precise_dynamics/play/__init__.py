@@ -1,0 +1,1 @@
+"""From a game and its players' rules to a System, with the measures of play."""
