@@ -1,8 +1,5 @@
 """The names that `precise_dynamics` exports."""
 
-from precise_dynamics.engine.iterate import Iterate
-from precise_dynamics.engine.orbit import Limits
-from precise_dynamics.engine.trajectory import Trajectory, simulate
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.figures.reproduction import reproduce
 from precise_dynamics.games import (
@@ -49,10 +46,13 @@ from precise_dynamics.regularizers import (
     Tsallis,
 )
 from precise_dynamics.runs.exports import save_run
+from precise_dynamics.runs.iterate import Iterate
 from precise_dynamics.runs.long_runs import simulate_to_file
 from precise_dynamics.runs.saved_runs import load_run
 from precise_dynamics.runs.stages import StageTimes, stage_times
 from precise_dynamics.runs.sweeps import sweep
+from precise_dynamics.runs.trajectory import Trajectory, simulate
+from precise_dynamics.search.limits import Limits
 
 __all__ = [
     "FTRL",

@@ -1,1 +1,1 @@
-"""The number types in which a traced program can run."""
+"""The ways to run a System that prove nothing: in mpmath, and in float64."""

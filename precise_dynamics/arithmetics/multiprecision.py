@@ -26,6 +26,10 @@ class Multiprecision(Arithmetic):
     def number(self, exact: Fraction | int) -> Number:
         return self.context.mpf(exact.numerator) / exact.denominator
 
+    def adopt(self, number: Number) -> Number:
+        """An mpf computes at the precision of its own context, so bring it into this one."""
+        return self.context.make_mpf(number._mpf_)
+
     def power_of_two(self, exponent: int) -> Number:
         return self.context.ldexp(self.one, exponent)
 

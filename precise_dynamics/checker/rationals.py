@@ -8,8 +8,6 @@ from flint import arb, fmpq, fmpq_mat
 
 from precise_dynamics.numbers.balls import to_fmpq
 from precise_dynamics.programs.arithmetic import Arithmetic
-from precise_dynamics.programs.operations import OPERATIONS
-from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import LinearMap
 
 
@@ -19,9 +17,6 @@ class Rationals(Arithmetic):
 
     def __init__(self) -> None:
         super().__init__(bits=0)
-
-    def can_run(self, program: Program) -> bool:
-        return all(OPERATIONS[value.op].is_rational for value in program.nodes)
 
     def number(self, exact: Fraction) -> fmpq:
         return to_fmpq(exact)

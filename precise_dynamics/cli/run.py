@@ -13,9 +13,9 @@ from precise_dynamics.files import claiming
 from precise_dynamics.numbers.exact import count_text
 
 if TYPE_CHECKING:
-    from precise_dynamics.engine.trajectory import Trajectory
     from precise_dynamics.runs.exports import Export
     from precise_dynamics.runs.long_runs import LongRun
+    from precise_dynamics.runs.trajectory import Trajectory
 
 _OUTPUT = [
     ("--out", "FILE", "Write the rounds as .csv, or the whole run as .json."),
@@ -46,16 +46,16 @@ def command(
     game = game_from_options(**options)
     shared.check_plot(plot)
 
-    from precise_dynamics.engine.trajectory import Trajectory, new_orbit
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup, chosen_steps
     from precise_dynamics.runs.long_runs import LongRun
+    from precise_dynamics.runs.trajectory import Trajectory, new_orbit
 
     given = shared.given_options(options)
     setup, limits, export = chosen_setup(game, given), shared.take_limits(given), None
     orbit = new_orbit(setup, chosen_steps(given), limits=limits, **chosen_precision(given, 1000))
     if out is None:
         with progress_bar("playing") as orbit.progress:
-            run = Trajectory(orbit, orbit.horizon)
+            run = Trajectory(orbit)
     else:
         with claiming(out):
             run, export = _play_and_save(LongRun(orbit, out, every=every, resume=resume), resume)
@@ -97,8 +97,8 @@ def _print_summary(run: "Trajectory", export: "Export | None") -> None:
     )
     print_table(
         [
-            *strategy_rows("x", last["x"], game.row_labels, run.digits),
-            *strategy_rows("y", last["y"], game.column_labels, run.digits),
+            *strategy_rows("x", last["x"], game.labels[0], run.digits),
+            *strategy_rows("y", last["y"], game.labels[1], run.digits),
             *(
                 (name, result_cell(name, last[name], run.digits))
                 for name in ("gap", *run.last.measures)

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from precise_dynamics.engine.iterate import Iterate
-from precise_dynamics.engine.orbit import Orbit
-from precise_dynamics.engine.setup import Setup
-from precise_dynamics.engine.trajectory import Trajectory
 from precise_dynamics.figures.recipe import Recipe
 from precise_dynamics.figures.thinning import along_path, outline
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL, OGDA, OMWU, Adaptive
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.parallel import report_progress
+from precise_dynamics.play.setup import Setup
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.iterate import Iterate
 from precise_dynamics.runs.stages import find_stages
+from precise_dynamics.runs.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +42,7 @@ class Run:
         return self.steps * (1e-5 + 3e-5 * math.pow(self.digits / 1000, 1.5))
 
     def compute(self) -> "Curves":
-        orbit = Orbit(
+        orbit = GameOrbit(
             Setup.checked(a_delta(self.delta), self.rule),
             self.digits,
             self.steps,
@@ -50,7 +50,8 @@ class Run:
             progress=lambda t, _: report_progress(t, self.steps),
         )
         stages = find_stages(orbit)
-        run = Trajectory(orbit, max(self.steps, orbit.front.t))
+        orbit.horizon = max(self.steps, orbit.front.t)
+        run = Trajectory(orbit)
         times = {"Ts": stages.Ts, "T1": stages.T1, "T2": stages.T2, "T3": stages.T3}
         marks = {name: run.at(t) for name, t in times.items()} | {"last": run.last}
 

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from precise_dynamics.engine.trajectory import Trajectory
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.figures import panels
 from precise_dynamics.figures.style import (
@@ -20,9 +19,11 @@ from precise_dynamics.figures.style import (
     save_figure,
 )
 from precise_dynamics.figures.sweeps import plot_sweep
+from precise_dynamics.games import require_zero_sum
 from precise_dynamics.learners import rule_options
 from precise_dynamics.numbers.exact import count_text
 from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.runs.trajectory import Trajectory
 from precise_dynamics.text import abbreviate
 
 __all__ = ["plot_comparison", "plot_run", "plot_sweep", "save_figure"]
@@ -120,9 +121,9 @@ def _draw_convergence(view: str, axes: Axes, run: Trajectory, t: Floats) -> None
 
 def _draw_both_players(axes: Axes, run: Trajectory, t: Floats) -> None:
     panels.draw_square(axes, t, run.xs[:, 0], run.ys[:, 0])
-    if rows := run.game.row_labels:
+    if rows := run.game.labels[0]:
         axes.set_xlabel(f"row player's weight on {plain(abbreviate(rows[0], 18))}")
-    if columns := run.game.column_labels:
+    if columns := run.game.labels[1]:
         axes.set_ylabel(f"column player's weight on {plain(abbreviate(columns[0], 18))}")
     for x, y in _equilibria(run):
         axes.plot(x[0], y[0], label="equilibrium", **panels.EQUILIBRIUM)
@@ -130,7 +131,7 @@ def _draw_both_players(axes: Axes, run: Trajectory, t: Floats) -> None:
 
 def _draw_player(axes: Axes, run: Trajectory, t: Floats, player: int) -> None:
     strategies = run.ys if player else run.xs
-    count, labels = strategies.shape[1], (run.game.row_labels, run.game.column_labels)[player]
+    count, labels = strategies.shape[1], run.game.labels[player]
     names = [plain(abbreviate(label, 18)) for label in labels or ()]
     names = names or [f"${'xy'[player]}[{action + 1}]$" for action in range(count)]
     axes.set_title(_PLAYERS[player])
@@ -144,8 +145,8 @@ def _draw_player(axes: Axes, run: Trajectory, t: Floats, player: int) -> None:
 
 def _equilibria(run: Trajectory) -> list[tuple[Floats, Floats]]:
     """Return one equilibrium, or none if the game is too large to solve."""
-    with suppress(LimitError):
-        found = run.game.equilibrium()
+    with suppress(LimitError, InputError):
+        found = require_zero_sum(run.game, "an equilibrium").equilibrium()
         return [(np.array(found.x, float), np.array(found.y, float))]
     return []
 
@@ -155,7 +156,11 @@ def _distinct_labels(runs: Sequence[Trajectory]) -> list[str]:
     settings = []
     for run in runs:
         options = rule_options(run.setup.rules[0]) or {}
-        steps = {"η": options.get("eta"), "ε": options.get("adaptive"), "δ": run.game.delta}
+        steps = {
+            "η": options.get("eta"),
+            "ε": options.get("adaptive"),
+            "δ": getattr(run.game, "delta", None),
+        }
         named = [f"{name} = {value}" for name, value in steps.items() if value]
         decay = [f"decay {options['decay']}"] if "decay" in options else []
         settings.append(named + decay + ["alternating"] * run.setup.alternate)

@@ -1,6 +1,8 @@
 """Results as mpmath numbers and as text, with no more digits than they have."""
 
 import math
+import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -10,16 +12,55 @@ from gmpy2 import mpz
 from mpmath import libmp
 
 from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.numbers.balls import digits_to_bits, working_precision
 
 MAX_DIGITS = 1_000_000
 _DIGITS_PER_BIT = math.log10(2)
 # Past this size, an exact power of ten costs more than Arb's rounded one.
 _FAR_BITS = 10_000
+_MAX_DECIMAL_BITS = 10**18
 
 
 class TooWide(Undecided):
     """A finite ball has too few digits. Unlike a tie, this yields to enough precision."""
+
+
+class Digits(mpmath.mpf):  # type: ignore[misc]
+    """An mpmath number that takes a format, as in f"{gap:.3e}", and pickles with all its bits."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, raw: Any) -> "Digits":
+        number: Digits = object.__new__(cls)
+        number._mpf_ = raw
+        return number
+
+    def __format__(self, spec: str) -> str:
+        _, mantissa, exponent, size = self._mpf_
+        if not spec:
+            return str(self)
+        if not mantissa:
+            return format(float(self), spec)
+        if abs(exponent + size) > _MAX_DECIMAL_BITS:
+            return decimal_text(self, 17, significant=True)
+        # Python's floats write at least two digits of an exponent, and Decimal does not.
+        text = format(Decimal(decimal_text(self, max(size, 30), significant=True)), spec)
+        return re.sub(r"(?<=\d[eE][+-])(?=\d\b)", "0", text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.of, (self._mpf_,)
+
+    def __deepcopy__(self, memo: object) -> "Digits":
+        return self
+
+
+ZERO, INFINITY = Digits.of(libmp.fzero), Digits.of(libmp.finf)
+
+
+def target_bits(digits: int) -> int:
+    """Return bits enough that rounding a ball's midpoint to the digits stays within one unit."""
+    return digits_to_bits(digits) + 8
 
 
 def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
@@ -34,6 +75,8 @@ def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
         with working_precision(bits + number.height_bits() + 2):
             number = arb(number)
     if isinstance(number, arb):
+        if number == arb.pos_inf():
+            return INFINITY
         if not (number.is_finite() and _is_narrow(number, bits, significant)):
             doubt = TooWide if number.is_finite() else Undecided
             raise doubt("a result is not yet known to the digits asked for")
@@ -44,7 +87,7 @@ def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
         mantissa = -mantissa if negative else mantissa
     kept = bits + 2 + (0 if significant else exponent + mantissa.bit_length())
     raw = libmp.from_man_exp(mantissa, exponent, kept, "n") if kept > 2 else libmp.fzero
-    return mpmath.mp.make_mpf(raw)
+    return Digits.of(raw)
 
 
 def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
@@ -52,6 +95,8 @@ def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
     if isinstance(number, float):
         return repr(number)
     negative, mantissa, exponent, size = number._mpf_
+    if exponent and not mantissa:
+        return str(float(number))
     places, sign = digits, "-" if negative else ""
     if significant and abs(exponent + size) > _FAR_BITS:
         text = arb((int(mantissa), int(exponent))).str(digits, radius=False, more=True)

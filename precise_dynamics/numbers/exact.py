@@ -32,7 +32,7 @@ def to_fraction(value: Exact, name: str = "number") -> Fraction:
         raise InputError(f"{name} must be a number, not {value}")
     if isinstance(value, numbers.Rational) or type(value).__name__ in ("fmpq", "fmpz"):
         return Fraction(int(value.numerator), int(value.denominator))
-    if hasattr(value, "_mpf_") and type(value).__module__.startswith("mpmath"):
+    if hasattr(value, "_mpf_") and not hasattr(value, "is_Float"):
         if callable(value):  # mpmath.pi and its like take their digits from the global precision.
             raise InputError(f"{name} must be a rational number, not the constant {value.name}")
         return _from_mpf(value, name)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from precise_dynamics.engine.pace import Progress
 from precise_dynamics.errors import LimitError
 from precise_dynamics.numbers.exact import Exact, to_count, to_seed
 from precise_dynamics.numbers.floats import Floats
@@ -21,6 +20,7 @@ from precise_dynamics.performative.estimates import Model
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method, check_arguments
 from precise_dynamics.performative.result import Result, kept_rounds
+from precise_dynamics.search.pace import Progress
 
 MAX_STEPS, MAX_SEEDS = 10**10, 10**6
 MAX_KEPT_NUMBERS = 250_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.learners import Rule, State, rule_name
@@ -54,7 +54,7 @@ def trace_round(
     alternate: bool = False,
 ) -> TracedRound:
     """Call each rule on traced values. With `alternate`, the players update one after another."""
-    players = list(map(_Player, rules, starts))
+    players = list(map(Player, rules, starts))
     if alternate and any(player.looks_ahead for player in players):
         raise InputError("a rule that looks ahead cannot alternate; leave alternation out")
     shown = tuple(player.play(player.state) for player in players)
@@ -66,7 +66,7 @@ def trace_round(
         return tuple(losses_of(index, profile) for index in range(len(players)))
 
     losses = all_losses(played)
-    probes = tuple(map(_Player.probe, players, played, losses))
+    probes = tuple(map(Player.probe, players, played, losses))
     seen, faced, slots, kept_slots = list(probes), [], [], []
     for index, player in enumerate(players):
         faced.append(losses_of(index, tuple(seen)))
@@ -98,12 +98,12 @@ def _kept(strategy: Value) -> tuple[Value, Value]:
     return whole, whole
 
 
-class _Player:
+class Player:
     """Finds the size of each part of a rule's state, and drops the parts that never change."""
 
-    def __init__(self, rule: Rule, start: Sequence[Operand]) -> None:
+    def __init__(self, rule: Any, start: Sequence[Operand]) -> None:
         self.rule, self.actions = rule, len(start)
-        self.looks_ahead = hasattr(rule, "look_ahead")
+        self.looks_ahead = bool(getattr(rule, "looks_ahead", hasattr(rule, "look_ahead")))
         is_uniform = all(isinstance(p, Fraction) for p in start) and len(set(start)) == 1
         strategy = constant(start[0], self.actions) if is_uniform else stack(start)
         self.opening = self._checked(rule.start(strategy), "start")
@@ -113,7 +113,7 @@ class _Player:
             sizes = [new.size or old.size for new, old in zip(following, self.state, strict=True)]
             if sizes == [part.size for part in self.opening]:
                 break
-            self.opening = tuple(map(self._widened, self.opening, sizes))
+            self.opening = tuple(map(self.widened, self.opening, sizes))
         self.state = tuple(
             first if new is old and first.op == "constant" else old
             for first, old, new in zip(self.opening, self.state, following, strict=True)
@@ -127,9 +127,9 @@ class _Player:
         return self._strategy(self.rule.play(state), "play")
 
     def probe(self, strategy: Value, losses: Value) -> Value:
-        if look_ahead := getattr(self.rule, "look_ahead", None):
-            return self._strategy(look_ahead(self.state, strategy, losses), "look_ahead")
-        return strategy
+        if not self.looks_ahead:
+            return strategy
+        return self._strategy(self.rule.look_ahead(self.state, strategy, losses), "look_ahead")
 
     def update(self, strategy: Value, losses: Value) -> tuple[Value, ...]:
         following = self._checked(self.rule.update(self.state, strategy, losses), "update")
@@ -139,7 +139,7 @@ class _Player:
 
     def slots(self, following: tuple[Value, ...]) -> list[Slot]:
         return [
-            Slot(part, first, self._widened(new, part.size))
+            Slot(part, first, self.widened(new, part.size))
             for part, first, new in zip(self.state, self.opening, following, strict=True)
             if part.op == "input"
         ]
@@ -149,7 +149,7 @@ class _Player:
             raise self._fault(f"{method} must return a vector of {self.actions} probabilities")
         return strategy
 
-    def _widened(self, part: Value, size: int | None) -> Value:
+    def widened(self, part: Value, size: int | None) -> Value:
         if part.size not in (None, size):
             raise self._fault(f"update turns a vector of {part.size} into one of {size}")
         return part + constant(0, size)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
+from precise_dynamics.programs.operations import OPERATIONS
 from precise_dynamics.programs.values import Value, node
 
 
@@ -17,6 +18,10 @@ class Program:
     def nodes(self) -> list[Value]:
         """Every value that the outputs need, each after its operands."""
         return ordered([value for group in self.groups for value in group], operands)
+
+    @cached_property
+    def is_rational(self) -> bool:
+        return all(OPERATIONS[value.op].is_rational for value in self.nodes)
 
 
 def operands(value: Value) -> Sequence[Value]:

@@ -43,14 +43,6 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Watch:
-    """Is met in a round whose quantity is at least 0, or above 0 if the watch is strict."""
-
-    quantity: Value
-    strict: bool = False
-
-
-@dataclass(frozen=True, eq=False)
 class System:
     """`state` is `start` in round 1, and `step` in each next round.
 

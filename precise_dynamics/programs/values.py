@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
@@ -13,7 +14,14 @@ Operand: TypeAlias = Any
 """A Value, or an exact number."""
 
 # Past this degree, a root costs more than a logarithm and an exponential.
-_MAX_ROOT_DEGREE = 16
+MAX_ROOT_DEGREE = 16
+
+
+def _refuse(*_: object) -> NoReturn:
+    raise InputError(
+        "a traced value stands for all rounds at once, so Python cannot compare or convert it; "
+        "use where, maximum, minimum, exp, log and sqrt from precise_dynamics.tracing"
+    )
 
 
 class Value:
@@ -67,7 +75,7 @@ class Value:
         degree = power.data.denominator
         if degree > 1 and _is_positive_part(self):
             return entrywise("ramp", self, power)
-        if degree > _MAX_ROOT_DEGREE:
+        if degree > MAX_ROOT_DEGREE:
             return entrywise("ramp", entrywise("power_base", self), power)
         base = self if degree == 1 else sqrt(self) if degree == 2 else _root(self, degree)
         # Products, because Arb's power of a ball around zero is NaN.
@@ -106,14 +114,30 @@ class Value:
     def max(self) -> "Value":
         return -(-self).min()
 
-    def _refuse(self, *_: object) -> NoReturn:
-        raise InputError(
-            "a rule's values are symbolic, so Python cannot compare or convert them; "
-            "use where, maximum, minimum, exp, log and sqrt from precise_dynamics.tracing"
-        )
+    def __ge__(self, other: Operand) -> "Watch":
+        return Watch(self - other)
 
-    __bool__ = __float__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+    def __gt__(self, other: Operand) -> "Watch":
+        return Watch(self - other, strict=True)
+
+    def __le__(self, other: Operand) -> "Watch":
+        return Watch(lift(other) - self)
+
+    def __lt__(self, other: Operand) -> "Watch":
+        return Watch(lift(other) - self, strict=True)
+
+    __bool__ = __float__ = __eq__ = __ne__ = _refuse
     __hash__ = object.__hash__
+
+
+@dataclass(frozen=True, eq=False)
+class Watch:
+    """A comparison. It is met where its quantity is at least 0, or above 0 if it is strict."""
+
+    quantity: Value
+    strict: bool = False
+
+    __bool__ = _refuse
 
 
 class LinearMap:
@@ -176,6 +200,9 @@ def differences(losses: Value) -> Value:
     """Return the losses up to a common constant: for two actions, the first less the second."""
     if losses.size != 2:
         return losses
+    if losses.op == "input":
+        # Marked, so that the shortcuts below can still apply once real losses take its place.
+        return node("named", (losses[0] - losses[1], losses), None, ("differences", None, None))
     if losses.op == "mul" and losses.args[1].size is None:
         return differences(losses.args[0]) * losses.args[1]
     (first, slope, offset), (second, other_slope, other_offset) = map(_line, (losses[0], losses[1]))

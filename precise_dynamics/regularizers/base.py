@@ -65,7 +65,10 @@ class Regularizer(Immutable, ABC):
         """Return the scores at which this strategy is chosen."""
         if strategy.op == "constant":
             return differences(strategy * 0)
-        return differences(-stack(self.gradient(strategy[i]) for i in range(len(strategy))))
+        scores = differences(-stack(self.gradient(strategy[i]) for i in range(len(strategy))))
+        # A recorded rule's start is traced again on the real strategy, which may be uniform.
+        is_unknown = strategy.op == "input"
+        return named(scores, strategy, "scores_of", self.name, None) if is_unknown else scores
 
     def check_start(self, strategy: tuple[Fraction, ...]) -> None:
         if min(strategy) == 0:

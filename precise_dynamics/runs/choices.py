@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from precise_dynamics.engine.orbit import check_arithmetic
-from precise_dynamics.engine.setup import Setup
-from precise_dynamics.engine.trajectory import MAX_STEPS
 from precise_dynamics.errors import InputError
-from precise_dynamics.games import Game, require_zero_sum
+from precise_dynamics.games import Game
 from precise_dynamics.learners import ALGORITHMS, Rule, named_rule
 from precise_dynamics.learners.mirror import RegularizedRule
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.play.setup import Setup
+from precise_dynamics.runs.game_orbit import MAX_STEPS
+from precise_dynamics.search.orbit import check_arithmetic
+from precise_dynamics.text import abbreviate
 
 Options = Mapping[str, Any]
 """An option that is not given is absent."""
@@ -74,7 +75,17 @@ def chosen_steps(options: Options) -> int:
 
 
 def chosen_setup(game: Game, options: Options) -> Setup:
-    names = options.keys() & {"start_x", "start_y", "alternate", "measures"}
+    names = options.keys() & {"start_x", "start_y", "starts", "alternate", "measures", "until"}
     given = {name: options[name] for name in names}
-    game = require_zero_sum(game, "a run")
+    if "measure" in options:
+        named = given.get("measures", [])
+        own = map(_own_measure, options["measure"])
+        given["measures"] = [*([named] if isinstance(named, str | Mapping) else named), *own]
     return Setup.checked(game, chosen_rule(options), rule_y=column_rule(options), **given)
+
+
+def _own_measure(text: Any) -> dict[str, str]:
+    name, equals, formula = str(text).partition("=")
+    if not equals:
+        raise InputError(f"write a measure as NAME=FORMULA, not as {abbreviate(name)!r}")
+    return {name.strip(): formula}

@@ -4,7 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.metadata import version
 from typing import Any
+
+import flint
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, read_start, replacing
@@ -19,6 +22,10 @@ canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circul
 
 def checksum(value: Any) -> str:
     return hashlib.sha256(canonical(value).encode()).hexdigest()
+
+
+def made_by() -> dict[str, str]:
+    return {"precise-dynamics": version("precise-dynamics"), "FLINT": flint.__FLINT_VERSION__}
 
 
 def write_document(path: PathLike, head: Mapping[str, Any], rounds: Iterable[Any] = ()) -> None:
@@ -66,10 +73,10 @@ def _checked(content: bytes) -> dict[str, Any]:
         ) from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(f'this is not a saved run: it lacks "format": "{FORMAT}"')
-    if (version := data.get("version")) != VERSION:
-        remedy = "upgrade" if isinstance(version, int) and version > VERSION else "it is damaged"
+    if (found := data.get("version")) != VERSION:
+        remedy = "upgrade" if isinstance(found, int) and found > VERSION else "it is damaged"
         raise InputError(
-            f"this run is saved in version {abbreviate(repr(version))} of the format, "
+            f"this run is saved in version {abbreviate(repr(found))} of the format, "
             f"and this precise-dynamics reads version {VERSION}; {remedy}"
         )
     if data.pop("sha256", None) != checksum(data):

@@ -3,22 +3,24 @@
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from precise_dynamics.engine.orbit import Orbit
-from precise_dynamics.engine.pace import Progress
-from precise_dynamics.engine.snapshot import Json
-from precise_dynamics.engine.trajectory import MAX_STEPS, Trajectory
-from precise_dynamics.errors import InputError
+from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.play.quantities import weight_name
 from precise_dynamics.programs.program import width
 from precise_dynamics.runs.documents import MAX_BYTES
+from precise_dynamics.runs.game_orbit import MAX_STEPS, GameOrbit
+from precise_dynamics.runs.iterate import strategies_in
 from precise_dynamics.runs.saved_runs import write_run
+from precise_dynamics.runs.snapshot import Json
 from precise_dynamics.runs.tables import new_table
+from precise_dynamics.runs.trajectory import Trajectory
+from precise_dynamics.search.pace import Pace, Progress, seconds_text
 from precise_dynamics.text import counted
 
 # A JSON file leaves room for the rest of the run within what `load_run` reads.
@@ -49,29 +51,39 @@ def save_run(
 
     It lists every round, or a sample if there are too many, unless `every` is given.
     """
-    target, step = plan_export(run.orbit, path, every)
+    target, step = plan_export(run.orbit, run.steps, path, every)
     if step is None:
         sample = _sample(run)
         iterates, rows = run.through(sample), len(sample)
     else:
         iterates, rows = run.every(step), _row_count(run.steps, step)
 
-    def texts() -> Iterator[Json]:
+    def texts(pace: Pace) -> Iterator[Json]:
+        limit = run.orbit.limits.seconds
         for done, iterate in enumerate(iterates):
             if progress:
                 progress(done, rows)
+            if (seconds := pace.seconds_needed(done, rows, rows)) > limit:
+                raise LimitError(
+                    f"with its {counted(rows, 'row')} for {target}, the run would take about "
+                    f"{seconds_text(seconds)} seconds, and the limit is {limit:,}; write fewer"
+                )
             yield iterate.as_text()
 
-    if target.suffix.lower() == ".json":
-        write_run(run, target, step, texts())
-    else:
-        _write_csv(run, target, texts())
+    with run.orbit.request() as started:
+        rounds = texts(Pace(started, 0, 0, None))
+        if target.suffix.lower() == ".json":
+            write_run(run, target, step, rounds)
+        else:
+            _write_csv(run, target, rounds)
     return Export(target, rows, step)
 
 
-def plan_export(orbit: Orbit, path: PathLike, every: Exact) -> tuple[Path, int | None]:
+def plan_export(
+    orbit: GameOrbit, steps: int, path: PathLike, every: Exact
+) -> tuple[Path, int | None]:
     """Refuse what could not be written. Return the path, and the step or None for a sample."""
-    target, steps = check_writable(path, tuple(_MAX_BYTES)), orbit.horizon
+    target = check_writable(path, tuple(_MAX_BYTES))
     row_bytes = _row_bytes(orbit)
     if every is None:
         is_small = steps <= max(_FEWEST_ROWS, min(_USUAL_ROWS, _USUAL_BYTES // row_bytes))
@@ -94,8 +106,8 @@ def _row_count(steps: int, every: int) -> int:
     return -(-steps // every) + (every > 1 and steps > 1)
 
 
-def _row_bytes(orbit: Orbit) -> int:
-    numbers = width(orbit.dynamics.shown) + ("distance" in orbit.dynamics.setup.measures)
+def _row_bytes(orbit: GameOrbit) -> int:
+    numbers = width(orbit.sampled) + len(orbit.setup.afterwards)
     return 40 + numbers * (10 + (17 if orbit.arithmetic == "float64" else orbit.digits))
 
 
@@ -117,11 +129,13 @@ def _sample(run: Trajectory) -> list[int]:
 
 
 def _write_csv(run: Trajectory, path: Path, rounds: Iterable[Json]) -> None:
-    game, header = run.game, ["t"]
-    labels = game.row_labels, game.column_labels
-    for player, actions, names in zip("xy", game.shape, labels, strict=True):
-        header += [f"{player}{k + 1}" + (f" {names[k]}" if names else "") for k in range(actions)]
-    with new_table(path, [*header, "gap", *run.last.measures]) as file:
+    game, header, values = run.game, ["t"], ["gap", *run.last.measures]
+    for player, (actions, names) in enumerate(zip(game.shape, game.labels, strict=True)):
+        header += [
+            weight_name(player, k) + (f" {names[k]}" if names else "") for k in range(actions)
+        ]
+    with new_table(path, [*header, *values]) as file:
         # Numbers need no quotes, and the csv module would scan each of their digits.
-        for t, x, y, *others in map(dict.values, rounds):
-            file.write(f"{t},{','.join([*x, *y, *others])}\r\n")
+        for texts in rounds:
+            cells = chain(*strategies_in(texts), map(texts.__getitem__, values))
+            file.write(f"{texts['t']},{','.join(cells)}\r\n")

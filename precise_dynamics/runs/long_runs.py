@@ -2,23 +2,25 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from precise_dynamics.engine import snapshot
-from precise_dynamics.engine.orbit import Limits, Orbit
-from precise_dynamics.engine.pace import Progress
-from precise_dynamics.engine.record import Record
-from precise_dynamics.engine.setup import Setup
-from precise_dynamics.engine.trajectory import Trajectory, new_orbit
+from precise_dynamics.arithmetics.record import Record
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, check_writable, claiming, remove
-from precise_dynamics.games import MatrixGame
+from precise_dynamics.games import Game
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.exact import Exact, count_text
+from precise_dynamics.play.setup import Setup, rules_in
+from precise_dynamics.runs import snapshot
 from precise_dynamics.runs.documents import read_document, write_document
 from precise_dynamics.runs.exports import Export, plan_export, save_run
-from precise_dynamics.runs.saved_runs import parameters_of
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.saved_runs import begins_alike
+from precise_dynamics.runs.trajectory import Trajectory, new_orbit
+from precise_dynamics.search.limits import Limits
+from precise_dynamics.search.pace import Progress
 from precise_dynamics.text import abbreviate
 
 CHECKPOINT_SECONDS = 3.0
@@ -28,8 +30,8 @@ _COST_SHARE = 30
 
 def simulate_to_file(
     path: PathLike,
-    game: MatrixGame,
-    rule: Rule,
+    game: Game,
+    rule: Rule | Sequence[Rule],
     steps: Exact,
     *,
     every: Exact = None,
@@ -45,7 +47,7 @@ def simulate_to_file(
     With `resume`, carry on from that checkpoint if there is one.
     """
     orbit = new_orbit(Setup.checked(game, rule, **options), steps, digits, arithmetic, limits)
-    with claiming(path):
+    with claiming(path), orbit.request():
         job = LongRun(orbit, path, every=every, resume=resume)
         run = job.play(progress)
         job.save(run)
@@ -58,9 +60,9 @@ class LongRun:
     Do all three inside `claiming(path)`.
     """
 
-    def __init__(self, orbit: Orbit, path: PathLike, *, every: Exact, resume: bool) -> None:
+    def __init__(self, orbit: GameOrbit, path: PathLike, *, every: Exact, resume: bool) -> None:
         self.orbit, self.every, self._is_failing = orbit, every, False
-        self.path = plan_export(orbit, path, every)[0]
+        self.path = plan_export(orbit, orbit.horizon, path, every)[0]
         self.checkpoint = check_writable(f"{self.path}.checkpoint")
         if self.checkpoint.exists():
             if not resume:
@@ -79,7 +81,7 @@ class LongRun:
                 progress(t, stop)
 
         self.orbit.progress = report
-        return Trajectory(self.orbit, self.orbit.horizon)
+        return Trajectory(self.orbit)
 
     def save(self, run: Trajectory, progress: Progress | None = None) -> Export:
         is_kept = False
@@ -103,7 +105,7 @@ class LongRun:
     def _keep(self, record: Record) -> None:
         orbit, started = self.orbit, time.monotonic()
         binary = {"orbit": snapshot.dump_orbit(orbit), "plot": snapshot.dump_record(record)}
-        head = {"finished": False, "t": orbit.front.t, "parameters": parameters_of(orbit)}
+        head = {"finished": False, "t": orbit.front.t, "parameters": orbit.parameters()}
         try:
             write_document(self.checkpoint, {**head, "binary": binary})
             self._is_failing = False
@@ -117,22 +119,34 @@ class LongRun:
     def _restore(self, path: Path) -> None:
         orbit, remedy = self.orbit, "or delete it to start again"
         with read_document(path) as data:
-            for name, wanted in parameters_of(orbit).items():
-                if (saved := data["parameters"][name]) != wanted:
+            saved, wanted = data["parameters"], orbit.parameters()
+            for name in wanted | saved:
+                if _without_programs(saved.get(name)) != _without_programs(wanted.get(name)):
                     raise InputError(
-                        f"this is the checkpoint of another run, with {name} = {_shown(saved)} and "
-                        f"not {_shown(wanted)}; give the same options as before, {remedy}"
+                        f"this is the checkpoint of another run, with {name} = "
+                        f"{_shown(saved.get(name))} and not {_shown(wanted.get(name))}; "
+                        f"give the same options as before, {remedy}"
                     )
-            if not snapshot.restore_orbit(orbit, data["binary"]["orbit"]):
+            record = snapshot.load_record(orbit, data["binary"]["plot"])
+            if snapshot.restore_orbit(orbit, data["binary"]["orbit"]):
+                orbit.front.record = record
+                return
+            # Another release laid its states out differently, so the run starts again.
+            has_programs = any("programs" in rule for rule in rules_in(saved))
+            if saved != wanted and (has_programs or not begins_alike(orbit, record)):
                 raise InputError(
-                    "this checkpoint was made by another rule, or by another release of "
-                    f"precise-dynamics; resume it with that one, {remedy}"
+                    f"this checkpoint was made by another rule; resume it with that one, {remedy}"
                 )
-            orbit.front.record = snapshot.load_record(orbit, data["binary"]["plot"])
+
+
+def _without_programs(parameter: Any) -> Any:
+    """Of a user's own rule, a checkpoint of release 0.1.0 has only the name."""
+    is_own_rule = isinstance(parameter, dict) and "own" in parameter
+    return {"own": parameter["own"]} if is_own_rule else parameter
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, dict):
+    if isinstance(value := _without_programs(value), dict):
         value = ", ".join(f"{key} {part}" for key, part in sorted(value.items()))
         return f"({abbreviate(value, 70)})"
     return count_text(value) if type(value) is int else abbreviate(str(value))

@@ -3,18 +3,17 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from precise_dynamics.engine.dynamics import Dynamics
-from precise_dynamics.engine.fingerprint import fingerprint
-from precise_dynamics.engine.iterate import iterate_at
-from precise_dynamics.engine.orbit import Limits, Orbit
-from precise_dynamics.engine.setup import Setup
-from precise_dynamics.engine.trajectory import result_text
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.games import Game
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.setup import Setup
+from precise_dynamics.runs import version1
 from precise_dynamics.runs.choices import Options, chosen_precision, chosen_setup, chosen_steps
 from precise_dynamics.runs.documents import checksum
-from precise_dynamics.runs.saved_runs import describe_setup
-from precise_dynamics.runs.stages import stage_times
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.stages import find_stages, stage_orbit
+from precise_dynamics.runs.trajectory import play_to_end, result_text
+from precise_dynamics.search.limits import Limits
 
 Result = dict[str, Any]
 
@@ -37,9 +36,17 @@ class Point:
 
     def key(self) -> str:
         """Hash what the result depends on, however it was spelt."""
-        described = describe_setup(self.setup)
-        if "own" in described["rule"] | described["rule_y"]:
-            described["program"] = fingerprint(Dynamics(self.setup))
+        return self._hash(self.setup.to_json())
+
+    def version1_key(self) -> str:
+        """Return the key that release 0.1.0 gave it, which differs for a user's own rule."""
+        described = self.setup.to_json()
+        if own := [name for name in ("rule", "rule_y") if "own" in described.get(name, ())]:
+            described |= {name: {"own": described[name]["own"]} for name in own}
+            described["program"] = version1.fingerprint(Dynamics(self.setup))
+        return self._hash(described)
+
+    def _hash(self, described: dict[str, Any]) -> str:
         return checksum([described, self.steps, self.digits, self.arithmetic])
 
     def result(self) -> Result:
@@ -47,10 +54,9 @@ class Point:
         options: dict[str, Any] = {"arithmetic": self.arithmetic, "limits": self.limits}
         try:
             if self.steps is None:
-                delta, rule = self.setup.game.delta, self.setup.rules[0]
-                return stage_times(delta, rule, digits=self.digits, **options).as_text()
-            orbit = Orbit(self.setup, self.digits, self.steps, **options)
-            return result_text(orbit, iterate_at(orbit, self.steps))
+                return find_stages(stage_orbit(self.setup, self.digits, **options)).as_text()
+            orbit = GameOrbit(self.setup, self.digits, self.steps, **options)
+            return result_text(orbit, play_to_end(orbit))
         except Exception as error:
             return failure(error)
 

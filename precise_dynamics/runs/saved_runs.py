@@ -1,48 +1,27 @@
 """The saved-run format, which docs/long-runs.md describes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from precise_dynamics.engine import snapshot
-from precise_dynamics.engine.orbit import Limits, Orbit
-from precise_dynamics.engine.setup import Setup
-from precise_dynamics.engine.snapshot import Json
-from precise_dynamics.engine.trajectory import Trajectory, new_orbit
+import numpy as np
+
+from precise_dynamics.arithmetics.record import Record
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike
-from precise_dynamics.games import MatrixGame
-from precise_dynamics.learners import Rule, named_rule, rule_name, rule_options
-from precise_dynamics.numbers.exact import fraction_text
-from precise_dynamics.runs.documents import read_document, write_document
+from precise_dynamics.learners import Rule
+from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.play.setup import Setup, rule_from_json, rule_to_json, rules_in
+from precise_dynamics.runs import snapshot
+from precise_dynamics.runs.documents import made_by, read_document, write_document
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.snapshot import Json
+from precise_dynamics.runs.trajectory import Ending, Trajectory, new_orbit, play_to_end
+from precise_dynamics.search.limits import Limits
 from precise_dynamics.text import abbreviate
 
-
-def parameters_of(orbit: Orbit) -> Json:
-    """Return everything that determines a run, with its numbers as exact text."""
-    extent = {"steps": orbit.horizon, "digits": orbit.digits, "arithmetic": orbit.arithmetic}
-    return describe_setup(orbit.dynamics.setup) | extent
-
-
-def describe_setup(setup: Setup) -> Json:
-    rule, rule_y = map(describe_rule, setup.rules)
-    start_x, start_y = (list(map(fraction_text, start)) for start in setup.starts)
-    return {
-        "game": setup.game.to_dict(),
-        "rule": rule,
-        "rule_y": rule_y,
-        "start_x": start_x,
-        "start_y": start_y,
-        "alternate": setup.alternate,
-        "measures": list(setup.measures),
-    }
-
-
-def describe_rule(rule: Rule) -> dict[str, str]:
-    """Return the options that rebuild a built-in rule, or only the name of a user's own."""
-    options = rule_options(rule)
-    regularizer = getattr(rule, "regularizer", None)
-    is_own = regularizer and not type(regularizer).__module__.startswith("precise_dynamics.")
-    return {"own": rule_name(rule)} if options is None or is_own else options
+# Rounding differs between two tracings of one rule, and chaos would magnify that in later rounds.
+_COMPARED_ROUNDS, _ROUNDING = 30, 1e-9
+_ANOTHER_RULE = "it was saved with another rule than the one given"
 
 
 def write_run(run: Trajectory, path: PathLike, every: int | None, rounds: Iterable[Json]) -> None:
@@ -51,49 +30,75 @@ def write_run(run: Trajectory, path: PathLike, every: int | None, rounds: Iterab
         "orbit": snapshot.dump_orbit(run.orbit),
         "plot": snapshot.dump_record(run.record),
     }
-    head = {"finished": True, **run.as_text(), "parameters": parameters_of(run.orbit)}
-    write_document(path, {**head, "every": every, "binary": binary}, rounds)
+    head = {"finished": True, **run.as_text(), "parameters": run.orbit.parameters()}
+    write_document(path, {**head, "made_by": made_by(), "every": every, "binary": binary}, rounds)
 
 
 def load_run(
     path: PathLike,
     *,
-    rule: Rule | None = None,
+    rule: Rule | Sequence[Rule] | None = None,
     rule_y: Rule | None = None,
     limits: Limits | None = None,
 ) -> Trajectory:
-    """Read a saved run without playing it again. A file holds no code: give your own rule again.
+    """Read a saved run without playing it again. Nothing in the file is executed.
 
-    `certified` repeats what the file says. `repeat()` proves the digits afresh.
+    `certified` repeats what the file says, and `rechecked` is False: `verify` proves it afresh.
+    A file of release 0.1.0 lacks your own rule, so give that again as `rule` and `rule_y`.
     """
     with read_document(path) as data:
         if not data["finished"]:
             raise InputError("this is the checkpoint of an unfinished run; resume it")
         saved, binary = data["parameters"], data["binary"]
-        rules = [_rule(saved["rule"], rule, "rule")]
-        inherited = rule if rule_y is None and saved["rule_y"] == saved["rule"] else rule_y
-        rules.append(_rule(saved["rule_y"], inherited, "rule_y"))
-        options = {key: saved[key] for key in ("start_x", "start_y", "alternate", "measures")}
-        game = MatrixGame.from_dict(saved["game"])
-        setup = Setup.checked(game, rules[0], rule_y=rules[1], **options)
+        setup = saved_setup(saved, rule, rule_y)
         orbit = new_orbit(setup, saved["steps"], saved["digits"], saved["arithmetic"], limits)
-        # States that another release laid out differently are dropped: `at` then starts anew.
-        fitted = snapshot.restore_orbit(orbit, binary["orbit"])
-        if not fitted and (rule, rule_y) != (None, None):
-            raise InputError(
-                "it was saved with another rule than the one given, or another release"
-            )
-        last = snapshot.load_iterate(orbit, orbit.horizon, binary["last"])
+        t = to_count(data["t"], "the last round", orbit.horizon)
+        last = snapshot.load_iterate(orbit, t, binary["last"], certified=data["certified"] is True)
+        ending = Ending(last, data.get("met"))
         record = snapshot.load_record(orbit, binary["plot"])
-        return Trajectory(orbit, orbit.horizon, (last, record))
+        # States that another release laid out differently are dropped: `at` then starts anew.
+        is_same = snapshot.restore_orbit(orbit, binary["orbit"]) or same_rules(saved, setup)
+        if not (is_same or (begins_alike(orbit, record) and _ends_alike(orbit, ending))):
+            raise InputError(_ANOTHER_RULE)
+        return Trajectory(orbit, ending, record)
 
 
-def _rule(saved: Any, given: Rule | None, name: str) -> Rule:
-    if given is not None:
-        return given
-    if "own" in saved:
-        raise InputError(
-            f"this run has a rule of your own, {abbreviate(repr(saved['own']))}; "
-            f"give it again, as in load_run(path, {name}=…)"
-        )
-    return named_rule(**saved)
+def saved_setup(saved: Mapping[str, Any], rule: Any = None, rule_y: Rule | None = None) -> Setup:
+    """Return the setup of saved parameters, with the rules that are given in place of theirs."""
+    described = rules_in(saved)
+    if isinstance(rule, list | tuple) and not isinstance(rule, Rule):
+        return Setup.from_json(saved, rule)
+    given = [rule if each == described[0] else None for each in described]
+    if rule_y is not None:
+        given[1:2] = [rule_y]
+    for each, replacement, name in zip(described, given, ("rule", "rule_y"), strict=False):
+        if replacement is None and "own" in each and "programs" not in each:
+            raise InputError(
+                f"this run has a rule of your own, {abbreviate(repr(each['own']))}; "
+                f"give it again, as in load_run(path, {name}=…)"
+            )
+    pairs = zip(described, given, strict=True)
+    return Setup.from_json(saved, [rule_from_json(d) if g is None else g for d, g in pairs])
+
+
+def same_rules(saved: Mapping[str, Any], setup: Setup) -> bool:
+    return rules_in(saved) == list(map(rule_to_json, setup.rules))
+
+
+def begins_alike(orbit: GameOrbit, record: Record) -> bool:
+    """Whether the orbit's first rounds are those of a stored record, as far as floats can tell."""
+    rounds, rows = record.table()
+    for t, row in zip(rounds[rounds <= _COMPARED_ROUNDS].tolist(), rows, strict=False):
+        found = orbit.evaluate(orbit.sampled, t, lambda numbers: list(map(float, numbers)))
+        if not np.allclose(found, row, rtol=_ROUNDING, atol=_ROUNDING):
+            return False
+    return True
+
+
+def _ends_alike(orbit: GameOrbit, stored: Ending) -> bool:
+    """Play a proved run again, since rules may begin alike and differ later."""
+    if not stored.last.certified:
+        return True
+    found, unit = play_to_end(orbit).last, stored.last.digits
+    pairs = zip(snapshot.numbers_of(found), snapshot.numbers_of(stored.last), strict=True)
+    return all(a == b or abs(a - b) * 10**unit <= 1 for a, b in pairs)

@@ -1,22 +1,25 @@
 """The stage times of Cai et al. on A_δ."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from precise_dynamics.engine.dynamics import Watch
-from precise_dynamics.engine.iterate import iterate_at
-from precise_dynamics.engine.orbit import Limits, Orbit
-from precise_dynamics.engine.pace import Progress
-from precise_dynamics.engine.setup import Setup
+from precise_dynamics.checker import Proved
+from precise_dynamics.checker.hints import Hint
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.forgetfulness import X_AT_TS, x_star, y_star
-from precise_dynamics.games import a_delta
+from precise_dynamics.games import MatrixGame, a_delta
 from precise_dynamics.learners import Rule
-from precise_dynamics.learners.mirror import RegularizedRule
-from precise_dynamics.learners.step_sizes import Constant, nominal_eta
-from precise_dynamics.numbers.digits import MAX_DIGITS, decimal_text
-from precise_dynamics.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.learners.step_sizes import Adaptive, Constant, Decaying, nominal_eta
+from precise_dynamics.numbers.digits import decimal_text
+from precise_dynamics.numbers.exact import Exact, count_text
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.setup import Setup, Start
+from precise_dynamics.programs.values import Watch
+from precise_dynamics.runs.game_orbit import MAX_STEPS, GameOrbit
+from precise_dynamics.search.limits import Limits
+from precise_dynamics.search.pace import Progress
 
 SMALLEST_DELTA = Fraction(1, 10**80)
 # A search gives up after this many times 1/(ηδ) rounds.
@@ -39,6 +42,10 @@ class StageTimes:
     gap: Any
     digits: int
     certified: bool
+    parameters: dict[str, Any] = field(compare=False)
+    """The game and the rules, as in a saved run."""
+    proof: tuple[int, list[Hint]] | None = field(compare=False)
+    """The precision and the hints from which the checker proved it."""
 
     def as_text(self) -> dict[str, Any]:
         gap = decimal_text(self.gap, self.digits, significant=False)
@@ -51,66 +58,107 @@ class StageTimes:
 
 def stage_times(
     delta: Exact,
-    rule: Rule,
+    rule: Rule | Sequence[Rule],
     *,
     digits: Exact = 20,
     arithmetic: str = "arb",
+    rule_y: Rule | None = None,
+    start_x: Start = None,
+    start_y: Start = None,
+    starts: Iterable[Start] | None = None,
+    alternate: bool = False,
     limits: Limits | None = None,
     progress: Progress | None = None,
 ) -> StageTimes:
-    """Find the stage times on A_δ. With `arb`, every round before each is proved not to be it."""
-    orbit = stage_orbit(
-        delta, rule, digits, arithmetic=arithmetic, limits=limits, progress=progress
+    """Find the rounds that divide the first cycle on A_δ (Cai et al., Section 3).
+
+    The options are those of `simulate`. With "arb", every round before a stage time is proved not
+    to be it.
+
+    >>> from precise_dynamics import OMWU
+    >>> stage_times("0.01", OMWU(eta=0.1)).T2
+    2633
+    """
+    setup = Setup.checked(
+        a_delta(delta),
+        rule,
+        rule_y=rule_y,
+        start_x=start_x,
+        start_y=start_y,
+        starts=starts,
+        alternate=alternate,
     )
+    orbit = stage_orbit(setup, digits, arithmetic=arithmetic, limits=limits, progress=progress)
     return find_stages(orbit)
 
 
-def stage_orbit(delta: Exact, rule: Rule, digits: Exact = 20, **options: Any) -> Orbit:
+def stage_orbit(setup: Setup, digits: Exact = 20, **options: Any) -> GameOrbit:
     """Return an orbit on A_δ that is sized for the first cycle."""
-    setup = Setup.checked(a_delta(delta), rule)
-    exact_delta = setup.game.delta
-    assert exact_delta is not None
-    if exact_delta < SMALLEST_DELTA:
+    if (delta := _delta_of(setup)) < SMALLEST_DELTA:
         raise InputError(f"for stage times, delta must be at least {float(SMALLEST_DELTA)}")
-    step = rule.step_size if isinstance(rule, RegularizedRule) else None
-    eta: Fraction = nominal_eta(rule) or Fraction(1, 10)
+    etas = [nominal_eta(rule) or Fraction(1, 10) for rule in setup.rules]
+    steps = [getattr(rule, "step_size", None) for rule in setup.rules]
     # Steps that shrink like 1/√t may square the time that y takes to creep back.
-    creep = 1 / exact_delta if isinstance(step, Constant | None) else 1 / exact_delta**2
-    horizon = min(int(5 * creep / min(eta, Fraction(1))), 10**100)
-    orbit = Orbit(setup, to_count(digits, "digits", MAX_DIGITS), horizon, **options)
-    # Round 1 alone sets y back by 1/4, or to its clip, and it regains at most δ a round.
-    fewest = int(1 / (4 * exact_delta * max(eta, Fraction(1))))
-    limit = orbit.limits.search_rounds
-    if isinstance(step, Constant) and not orbit.front.can_leap and fewest > limit:
+    may_shrink = any(isinstance(step, Adaptive | Decaying) for step in steps) or any(
+        getattr(rule, "has_step_function", False) for rule in setup.rules
+    )
+    horizon = int(5 / delta ** (1 + may_shrink) / min(*etas, Fraction(1)))
+    orbit = GameOrbit(setup, digits, min(horizon, MAX_STEPS), **options)
+    # From uniform starts, round 1 alone sets y back by 1/4, and it regains at most δ a round.
+    is_usual = all(isinstance(step, Constant) for step in steps) and not setup.alternate
+    fewest, limit = int(1 / (4 * delta * max(*etas, Fraction(1)))), orbit.limits.search_rounds
+    if is_usual and len({*sum(setup.starts, ())}) == 1 and fewest > limit and not orbit.can_leap:
         raise LimitError(
             f"T2 is some {count_text(fewest)} rounds away or more, and a search plays at most "
-            f"{limit:,} one by one; --arithmetic arb with --digits 20 can leap over them"
+            f"{limit:,} one by one; --arithmetic arb can leap over them"
         )
     return orbit
 
 
-def find_stages(orbit: Orbit) -> StageTimes:
-    delta = orbit.dynamics.setup.game.delta
-    if delta is None:
-        raise InputError("stage times are defined only on the game A_δ")
-    x, y = orbit.round.x[0], orbit.round.y[0]
-    last = orbit.horizon * _PATIENCE
+def find_stages(orbit: GameOrbit) -> StageTimes:
+    last, answers = orbit.horizon * _PATIENCE, []
 
     def first(name: str, watch: Watch, start: int) -> int:
         try:
-            found = orbit.first_round(watch, start, last)
+            answers.append(orbit.find(watch, start, last))
         except LimitError as error:
             raise LimitError(f"{name} was not found: {error}") from None
-        if found is None:
+        if not answers[-1]:
             raise LimitError(f"{name} does not come by round {count_text(last)}, the limit")
-        return found
+        return answers[-1][0]
 
+    with orbit.request():
+        times = stage_rounds(orbit.dynamics, first)
+        final = orbit.iterate(times["T3"])
+        # The search for T3 ends one round after it.
+        trail = getattr(orbit.checkpoint_at(times["T3"] + 1), "trail", None)
+    certified = final.certified and all(isinstance(answer, Proved) for answer in answers)
+    parameters = {key: value for key, value in orbit.parameters().items() if key != "steps"}
+    proof = trail and (trail.bits, trail.hints())
+    return StageTimes(
+        **times,
+        gap=final.gap,
+        digits=orbit.digits,
+        certified=certified,
+        parameters=parameters,
+        proof=proof,
+    )
+
+
+def stage_rounds(dynamics: Dynamics, first: Callable[[str, Watch, int], int]) -> dict[str, int]:
+    """Return Ts, T1, T2 and T3. `first` finds the first round from a given one to meet a watch."""
+    delta, x, y = _delta_of(dynamics.setup), dynamics.round.x[0], dynamics.round.y[0]
     # The lower threshold is passed first, so the other search can start there.
     thresholds = {"Ts": X_AT_TS, "T1": x_star(delta)}
-    times, t = {}, 1
+    times, t = dict.fromkeys(thresholds, 0), 1
     for name in sorted(thresholds, key=thresholds.__getitem__):
-        times[name] = t = first(name, Watch(x - thresholds[name]), t)
-    t2 = first("T2", Watch(y - y_star(delta)), times["T1"] + 1)
-    t3 = first("T3", Watch(thresholds["T1"] - x, strict=True), t2) - 1
-    gap = iterate_at(orbit, t3).gap
-    return StageTimes(times["Ts"], times["T1"], t2, t3, gap, orbit.digits, orbit.is_proved)
+        times[name] = t = first(name, x >= thresholds[name], t)
+    times["T2"] = first("T2", y >= y_star(delta), times["T1"] + 1)
+    times["T3"] = first("T3", x < thresholds["T1"], times["T2"]) - 1
+    return times
+
+
+def _delta_of(setup: Setup) -> Fraction:
+    if not isinstance(setup.game, MatrixGame) or setup.game.delta is None:
+        raise InputError("stage times are defined only on the game A_δ")
+    return setup.game.delta

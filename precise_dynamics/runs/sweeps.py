@@ -5,8 +5,6 @@ from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext
 from typing import Any
 
-from precise_dynamics.engine.orbit import Limits
-from precise_dynamics.engine.pace import Progress
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.files import PathLike, check_writable, claiming, replacing
 from precise_dynamics.numbers.exact import Exact
@@ -17,6 +15,8 @@ from precise_dynamics.runs.journal import Journal
 from precise_dynamics.runs.points import Point, Result, failure
 from precise_dynamics.runs.rows import numbers_of
 from precise_dynamics.runs.tables import write_table
+from precise_dynamics.search.limits import Limits
+from precise_dynamics.search.pace import Progress
 
 
 def sweep(
@@ -88,9 +88,10 @@ class Sweep:
         report = progress or (lambda done, total: None)
         with claiming(self.out) if self.out else nullcontext():
             journal = Journal(f"{self.out}.points") if self.out else None
-            if journal:
-                for key in journal.results.keys() & self._waiting.keys():
-                    self._finish(key, journal.results[key])
+            if journal and (finished := journal.results):
+                for key, (point, _) in list(self._waiting.items()):
+                    if result := finished.get(key) or finished.get(point.version1_key()):
+                        self._finish(key, result)
             announce(list(self.results.values()), len(self.options))
             report(len(self.results), len(self.options))
             keys = list(self._waiting)

@@ -1,6 +1,6 @@
 """The simulator's results as balls, for use in lemmas."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -8,18 +8,17 @@ from typing import Any
 from flint import arb
 
 from precise_dynamics.checker.balls import RealBalls
-from precise_dynamics.engine.orbit import Orbit
-from precise_dynamics.engine.setup import Setup
-from precise_dynamics.engine.trajectory import MAX_STEPS
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.play.setup import Setup
 from precise_dynamics.programs.compiler import Compiled
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import variable
 from precise_dynamics.regularizers import Regularizer, to_regularizer
+from precise_dynamics.runs.game_orbit import MAX_STEPS, GameOrbit
 from proofs_check.lemmas.balls import Ball, current_bits, current_digits, current_precision
 
 
@@ -35,7 +34,7 @@ class EnclosedRound:
 class EnclosedRun:
     """Rounds 1 to `steps`, each played when it is first asked for."""
 
-    def __init__(self, orbit: Orbit, steps: int) -> None:
+    def __init__(self, orbit: GameOrbit, steps: int) -> None:
         self.orbit, self.steps = orbit, steps
 
     @property
@@ -44,7 +43,9 @@ class EnclosedRun:
 
     def at(self, t: Exact) -> EnclosedRound:
         t, dynamics = to_count(t, "the round", self.steps), self.orbit.dynamics
-        gap, x, y, measures = dynamics.split_shown(self.orbit.evaluate(dynamics.observe, t, _balls))
+        gap, (x, y, *_), measures = dynamics.split_shown(
+            self.orbit.evaluate(dynamics.shown, t, _balls)
+        )
         named = dict(zip(dynamics.measure_names, measures, strict=True))
         return EnclosedRound(t, x, y, gap, named)
 
@@ -57,7 +58,7 @@ def play(game: MatrixGame, rule: Rule, steps: Exact, **options: Any) -> Enclosed
     setup, steps = Setup.checked(game, rule, **options), to_count(steps, "steps", MAX_STEPS)
     if "distance" in setup.measures:
         raise InputError("a lemma cannot measure the distance; use the game's equilibrium()")
-    return EnclosedRun(Orbit(setup, current_digits(), steps), steps)
+    return EnclosedRun(GameOrbit(setup, current_digits(), steps), steps)
 
 
 def weight(regularizer: Regularizer | str, E: Ball | Exact) -> Ball:
@@ -74,6 +75,6 @@ def _choice_map(regularizer: Regularizer, bits: int) -> Compiled:
     return RealBalls(bits).compile(Program([score], [[regularizer.choose(score)[0]]]))
 
 
-def _balls(numbers: list[Any]) -> list[Ball]:
+def _balls(numbers: Sequence[Any]) -> list[Ball]:
     with current_precision():
         return [Ball(n if isinstance(n, arb) else arb(n)) for n in numbers]

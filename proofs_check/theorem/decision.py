@@ -9,7 +9,6 @@ import sympy
 
 from precise_dynamics import forgetfulness as paper
 from precise_dynamics.deadline import deadline, to_seconds
-from precise_dynamics.engine.iterate import iterate_at
 from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.games import a_delta
 from precise_dynamics.numbers.digits import MAX_DIGITS
@@ -102,7 +101,7 @@ def _findings(case: Instance, progress: Progress | None) -> Iterator[dict[str, A
     yield {"bounds": _bounds(case), "T": case.T}
     yield {name: getattr(case.stages, name) for name in ("Ts", "T1", "T2", "T3")}
     yield {"Th": case.Th, "T3_proof": case.T3_proof}
-    yield {"gap": iterate_at(case.orbit, case.T3_proof).as_text()["gap"]}
+    yield {"gap": case.orbit.iterate(case.T3_proof).as_text()["gap"]}
     if constants.c2 and constants.c3:
         steps, checks = proof_steps(case), []
         for step in steps:

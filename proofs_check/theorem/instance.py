@@ -7,14 +7,16 @@ from functools import cached_property
 import sympy
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.engine.dynamics import Watch
-from precise_dynamics.engine.orbit import Orbit
-from precise_dynamics.engine.pace import Progress
 from precise_dynamics.errors import LimitError, Undecided
+from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.numbers.balls import exact_ends, working_precision
+from precise_dynamics.play.setup import Setup
+from precise_dynamics.programs.values import Watch
 from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
+from precise_dynamics.search.pace import Progress
 from precise_dynamics.tracing import Value
 from proofs_check.assumptions import Constants
 from proofs_check.numerals import exact_text
@@ -41,10 +43,12 @@ class Instance:
         self._digits, self._progress = digits, progress
 
     @cached_property
-    def orbit(self) -> Orbit:
+    def orbit(self) -> GameOrbit:
         if self.delta < SMALLEST_DELTA:
             raise LimitError(f"δ is out of reach: the limit is {exact_text(SMALLEST_DELTA)}")
-        return stage_orbit(self.delta, self.rule, self._digits, progress=self._progress)
+        return stage_orbit(
+            Setup.checked(a_delta(self.delta), self.rule), self._digits, progress=self._progress
+        )
 
     @cached_property
     def stages(self) -> StageTimes:

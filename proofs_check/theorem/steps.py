@@ -38,8 +38,8 @@ class _Quantities:
     @classmethod
     def of(cls, case: Instance) -> "_Quantities":
         now = case.orbit.round
-        _, total, prediction, _ = now.state_x
-        e_x, e_y = differences(now.losses_x), differences(now.losses_y)
+        _, total, prediction, _ = now.states[0]
+        e_x, e_y = map(differences, now.losses)
         return cls(now.x[0], now.y[0], e_x, e_y, total + prediction, now.gap)
 
 

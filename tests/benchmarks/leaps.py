@@ -3,9 +3,7 @@
 from functools import partial
 
 from precise_dynamics import MWU, OFTRL, OMWU, MatrixGame, a_delta, stage_times
-from precise_dynamics.engine.iterate import iterate_at
-from precise_dynamics.engine.orbit import Orbit
-from precise_dynamics.engine.setup import Setup
+from precise_dynamics.play.setup import Setup
 from tests.benchmarks.baselines import cpu_seconds, textbook_mpmath
 
 STAGES = [

@@ -8,7 +8,7 @@ from mpmath import mp
 from precise_dynamics import InputError
 from precise_dynamics.tracing import exp, maximum, stack
 from tests import reference
-from tests.engine.cases import CHAOTIC, PAIR, TALL, WIDE, assert_digits, numbers_of, run_on
+from tests.search.cases import CHAOTIC, PAIR, TALL, WIDE, assert_digits, numbers_of, run_on
 
 
 class Hedge:

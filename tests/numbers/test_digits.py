@@ -10,7 +10,7 @@ from mpmath import libmp, mp
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import binary_exponent, is_at_least, working_precision
 from precise_dynamics.numbers.digits import decimal_text, to_digits
-from tests.engine.cases import to_fraction
+from tests.search.cases import to_fraction
 
 mantissas = st.integers(-(2**90), 2**90).filter(bool)
 exponents = st.integers(-300, 30)

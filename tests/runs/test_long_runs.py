@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from precise_dynamics.engine import pace, snapshot
 
 from precise_dynamics import (
     OFTRL,
@@ -16,10 +17,8 @@ from precise_dynamics import (
     simulate,
     simulate_to_file,
 )
-from precise_dynamics.engine import pace, snapshot
-from precise_dynamics.engine.iterate import iterate_at
-from precise_dynamics.engine.trajectory import new_orbit
 from precise_dynamics.runs import long_runs
+from precise_dynamics.runs.trajectory import new_orbit
 from tests.runs.own_rules import Hedge
 
 CHAOS = MatrixGame.from_losses([[1, 0], [0, 2]])

@@ -6,6 +6,7 @@ from pathlib import Path
 import mpmath
 import numpy as np
 import pytest
+from precise_dynamics.engine.walker import Walker
 
 from precise_dynamics import (
     OFTRL,
@@ -26,7 +27,6 @@ from precise_dynamics import (
     simulate,
     stage_times,
 )
-from precise_dynamics.engine.walker import Walker
 from precise_dynamics.runs.documents import checksum
 from tests.runs.own_rules import Hedge
 

@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import pytest
 from mpmath import mp
+from precise_dynamics.engine.precision import shadow_guard
 
 from precise_dynamics import (
     OFTRL,
@@ -14,7 +15,6 @@ from precise_dynamics import (
     Limits,
     stage_times,
 )
-from precise_dynamics.engine.precision import shadow_guard
 from precise_dynamics.learners import named_rule
 from precise_dynamics.runs.stages import find_stages, stage_orbit
 from tests import reference

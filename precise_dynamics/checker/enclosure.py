@@ -1,0 +1,194 @@
+"""The invariant of every proof, that the true numbers of a round lie in an `Enclosure`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from flint import arb, fmpq
+
+from precise_dynamics.checker.balls import RealBalls, require_finite
+from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
+from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Plain, Tracked
+from precise_dynamics.checker.proved import Proved, Trail
+from precise_dynamics.checker.rationals import Rationals
+from precise_dynamics.checker.tangents import Tangents
+from precise_dynamics.errors import Undecided
+from precise_dynamics.programs import stepping
+from precise_dynamics.programs.arithmetic import Arithmetic, Number
+from precise_dynamics.programs.system import System
+from precise_dynamics.programs.values import Value, Watch
+
+MAX_TRACKED = 1200
+"""The most numbers in a state whose Jacobian is computed."""
+MAX_HEIGHT = 64
+"""Rationals are declined once they have this many times the bits of the balls."""
+
+
+class Checker:
+    """One System at one precision, with the compiled programs that its enclosures share."""
+
+    def __init__(self, system: System, bits: int) -> None:
+        if bits < 2:
+            raise Undecided("a precision must have at least 2 bits")
+        self.system, self.bits = system, bits
+        self.balls, self.rationals = RealBalls(bits), Rationals()
+        self._rough_balls = self.balls
+
+    def start(self) -> "Enclosure":
+        """Enclose round 1, exactly if it is rational."""
+        is_rational = self.system.first_numbers.is_rational
+        numbers = stepping.first_numbers(self.rationals if is_rational else self.balls, self.system)
+        return Enclosure(self, 1, numbers, Trail(self.bits))
+
+    def assume(self, t: int, numbers: Sequence[Number]) -> "Enclosure":
+        """Take a stored enclosure for granted. Whatever follows from it has no trail."""
+        return Enclosure(self, t, numbers, None)
+
+    def rough_balls(self, bits: int) -> RealBalls:
+        bits = max(2, min(bits, self.bits))
+        if bits not in (self.bits, self._rough_balls.bits):
+            self._rough_balls = RealBalls(bits)
+        return self.balls if bits == self.bits else self._rough_balls
+
+    @cached_property
+    def tangents(self) -> Tangents:
+        return Tangents(self.system)
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """No round from `first` up to the one before `end` meets the watch. `end` may."""
+
+    first: int
+    end: "Enclosure"
+    watch: Watch | None
+    is_met: bool
+    samples: list[float]
+    """For plots, and not proved."""
+
+
+@dataclass(frozen=True, eq=False)
+class Enclosure:
+    """The true numbers of round t lie in `numbers`, which are all balls or all rationals.
+
+    If there is an `error`, the true state lies in that too, and so does its centre in `numbers`.
+    """
+
+    checker: Checker
+    t: int
+    numbers: Sequence[Number]
+    trail: Trail | None
+    error: ErrorEllipsoid | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        return all(isinstance(number, fmpq) for number in self.numbers)
+
+    @cached_property
+    def balls(self) -> list[arb]:
+        with self.checker.balls.active():
+            return list(map(arb, self.numbers)) if self.is_exact else list(self.numbers)
+
+    def evaluate(self, values: Sequence[Value]) -> Proved:
+        """Enclose the entries of these values in round t."""
+        arithmetic, numbers = self._best_for(values)
+        found = stepping.evaluate(arithmetic, self.checker.system, self.t, numbers, values)
+        return Proved(found, self.trail)
+
+    def meets(self, watch: Watch) -> bool:
+        arithmetic = self._best_for([watch.quantity])[0]
+        with arithmetic.active():
+            return stepping.is_met(arithmetic, watch, self.evaluate([watch.quantity])[0])
+
+    def evaluate_onwards(
+        self, values: Sequence[Value], rounds: int
+    ) -> tuple[list[Proved], "Enclosure"]:
+        """Enclose the values in so many rounds from this one, in plain balls. Say where it ends."""
+        checker, trail = self.checker, self.trail and self.trail.then(Plain(rounds))
+        played = stepping.play(
+            checker.balls, checker.system, self.t, self.balls, rounds, extras=values
+        )
+        rows = [Proved(row, trail) for row in played.rows_of_extras()]
+        return rows, Enclosure(checker, self.t + rounds, played.numbers, trail)
+
+    def advance(
+        self, hint: Hint, watch: Watch | None = None, sampled: Sequence[Value] = ()
+    ) -> Stretch:
+        """Follow a hint, but halt at a round that meets the watch. Raise Undecided to decline."""
+        if not 0 < hint.rounds <= MAX_BLOCK:
+            raise Undecided(f"a block must have 1 to {MAX_BLOCK} rounds")
+        error = None
+        with self.checker.balls.active():
+            match hint:
+                case Exact():
+                    played = self._exactly(hint, watch, sampled)
+                case Plain():
+                    played = self._plainly(hint, watch, sampled)
+                case Tracked():
+                    played, error = self._tracked(hint, watch, sampled)
+        end = self
+        if played.rounds:
+            trail = self.trail and self.trail.then(replace(hint, rounds=played.rounds))
+            end = Enclosure(self.checker, self.t + played.rounds, played.numbers, trail, error)
+        return Stretch(self.t, end, watch, played.is_met, played.samples)
+
+    def _exactly(
+        self, hint: Exact, watch: Watch | None, sampled: Sequence[Value]
+    ) -> stepping.Played:
+        """Rationals may double in length in each round, so each round's are measured."""
+        system, rationals = self.checker.system, self.checker.rationals
+        program = system.round_program(stepping.watched(watch))
+        if not (self.is_exact and program.is_rational):
+            raise Undecided("the round is not rational")
+        total = stepping.Played(self.numbers)
+        while total.rounds < hint.rounds and not total.is_met:
+            if any(n.height_bits() > MAX_HEIGHT * self.checker.bits for n in total.numbers):
+                raise Undecided("the rationals have grown too long")
+            one = stepping.play(
+                rationals, system, self.t + total.rounds, total.numbers, 1, watch, sampled
+            )
+            total.numbers, total.is_met = one.numbers, one.is_met
+            total.rounds += one.rounds
+            total.samples += one.samples
+        return total
+
+    def _plainly(
+        self, hint: Plain, watch: Watch | None, sampled: Sequence[Value]
+    ) -> stepping.Played:
+        """Lemma (balls): each operation encloses its result at all points of its operands."""
+        balls, system = self.checker.balls, self.checker.system
+        played = stepping.play(balls, system, self.t, self.balls, hint.rounds, watch, sampled)
+        require_finite(played.numbers)
+        return played
+
+    def _tracked(
+        self, hint: Tracked, watch: Watch | None, sampled: Sequence[Value]
+    ) -> tuple[stepping.Played, ErrorEllipsoid | None]:
+        """Lemma (mean value): F(c + e) ∈ F(c) + Φe, if Φ holds F's slopes from c to c + e.
+
+        F is the block of rounds and c the centre. Playing the whole box encloses the slopes, and
+        also the watch and the tallies. Playing the centre encloses F(c).
+        """
+        checker, system, size = self.checker, self.checker.system, self.checker.system.dimension
+        if not 0 < size <= MAX_TRACKED:
+            raise Undecided(f"only a state of 1 to {MAX_TRACKED:,} numbers can be tracked")
+        error = self.error or ErrorEllipsoid.around(self.balls[:size], checker.bits)
+        rough = checker.rough_balls(hint.slope_bits if watch is None else checker.bits)
+        slopes, tallies = checker.tangents.slopes, self.balls[size:]
+        box = stepping.play(rough, system, self.t, self.balls, hint.rounds, watch, extras=slopes)
+        if box.rounds == 0:
+            return box, error
+        require_finite(box.numbers)
+        centre = stepping.play(
+            checker.balls, system, self.t, [*error.centre, *tallies], box.rounds, sampled=sampled
+        )
+        jacobian = checker.tangents.of_block(box.extras, box.rounds, error.box)
+        error = error.advance(jacobian, centre.numbers[:size])
+        numbers = [*error.balls(), *box.numbers[size:]]
+        return stepping.Played(numbers, box.rounds, box.is_met, centre.samples), error
+
+    def _best_for(self, values: Sequence[Value]) -> tuple[Arithmetic, Sequence[Number]]:
+        checker = self.checker
+        if self.is_exact and checker.system.program(values).is_rational:
+            return checker.rationals, self.numbers
+        return checker.balls, self.balls

@@ -1,0 +1,33 @@
+"""Proposals for how to move an enclosure forward. Each is a few whole numbers."""
+
+from dataclasses import dataclass
+
+MAX_BLOCK = 1024
+"""The most rounds that one hint may have played one by one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Exact:
+    """Play in rationals."""
+
+    rounds: int
+
+
+@dataclass(frozen=True, slots=True)
+class Plain:
+    """Play in balls."""
+
+    rounds: int
+
+
+@dataclass(frozen=True, slots=True)
+class Tracked:
+    """Play the centre in balls, and carry the error by a Jacobian that has `slope_bits`."""
+
+    rounds: int
+    slope_bits: int
+
+
+Hint = Exact | Plain | Tracked
+HINTS: dict[str, type[Hint]] = {"exact": Exact, "plain": Plain, "tracked": Tracked}
+"""The names under which a certificate stores them."""

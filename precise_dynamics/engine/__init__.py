@@ -1,1 +1,0 @@
-"""Plays the rounds and bounds the error."""

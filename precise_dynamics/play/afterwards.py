@@ -1,0 +1,69 @@
+"""The measures that compare a round's strategies with a zero-sum game's equilibria.
+
+They are no programs, since one projects on a polytope and the other may be infinite. Each is
+worked out afterwards, from enclosures of the strategies.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb, fmpq
+
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.numbers.balls import to_ball
+from precise_dynamics.numbers.floats import Floats
+
+_GUARD_BITS = 32
+
+
+class Afterwards(NamedTuple):
+    enclose: Callable[[MatrixGame, Sequence[arb], int], arb]
+    """From balls around x and then y, and the bits wanted, to a ball around the measure."""
+    in_floats: Callable[[MatrixGame, Floats, Floats], Floats]
+    """From x and y, or a row of each for many rounds, to the measure."""
+
+
+def _distance(game: MatrixGame, weights: Sequence[arb], bits: int) -> arb:
+    """Project a rational point near the strategies exactly.
+
+    A distance to a set is 1-Lipschitz, so theirs differs from that point's by no more than they
+    do from the point.
+    """
+    rows = game.shape[0]
+    point = [_on_grid(ball, bits + _GUARD_BITS) for ball in weights]
+    nearest = game.equilibria.nearest(point[:rows], point[rows:])
+    squares = sum((p - q) ** 2 for p, q in zip(point, nearest, strict=True))
+    moved = sum(abs(ball - p).upper() for ball, p in zip(weights, point, strict=True))
+    return arb(squares).sqrt() + arb(0, moved)
+
+
+def _on_grid(ball: arb, places: int) -> fmpq:
+    """Cut the midpoint to binary places: exactly, e^−10¹² would not fit in memory."""
+    mantissa, exponent = map(int, ball.mid().man_exp())
+    shift = exponent + places
+    return fmpq(mantissa << shift if shift >= 0 else mantissa >> -shift, 1 << places)
+
+
+def _kl(game: MatrixGame, weights: Sequence[arb], bits: int) -> arb:
+    """Return KL(x*‖x) + KL(y*‖y), which is infinite if x or y lacks an action of x* or y*."""
+    found = game.equilibrium()
+    pairs = [(to_ball(p), w) for p, w in zip(found.x + found.y, weights, strict=True) if p]
+    if any(weight <= 0 for _, weight in pairs):
+        return arb.pos_inf()
+    return sum((p * (p / weight).log() for p, weight in pairs), arb(0))
+
+
+def _kl_in_floats(game: MatrixGame, xs: Floats, ys: Floats) -> Floats:
+    found = game.equilibrium()
+    target, weights = np.array(found.x + found.y, float), np.concatenate([xs, ys], axis=-1)
+    played = target > 0
+    with np.errstate(divide="ignore"):
+        logs = np.log(target[played]) - np.log(np.maximum(weights[..., played], 0))
+    return np.asarray((target[played] * logs).sum(axis=-1))
+
+
+AFTERWARDS = {
+    "distance": Afterwards(_distance, MatrixGame.distance_to_equilibrium),
+    "kl": Afterwards(_kl, _kl_in_floats),
+}

@@ -1,0 +1,143 @@
+"""What users compute from a round: quantities, and conditions on them."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.play.recorded import apply_stored
+from precise_dynamics.programs.storage import Stored, store
+from precise_dynamics.programs.values import Value, Watch, lift, variable
+from precise_dynamics.text import abbreviate
+
+_COMPARISON = re.compile("(<=|>=|[<>≤≥])")
+_NAME = re.compile(r"[^\W\d]\w*")
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """A round as traced values, which is what a quantity or a condition is a function of.
+
+    Example: `lambda r: r.x[0] * r.y[0]`, or `lambda r: r.gap > 1 / r.t`.
+    """
+
+    t: Value
+    gap: Value
+    strategies: tuple[Value, ...]
+    losses: tuple[Value, ...]
+    """For each player, the loss of each action."""
+    states: tuple[tuple[Value, ...], ...]
+    """For each player, its rule's state."""
+    measures: Mapping[str, Value] = field(default_factory=dict)
+
+    @property
+    def x(self) -> Value:
+        return self.strategies[0]
+
+    @property
+    def y(self) -> Value:
+        if len(self.strategies) < 2:
+            raise InputError("this game has one player, so there is no y")
+        return self.strategies[1]
+
+    def values(self) -> list[Value]:
+        states = [part for state in self.states for part in state]
+        return [self.t, self.gap, *self.strategies, *self.losses, *states, *self.measures.values()]
+
+    def of_variables(self) -> "Round":
+        """Return a round of the same shape whose values are all new inputs."""
+
+        def fresh(values: tuple[Value, ...]) -> tuple[Value, ...]:
+            return tuple(variable(value.size) for value in values)
+
+        measures = {name: variable() for name in self.measures}
+        players = fresh(self.strategies), fresh(self.losses), tuple(map(fresh, self.states))
+        return Round(variable(), variable(), *players, measures)
+
+
+Quantity: TypeAlias = str | Callable[[Round], Any]
+"""A formula in t, gap, x1, x2, …, y1, …, or a function of a `Round`."""
+Condition: TypeAlias = str | Callable[[Round], Any]
+"""Two quantities with <, <=, > or >= between them."""
+
+
+def player_name(player: int) -> str:
+    """The players are x, y, z, p4, p5 and so on."""
+    return "xyz"[player] if player < 3 else f"p{player + 1}"
+
+
+def weight_name(player: int, action: int) -> str:
+    """Return x1 for the first player's first weight, and p4_1 for the fourth player's."""
+    return f"{player_name(player)}{'_' * (player >= 3)}{action + 1}"
+
+
+def to_quantity(given: Quantity | Stored, now: Round, label: str = "the quantity") -> Value:
+    if isinstance(given, str):
+        return _from_text(given, now, label)
+    if isinstance(given, dict):
+        (result,) = apply_stored(given, *now.values())
+    elif not callable(given):
+        raise InputError(f'{label} must be a formula such as "gap", or a function of the round')
+    elif isinstance(result := given(now), Watch):
+        raise InputError(f"{label} must be a number, not a comparison")
+    return _scalar(lift(result), label)
+
+
+def to_watch(given: Condition | Stored, now: Round, label: str = "the condition") -> Watch:
+    if isinstance(given, dict):
+        return Watch(to_quantity(given["quantity"], now, label), given["strict"] is True)
+    if isinstance(given, str):
+        if len(parts := _COMPARISON.split(given)) != 3:
+            raise InputError(
+                f"{label} {abbreviate(given)!r} must have one of <, <=, > and >=, as in gap > 0.1"
+            )
+        left, right = (_from_text(side, now, label) for side in parts[::2])
+        return Watch(left - right if parts[1][0] in ">≥" else right - left, parts[1] in "<>")
+    if not (callable(given) and isinstance(watch := given(now), Watch)):
+        raise InputError(
+            f'{label} must be a comparison, as in "gap > 0.1" or lambda r: r.gap > 0.1'
+        )
+    return Watch(_scalar(watch.quantity, label), watch.strict)
+
+
+def recorded_quantity(given: Quantity, now: Round, label: str) -> str | Stored:
+    """Return text as it is, once it is known to be right, and a function as a stored program."""
+    blank = now.of_variables()
+    value = to_quantity(_not_stored(given, label), blank, label)
+    return given if isinstance(given, str) else store(blank.values(), [value])
+
+
+def recorded_condition(given: Condition, now: Round, label: str) -> str | Stored:
+    blank = now.of_variables()
+    watch = to_watch(_not_stored(given, label), blank, label)
+    if isinstance(given, str):
+        return given
+    return {"quantity": store(blank.values(), [watch.quantity]), "strict": watch.strict}
+
+
+def _not_stored(given: Any, label: str) -> Any:
+    if isinstance(given, dict):
+        raise InputError(f"{label} must be a formula, or a function of the round")
+    return given
+
+
+def _scalar(value: Value, label: str) -> Value:
+    if value.size is not None:
+        raise InputError(
+            f"{label} is a vector of {value.size}; take one entry, or .sum() or .max()"
+        )
+    return value
+
+
+def _from_text(text: str, now: Round, label: str) -> Value:
+    from precise_dynamics.regularizers.traced_formula import trace_text
+
+    used = set(_NAME.findall(text))
+    names = {"t": now.t, "gap": now.gap}
+    for player, strategy in enumerate(now.strategies):
+        for action in range(len(strategy)):
+            # An error lists the known names, so of a long strategy it gets only the two ends.
+            if (name := weight_name(player, action)) in used or action in (0, len(strategy) - 1):
+                names[name] = strategy[action]
+    return trace_text(text, names | dict(now.measures), label)

@@ -1,0 +1,259 @@
+"""Everything that determines a sequence of rounds, as immutable data and in JSON's types."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.games import Game, exact_strategy, game_from_dict, require_zero_sum
+from precise_dynamics.learners import Rule, named_rule, rule_name, rule_options
+from precise_dynamics.learners.step_sizes import nominal_eta
+from precise_dynamics.numbers.exact import Exact, fraction_text
+from precise_dynamics.play.afterwards import AFTERWARDS
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.measures import OVER_ALL_ROUNDS
+from precise_dynamics.play.quantities import (
+    Condition,
+    Quantity,
+    player_name,
+    recorded_condition,
+    recorded_quantity,
+)
+from precise_dynamics.play.recorded import RecordedRule
+from precise_dynamics.programs.storage import Stored
+from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.text import abbreviate, counted
+
+MEASURES = ("last", *OVER_ALL_ROUNDS, *AFTERWARDS)
+
+Start: TypeAlias = Iterable[Exact] | None
+MeasureChoice: TypeAlias = str | Mapping[str, Quantity] | Iterable[str | Mapping[str, Quantity]]
+
+# A measure's name becomes a key of results, a column of tables, and a name in formulas.
+_TAKEN = re.compile(
+    "t|gap|[xyz][0-9]*|p[0-9]+(_[0-9]+)?|regret_.*|e|E|pi|strategies|digits|certified|rechecked|"
+    "met|error|shape|labels|row_labels|column_labels|parameters|made_by|out|rows|every|format|"
+    "version|finished|rounds|binary|sha256|game|delta|losses|payoffs|rule|algorithm|regularizer|"
+    "eta|adaptive|decay|steps|arithmetic|alternate|measures|until|starts|(start|rule|eta)_[xy]"
+)
+
+
+@dataclass(frozen=True)
+class Setup:
+    game: Game
+    rules: tuple[Rule, ...]
+    """For each player, a built-in rule or a `RecordedRule`."""
+    starts: tuple[tuple[Fraction, ...], ...]
+    alternate: bool = False
+    measures: tuple[str, ...] = ()
+    own_measures: Mapping[str, str | Stored] = field(default_factory=dict)
+    until: str | Stored | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        game: Game,
+        rule: Rule | Sequence[Rule],
+        *,
+        rule_y: Rule | None = None,
+        start_x: Start = None,
+        start_y: Start = None,
+        starts: Iterable[Start] | None = None,
+        alternate: bool = False,
+        measures: MeasureChoice = (),
+        until: Condition | None = None,
+    ) -> Self:
+        """Check the options of `simulate`, and record whatever the user wrote in Python."""
+        if not isinstance(game, Game):
+            raise InputError(
+                "the game must be a MatrixGame or a NormalFormGame; make one with "
+                "MatrixGame.from_losses or MatrixGame.from_payoffs"
+            )
+        rules = _rules(rule, rule_y, len(game.shape))
+        given, names = _starts(start_x, start_y, starts, len(game.shape))
+        exact = tuple(map(_start, rules, given, game.shape, names))
+        built_in, own = _measures(measures, game)
+        setup = cls(game, tuple(map(_owned, rules, exact)), exact, bool(alternate), built_in)
+        if own:
+            now = Dynamics(setup).plain_round
+            recorded = {n: recorded_quantity(q, now, f"the measure {n}") for n, q in own.items()}
+            setup = replace(setup, own_measures=recorded)
+        if until is not None:
+            condition = recorded_condition(until, Dynamics(setup).round, "the condition")
+            setup = replace(setup, until=condition)
+        return setup
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], rules: Sequence[Rule] | None = None) -> Self:
+        """Invert `to_json`. `rules` take the place of those in the data."""
+        game = game_from_dict(data["game"])
+        rules = list(map(rule_from_json, rules_in(data))) if rules is None else rules
+        if not (isinstance(data["alternate"], bool) and isinstance(data["measures"], list)):
+            raise ValueError("alternate or measures is of the wrong kind")
+        starts, measures = _per_player(data, "start_x", "start_y", "other_starts"), data["measures"]
+        setup = cls.checked(
+            game, rules, starts=starts, alternate=data["alternate"], measures=map(str, measures)
+        )
+        own = dict(data.get("own_measures", ()))
+        _check_names(own)
+        return replace(setup, own_measures=own, until=data.get("until"))
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the parameters, with their numbers as exact text."""
+        rules = list(map(rule_to_json, self.rules))
+        starts = [list(map(fraction_text, start)) for start in self.starts]
+        unusual = {
+            "other_rules": rules[2:],
+            "other_starts": starts[2:],
+            "own_measures": list(map(list, self.own_measures.items())),
+            "until": self.until,
+        }
+        return {
+            "game": self.game.to_dict(),
+            **dict(zip(("rule", "rule_y"), rules, strict=False)),
+            **dict(zip(("start_x", "start_y"), starts, strict=False)),
+            "alternate": self.alternate,
+            "measures": list(self.measures),
+            **{key: value for key, value in unusual.items() if value},
+        }
+
+    @property
+    def label(self) -> str:
+        """The rule's short name, or each player's if they differ."""
+        return " against ".join(dict.fromkeys(map(rule_name, self.rules)))
+
+    @property
+    def afterwards(self) -> tuple[str, ...]:
+        return tuple(name for name in self.measures if name in AFTERWARDS)
+
+    @cached_property
+    def steep(self) -> tuple[bool, ...]:
+        """Whether each player's probabilities cannot be zero, and so get significant digits."""
+        holders = (getattr(rule, "regularizer", rule) for rule in self.rules)
+        return tuple(bool(getattr(holder, "is_steep", False)) for holder in holders)
+
+    @cached_property
+    def size_bits(self) -> int:
+        """The bits that losses take up before the point, and that huge steps or β ≈ 1 cost."""
+        costs = [
+            getattr(getattr(rule, "regularizer", None), "lost_bits", 0)
+            + (int(nominal_eta(rule) or 0) >> 8).bit_length()
+            for rule in self.rules
+        ]
+        game = self.game
+        rows = game.profile_losses if hasattr(game, "profile_losses") else game.losses
+        # Whole parts only: fractions are slow to compare.
+        return max(abs(int(entry)) for row in rows for entry in row).bit_length() + max(costs)
+
+
+def rules_in(parameters: Mapping[str, Any]) -> list[Any]:
+    return _per_player(parameters, "rule", "rule_y", "other_rules")
+
+
+def rule_to_json(rule: Rule) -> dict[str, Any]:
+    return rule.to_json() if isinstance(rule, RecordedRule) else dict(rule_options(rule) or {})
+
+
+def rule_from_json(data: Mapping[str, Any]) -> Rule:
+    if "own" not in data and not all(isinstance(value, str) for value in data.values()):
+        raise ValueError("a rule's options are not text")
+    return RecordedRule.from_json(data) if "own" in data else named_rule(**data)
+
+
+def _per_player(data: Mapping[str, Any], first: str, second: str, others: str) -> list[Any]:
+    return [data[first], *([data[second]] if second in data else []), *data.get(others, ())]
+
+
+def _owned(rule: Rule, start: Sequence[Fraction]) -> Rule:
+    is_immutable = isinstance(rule, RecordedRule) or rule_options(rule) is not None
+    return rule if is_immutable else RecordedRule.of(rule, start)
+
+
+def _rules(rule: Any, rule_y: Rule | None, players: int) -> list[Rule]:
+    if isinstance(rule, list | tuple) and not isinstance(rule, Rule):
+        if rule_y is not None:
+            raise InputError("a list of rules has y's rule in it already; leave rule_y out")
+        _check_count(rule, "rule", players)
+        rules = list(rule)
+    elif rule_y is not None and players < 2:
+        raise InputError("this game has one player, so there is no rule_y")
+    else:
+        rules = [
+            rule_y if player == 1 and rule_y is not None else rule for player in range(players)
+        ]
+    for each in rules:
+        if isinstance(each, type) or not isinstance(each, Rule):
+            raise InputError(
+                f"{abbreviate(repr(each), 60)} is not a rule; give an object such as "
+                "OMWU(eta=0.1), with the methods start, play and update"
+            )
+    return rules
+
+
+def _starts(x: Start, y: Start, starts: Any, players: int) -> tuple[list[Start], list[str]]:
+    """Return each player's start or None, and what errors should call it."""
+    if starts is None:
+        if y is not None and players < 2:
+            raise InputError("this game has one player, so there is no start_y")
+        return [x, y, *[None] * players][:players], ["start_x", "start_y", *[""] * players]
+    if x is not None or y is not None:
+        raise InputError("starts has every player's start; leave start_x and start_y out")
+    if isinstance(starts, str | Mapping) or not isinstance(starts, Iterable):
+        raise InputError("starts must be a list with a strategy, or None, for each player")
+    _check_count(given := list(starts), "start", players)
+    return given, [f"the start of {player_name(player)}" for player in range(players)]
+
+
+def _check_count(items: Sequence[object], noun: str, players: int) -> None:
+    if len(items) != players:
+        raise InputError(
+            f"the game has {counted(players, 'player')}, so give one {noun} for each, "
+            f"not {len(items):,} in all"
+        )
+
+
+def _start(rule: Rule, start: Start, actions: int, name: str) -> tuple[Fraction, ...]:
+    if start is None:
+        return (Fraction(1, actions),) * actions
+    strategy = exact_strategy(start, actions, name)
+    if isinstance(regularizer := getattr(rule, "regularizer", None), Regularizer):
+        regularizer.check_start(strategy)
+    return strategy
+
+
+def _measures(chosen: Any, game: Game) -> tuple[tuple[str, ...], dict[str, Quantity]]:
+    """Return the names of the built-in measures, and the user's own."""
+    wanted: set[str] = set()
+    own: dict[str, Quantity] = {}
+    is_single = isinstance(chosen, str | Mapping) or not isinstance(chosen, Iterable)
+    for item in [chosen] if is_single else chosen:
+        if isinstance(item, Mapping):
+            if twice := own.keys() & item.keys():
+                raise InputError(f"the measure {twice.pop()} is given twice")
+            own.update(item)
+        elif isinstance(item, str) and item in MEASURES:
+            wanted.add(item)
+        else:
+            raise InputError(
+                f"unknown measure {abbreviate(repr(item))}; use {', '.join(MEASURES)}, "
+                'or give your own a name, as in {"product": "x1*y1"}'
+            )
+    _check_names(own)
+    for name in wanted & AFTERWARDS.keys():
+        require_zero_sum(game, f"the measure {name}")
+    # Every round has its own gap anyway.
+    return tuple(name for name in MEASURES if name in wanted - {"last"}), own
+
+
+def _check_names(names: Iterable[object]) -> None:
+    for name in names:
+        if not (isinstance(name, str) and name.isidentifier() and len(name) <= 60):
+            raise InputError(
+                f"a measure cannot be called {abbreviate(repr(name))}; "
+                "use at most 60 letters, digits and underscores, a letter first"
+            )
+        if name in MEASURES or _TAKEN.fullmatch(name):
+            raise InputError(f"the name {name} is taken; call your measure something else")

@@ -1,0 +1,76 @@
+"""The least, the greatest and the mean of a quantity over many rounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from precise_dynamics.checker import Proved
+from precise_dynamics.errors import LimitError
+from precise_dynamics.numbers.digits import decimal_text, target_bits, to_digits
+from precise_dynamics.numbers.exact import count_text, to_fraction
+from precise_dynamics.programs.arithmetic import Number
+from precise_dynamics.programs.system import Tally
+from precise_dynamics.programs.values import Value
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.search.orbit import Orbit
+from precise_dynamics.text import abbreviate
+
+
+@dataclass(frozen=True, repr=False)
+class Extreme:
+    """The least or greatest `value`, and a round `t` whose own is within 10^−digits of it."""
+
+    value: Any
+    t: int
+    digits: int
+    certified: bool
+
+    def __repr__(self) -> str:
+        value = abbreviate(decimal_text(self.value, self.digits, significant=False), 28)
+        proof = "proved" if self.certified else "not proved"
+        return f"<Extreme {value} in round {count_text(self.t)}, {proof}>"
+
+
+def mean(orbit: GameOrbit, quantity: Value, first: int, last: int) -> Any:
+    tally = Tally.of("sum", quantity, first)
+    return _tallied(orbit, tally, tally.updated / (last - first + 1), last)[0]
+
+
+def extreme(orbit: GameOrbit, quantity: Value, sign: int, first: int, last: int) -> Extreme:
+    """Find the least value for a sign of 1 and the greatest for −1, and then a round near it."""
+    signed = quantity if sign > 0 else -quantity
+    tally = Tally.of("least", signed, first)
+    value, is_proved = _tallied(orbit, tally, tally.updated * sign, last)
+    if isinstance(value, float):
+        least, margin = sign * Fraction(value), Fraction(abs(value)) / 2**50
+    else:
+        least, margin = sign * to_fraction(value), Fraction(1, 2 * 10**orbit.digits)
+    found = orbit.find(signed <= least + margin, first, last)
+    if not found:
+        raise LimitError(
+            f"a second pass in {orbit.arithmetic} did not meet the same extreme, as happens in "
+            "chaos; use the arithmetic arb"
+        )
+    return Extreme(value, found[0], orbit.digits, is_proved and isinstance(found, Proved))
+
+
+def _tallied(orbit: GameOrbit, tally: Tally, result: Value, last: int) -> tuple[Any, bool]:
+    """Play the run again with one more tally. Return the result, and whether it is proved."""
+
+    def rounded(numbers: Sequence[Number]) -> tuple[Any, bool]:
+        value = to_digits(numbers[0], target_bits(orbit.digits), significant=False)
+        return value, isinstance(numbers, Proved)
+
+    # With the run's own precision, an arithmetic that proves nothing still plays the same rounds.
+    again = Orbit(
+        orbit.system.with_tally(tally),
+        orbit.sampled,
+        orbit.digits,
+        last,
+        size_bits=orbit.size_bits,
+        arithmetic=orbit.arithmetic,
+        limits=orbit.limits,
+        guard=orbit.guard,
+    )
+    return again.evaluate([result], last, rounded)

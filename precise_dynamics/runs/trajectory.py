@@ -1,0 +1,294 @@
+"""`simulate`, and the trajectory that it returns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from precise_dynamics.arithmetics.record import Record, round_numbers
+from precise_dynamics.checker.proved import Proved, Trail
+from precise_dynamics.errors import InputError
+from precise_dynamics.games import Game, require_zero_sum
+from precise_dynamics.learners import Rule
+from precise_dynamics.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.play.afterwards import AFTERWARDS
+from precise_dynamics.play.quantities import Condition, Quantity, to_quantity, to_watch
+from precise_dynamics.play.setup import MeasureChoice, Setup, Start
+from precise_dynamics.programs.arithmetic import Number
+from precise_dynamics.runs import questions, snapshot
+from precise_dynamics.runs.game_orbit import MAX_STEPS, GameOrbit
+from precise_dynamics.runs.in_order import in_order
+from precise_dynamics.runs.iterate import Iterate, to_iterate
+from precise_dynamics.search.limits import Limits
+from precise_dynamics.search.pace import Progress
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Ending(NamedTuple):
+    """What playing a run to its end yields."""
+
+    last: Iterate
+    met: bool | None
+    """Whether the last round meets the condition `until`, if there is one."""
+    trail: Trail | None = None
+    """The hints of its proof, if this process checked that from round 1."""
+
+
+def play_to_end(orbit: GameOrbit) -> Ending:
+    """Play up to the orbit's horizon, or the first round that meets its setup's condition."""
+    with orbit.request():
+        steps, met = orbit.horizon, None
+        if (until := orbit.dynamics.until) is not None:
+            # A resumed run has looked at the rounds before its checkpoint.
+            found = orbit.find(until, orbit.front.t, steps)
+            steps, met = next(iter(found), steps), bool(found)
+
+        def ending(shown: Sequence[Number]) -> Ending:
+            last = to_iterate(orbit.dynamics, orbit.digits, steps, shown)
+            return Ending(last, met, shown.trail if isinstance(shown, Proved) else None)
+
+        return orbit.evaluate(orbit.dynamics.shown, steps, ending)
+
+
+def result_text(orbit: GameOrbit, ending: Ending) -> dict[str, Any]:
+    digits = None if orbit.arithmetic == "float64" else orbit.digits
+    met = {} if ending.met is None else {"met": ending.met}
+    return {**ending.last.as_text(), **met, "digits": digits, "certified": ending.last.certified}
+
+
+class Trajectory:
+    """Rounds 1 to `steps` of a run. Only checkpoints are kept; `at` replays from the nearest."""
+
+    def __init__(
+        self, orbit: GameOrbit, ending: Ending | None = None, record: Record | None = None
+    ) -> None:
+        """Play the rounds, unless their ending and their record are known."""
+        self.ending = ending or play_to_end(orbit)
+        self.orbit, self.setup, self.game = orbit, orbit.setup, orbit.setup.game
+        self.digits, self.arithmetic = orbit.digits, orbit.arithmetic
+        self.last, self.met, self.steps = self.ending.last, self.ending.met, self.ending.last.t
+        record = record or orbit.front.record
+        assert record is not None
+        self.record = record
+        # A later replay may start the orbit again, and with it a new record.
+        orbit.front.record = orbit.progress = None
+
+    @property
+    def certified(self) -> bool:
+        """Whether the digits of `last`, of every `at(t)` and of every question are proved."""
+        return self.last.certified
+
+    @property
+    def rechecked(self) -> bool:
+        """Whether this process checked the proof from round 1. A loaded run repeats its file."""
+        return self.ending.trail is not None
+
+    @property
+    def label(self) -> str:
+        """The rule's short name, or each player's if they differ."""
+        return self.setup.label
+
+    def at(self, t: Exact) -> Iterate:
+        """Return round t, counted from 1, with all its digits."""
+        t = to_count(t, "the round", self.steps)
+        return self.last if t == self.steps else self.orbit.iterate(t)
+
+    def __iter__(self) -> Iterator[Iterate]:
+        return self.every(1)
+
+    def every(self, k: Exact) -> Iterator[Iterate]:
+        """Yield rounds 1, k, 2k, … and the last, with all their digits."""
+        k = to_count(k, "every", MAX_STEPS)
+        return self.through(chain([1] if k > 1 else [], range(k, self.steps, k), [self.steps]))
+
+    def through(self, rounds: Iterable[int]) -> Iterator[Iterate]:
+        """Yield these rounds, each once, which is quickest if they rise."""
+        iterate, previous = in_order(self.orbit, self.steps), 0
+        for t in rounds:
+            if t != previous:
+                yield iterate(t) if 0 < t < self.steps else self.at(t)
+            previous = t
+
+    def first(self, condition: Condition, *, start: Exact = 1, stop: Exact = None) -> int | None:
+        """Return the first round from `start` to `stop` that meets a condition, or None.
+
+        Example: `run.first("gap > 0.1", start=10_000)`, or `run.first(lambda r: r.x[0] >= 0.9)`.
+        """
+        watch = to_watch(condition, self.orbit.round)
+        return self.orbit.first_round(watch, *self._span(start, stop))
+
+    def least(
+        self, quantity: Quantity, *, start: Exact = 1, stop: Exact = None
+    ) -> questions.Extreme:
+        """Return a quantity's least `value` in the rounds from `start` to `stop`, and its `t`."""
+        value = to_quantity(quantity, self.orbit.round)
+        return questions.extreme(self.orbit, value, 1, *self._span(start, stop))
+
+    def greatest(
+        self, quantity: Quantity, *, start: Exact = 1, stop: Exact = None
+    ) -> questions.Extreme:
+        """As `least`. Example: `run.greatest("gap", start=10_000).value`."""
+        value = to_quantity(quantity, self.orbit.round)
+        return questions.extreme(self.orbit, value, -1, *self._span(start, stop))
+
+    def mean(self, quantity: Quantity, *, start: Exact = 1, stop: Exact = None) -> Any:
+        """Return a quantity's mean over those rounds. Example: `run.mean("x1*y1")`."""
+        value = to_quantity(quantity, self.orbit.round)
+        return questions.mean(self.orbit, value, *self._span(start, stop))
+
+    def repeat(self) -> "Trajectory":
+        """Play the same run again from round 1, which trusts nothing that was loaded."""
+        return Trajectory(new_orbit(*self._request))
+
+    def plot(self) -> "Figure":
+        """Draw the path of the strategies, the gap and the measures."""
+        from precise_dynamics.figures.runs import plot_run
+
+        return plot_run(self)
+
+    @property
+    def rounds(self) -> NDArray[Any]:
+        """The rounds of `gaps`, `xs` and `ys`: all, or on a long run a sample with every peak."""
+        return self._table[0]
+
+    @property
+    def gaps(self) -> Floats:
+        """For plots: float64, and not proved."""
+        return np.maximum(self._table[1][:, 0], 0)
+
+    @property
+    def paths(self) -> tuple[Floats, ...]:
+        """For each player, its strategy in each of `rounds`."""
+        ends = accumulate(self.game.shape, initial=1)
+        return tuple(self._table[1][:, first:last] for first, last in pairwise(ends))
+
+    @property
+    def xs(self) -> Floats:
+        return self.paths[0]
+
+    @property
+    def ys(self) -> Floats:
+        return self.paths[1]
+
+    @cached_property
+    def curves(self) -> dict[str, Floats]:
+        """Each measure at `rounds`. Every point covers all rounds up to its own."""
+        columns = self._table[1][:, 1 + sum(self.game.shape) :].T
+        curves = dict(zip(self.orbit.round.measures, columns, strict=True))
+        for name in self.setup.afterwards:
+            game = require_zero_sum(self.game, name)
+            curves[name] = AFTERWARDS[name].in_floats(game, self.xs, self.ys)
+        return curves
+
+    def as_text(self) -> dict[str, Any]:
+        """Return the last round as `Iterate.as_text` does, with `digits` and `certified`."""
+        return result_text(self.orbit, self.ending)
+
+    @cached_property
+    def _table(self) -> tuple[NDArray[Any], Floats]:
+        last = self.last
+        measures = [last.measures[name] for name in self.orbit.round.measures]
+        row = [float(v) for v in (last.gap, *chain(*last.strategies), *measures)]
+        return self.record.table(then=(round_numbers([self.steps]), np.array([row])))
+
+    @property
+    def _request(self) -> tuple[Setup, int, int, str, Limits]:
+        return self.setup, self.orbit.horizon, self.digits, self.arithmetic, self.orbit.limits
+
+    def _span(self, start: Exact, stop: Exact) -> tuple[int, int]:
+        first = to_count(start, "start", self.steps)
+        last = self.steps if stop is None else to_count(stop, "stop", self.steps)
+        if last < first:
+            raise InputError(f"stop, {count_text(last)}, comes before start, {count_text(first)}")
+        return first, last
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Balls and compiled programs do not pickle, so the orbit goes as a snapshot."""
+        states, ending = snapshot.dump_orbit(self.orbit), Ending(self.last, self.met)
+        return _unpickle, (self._request, states, ending, self.record)
+
+    def __repr__(self) -> str:
+        kind = "float64" if self.arithmetic == "float64" else f"{self.digits:,} digits"
+        proof = "proved" if self.certified else "not proved"
+        if self.certified and not self.rechecked:
+            proof = "stored as proved, not rechecked"
+        return (
+            f"<Trajectory of {self.label} on {self.game!r}: "
+            f"{count_text(self.steps)} rounds, {kind}, {proof}>"
+        )
+
+
+def simulate(
+    game: Game,
+    rule: Rule | Sequence[Rule],
+    steps: Exact,
+    *,
+    digits: Exact = 1000,
+    arithmetic: str = "arb",
+    rule_y: Rule | None = None,
+    start_x: Start = None,
+    start_y: Start = None,
+    starts: Iterable[Start] | None = None,
+    alternate: bool = False,
+    measures: MeasureChoice = (),
+    until: Condition | None = None,
+    limits: Limits | None = None,
+    progress: Progress | None = None,
+) -> Trajectory:
+    """Let the players learn for `steps` rounds, and return the run.
+
+    >>> from precise_dynamics import OMWU, a_delta
+    >>> simulate(a_delta("1/100"), OMWU(eta=0.1), 100, digits=5).last.as_text()["x"]
+    ['0.95966', '0.040336']
+
+    Args:
+        game: a `MatrixGame` or a `NormalFormGame`.
+        rule: every player's learning rule, or a list with one for each player.
+        steps: the number of rounds, such as 3000 or "1e14".
+        digits: how many digits of each result are right.
+        arithmetic: "arb" proves those digits. "mpmath" and "float64" prove nothing.
+        rule_y: another rule for the second player.
+        start_x, start_y: the first two players' strategies in round 1, uniform by default.
+        starts: in place of those, a strategy or None for each player.
+        alternate: whether each player sees the new strategies of those before it.
+        measures: any of "best", "random", "average", "regret", "distance" and "kl", and
+            dictionaries of your own, such as {"product": "x1*y1"}.
+        until: a condition, such as "gap < 1e-6". The run ends in the first round that meets it.
+        limits: the `Limits` on time and precision.
+        progress: is called now and then with the round reached and the last round.
+    """
+    setup = Setup.checked(
+        game,
+        rule,
+        rule_y=rule_y,
+        start_x=start_x,
+        start_y=start_y,
+        starts=starts,
+        alternate=alternate,
+        measures=measures,
+        until=until,
+    )
+    orbit = new_orbit(setup, steps, digits, arithmetic, limits)
+    orbit.progress = progress
+    return Trajectory(orbit)
+
+
+def new_orbit(
+    setup: Setup, steps: Exact, digits: Exact, arithmetic: str, limits: Limits | None = None
+) -> GameOrbit:
+    """Return an orbit that keeps a record for plots, and whose horizon is the last round."""
+    return GameOrbit(setup, digits, steps, arithmetic=arithmetic, limits=limits, record=True)
+
+
+def _unpickle(
+    request: tuple[Any, ...], states: snapshot.Json, ending: Ending, record: Record
+) -> Trajectory:
+    orbit = new_orbit(*request)
+    snapshot.restore_orbit(orbit, states)
+    return Trajectory(orbit, ending, record)

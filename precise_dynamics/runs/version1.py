@@ -1,0 +1,55 @@
+"""Recognises the states and sweep points that release 0.1.0 stored.
+
+It named a run by a hash of the traced round, in which a tally counted the rounds.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.programs.primitives import Equation
+from precise_dynamics.programs.program import Program, operands, ordered, substitute
+from precise_dynamics.programs.system import CLOCK
+from precise_dynamics.programs.values import LinearMap, constant, variable
+
+Item = TypeVar("Item")
+
+
+def fingerprint(dynamics: Dynamics) -> str:
+    system, counter = dynamics.system, variable()
+    counters = [counter] if system.tallies else []
+    totals = [*counters, *(tally.variable for tally in system.tallies)]
+    following = [*system.step, *(c + 1 for c in counters), *(t.updated for t in system.tallies)]
+    as_counted = {CLOCK - Fraction(3, 2): (counter + 1) - 1, CLOCK: counter + 1}
+    outputs = substitute([*following, *dynamics.shown], as_counted)
+    start = Program((), [[*system.start, *(constant(0, total.size) for total in totals)]])
+    step = Program([*system.state, *totals], [outputs])
+    return hashlib.sha256(_spelled((start, step)).encode()).hexdigest()
+
+
+def without_counter(dynamics: Dynamics, numbers: Sequence[Item]) -> list[Item]:
+    size = dynamics.system.dimension
+    return [*numbers[:size], *numbers[size + 1 :]]
+
+
+def _spelled(item: Any) -> str:
+    """Spell out a program, or a part of one, in a way that does not depend on the process."""
+    if isinstance(item, Program):
+        outputs = [value for group in item.groups for value in group]
+        marks = [value for value in ordered(outputs, lambda v: v.args) if value.op == "named"]
+        outputs = substitute(outputs, {}, marks)
+        values = ordered([*item.inputs, *outputs], operands)
+        places = {value: place for place, value in enumerate(values)}
+        nodes = [(v.op, v.size, v.data, [places[arg] for arg in operands(v)]) for v in values]
+        return _spelled((nodes, [places[value] for value in outputs]))
+    if isinstance(item, Equation):
+        return _spelled((item.program, item.low, item.high))
+    if isinstance(item, LinearMap):
+        return _spelled(item.rows)
+    if isinstance(item, Fraction):
+        return f"{item.numerator:x}/{item.denominator:x}"
+    if isinstance(item, tuple | list):
+        return f"({','.join(map(_spelled, item))})"
+    return repr(item)

@@ -1,0 +1,31 @@
+"""What one request may spend."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from precise_dynamics.numbers.digits import MAX_DIGITS
+from precise_dynamics.numbers.exact import to_count, to_positive
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Past one of these, a computation stops with a LimitError that says how far it got.
+
+    Example: `simulate(game, rule, 10**9, limits=Limits(seconds=60))`.
+    """
+
+    extra_digits: int = 20_000
+    """How far the working precision may rise above the digits asked for."""
+    seconds: float = 24 * 3600
+    """The CPU time of one request. A run that is forecast to need more stops at once."""
+    search_rounds: int = 10**7
+    """How many rounds a search may play for an event, if it could not reach its end in time."""
+
+    def __post_init__(self) -> None:
+        seconds = min(to_positive(self.seconds, "the limit on seconds"), Fraction(10**12))
+        checked = {
+            "seconds": int(seconds) if seconds == int(seconds) else float(seconds),
+            "extra_digits": to_count(self.extra_digits, "the limit on extra digits", MAX_DIGITS, 0),
+            "search_rounds": to_count(self.search_rounds, "the limit on search rounds", 10**18),
+        }
+        vars(self).update(checked)

@@ -1,0 +1,46 @@
+import mpmath
+import numpy as np
+import pytest
+from flint import arb
+from precise_dynamics.engine.distance import distance_to_equilibrium
+
+from precise_dynamics import OGDA, OMWU, MatrixGame, a_delta, simulate
+from precise_dynamics.errors import Undecided
+
+
+@pytest.mark.parametrize("arithmetic", ["arb", "mpmath"])
+def test_the_distance_to_a_single_equilibrium_has_every_digit(arithmetic):
+    run = simulate(a_delta("1/100"), OMWU(), 50, measures=["distance"], arithmetic=arithmetic)
+    with mpmath.workdps(1020):
+        x, y = mpmath.mpf(100) / 101, mpmath.mpf(50) / 101
+        expected = mpmath.sqrt(2 * (run.last.x[0] - x) ** 2 + 2 * (run.last.y[0] - y) ** 2)
+        assert abs(run.last.measures["distance"] - expected) < mpmath.mpf(10) ** -1000
+
+
+def test_the_distance_to_a_set_of_equilibria_has_every_digit():
+    # The equilibria are all x and y with x₃ = y₁ = 1/2.
+    game = MatrixGame.from_losses([[1, 0, 0], [1, 0, 0], [0, 1, 1]])
+    starts = {"start_x": ["1/2", "1/3", "1/6"], "start_y": ["1/4", "1/4", "1/2"]}
+    last = simulate(game, OMWU(), 3, digits=200, measures=["distance"], **starts).last
+    with mpmath.workdps(220):
+        expected = mpmath.sqrt(1.5 * ((last.x[2] - 0.5) ** 2 + (last.y[0] - 0.5) ** 2))
+        assert abs(last.measures["distance"] - expected) < mpmath.mpf(10) ** -200
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_degenerate_games_agree_with_the_float64_curve(seed):
+    game = MatrixGame.from_losses(np.random.default_rng(seed).integers(0, 2, (5, 4)))
+    run = simulate(game, OGDA("1/3"), 12, digits=20, measures="distance")
+    distances = [float(iterate.measures["distance"]) for iterate in run]
+    assert distances == pytest.approx(run.curves["distance"], abs=1e-14)
+
+
+def test_a_weight_far_below_the_digits_costs_nothing():
+    tiny = arb((1, -(10**30)))
+    distance = distance_to_equilibrium(a_delta("1/4"), [arb(1), tiny, arb(1), tiny], 50)
+    assert float(distance) == pytest.approx((2 * 0.2**2 + 2 * 0.6**2) ** 0.5)
+
+
+def test_wide_strategies_give_no_distance():
+    with pytest.raises(Undecided):
+        distance_to_equilibrium(a_delta("1/4"), [arb(0.5, 1e-10)] * 4, 50)

@@ -1,0 +1,132 @@
+"""Replays, searches, limits and bad input."""
+
+import re
+
+import pytest
+
+from precise_dynamics import (
+    OFTRL,
+    OGDA,
+    OMWU,
+    Adaptive,
+    Decaying,
+    InputError,
+    LimitError,
+    Limits,
+    RegretMatching,
+    Tsallis,
+    simulate,
+)
+from precise_dynamics.learners import named_rule
+from precise_dynamics.programs.values import Watch
+from precise_dynamics.search.limits import Limits
+from precise_dynamics.tracing import sqrt
+from tests.search.cases import CHAOTIC, PAIR, WIDE, assert_digits, numbers_of, run_on, setup_on
+
+
+def test_rounds_may_be_asked_for_in_any_order():
+    run = run_on(WIDE, OMWU("1/2"), 1500, measures=["best", "regret"])
+    truth = run_on(WIDE, OMWU("1/2"), 1500, 60, measures=["best", "regret"], arithmetic="mpmath")
+    for t in (1499, 1, 700, 701, 699, 17, 1500):
+        assert_digits(run.at(t), numbers_of(truth.at(t)))
+
+
+@pytest.mark.parametrize("front", [1, 20, 100])
+def test_a_search_tests_every_round_wherever_the_front_stands(front):
+    xs = run_on(CHAOTIC, OMWU(1), 60).xs[:, 0]
+    for start, stop in [(1, 60), (5, 5), (7, 20), (20, 21), (21, 60), (9, 8)]:
+        orbit = Orbit(setup_on(CHAOTIC, OMWU(1)), 20, 60)
+        orbit.iterate(front)
+        for bound in (0.3, 0.45, 0.01):
+            first = next((t for t in range(start, stop + 1) if xs[t - 1] <= bound), None)
+            assert orbit.first_round(Watch(bound - orbit.round.x[0]), start, stop) == first
+
+
+def test_an_exact_tie_meets_a_watch_unless_it_is_strict():
+    orbit = Orbit(setup_on([[0], [1]], OGDA("1/5")), 20, 10)
+    at_round_3 = orbit.round.x[0] - "4/5"
+    assert orbit.first_round(Watch(at_round_3), 1, 10) == 3
+    assert orbit.first_round(Watch(at_round_3, strict=True), 1, 10) == 4
+
+
+def test_an_interrupted_orbit_goes_on_rightly():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    orbit = Orbit(setup_on(PAIR, OMWU()), 20, 100)
+    with pytest.raises(KeyboardInterrupt):
+        orbit.evaluate(orbit.dynamics.observe, 50, interrupt)
+    assert orbit.iterate(100) == run_on(PAIR, OMWU(), 100).last
+
+
+def test_the_ceiling_says_how_far_the_proof_got():
+    limits = Limits(extra_digits=100)
+    with pytest.raises(LimitError, match="100 extra digits") as caught:
+        run_on(CHAOTIC, OMWU(3), 30_000, limits=limits)
+    reached = int(re.search(r"as far as round ([\d,]+)", str(caught.value))[1].replace(",", ""))
+    assert 100 < reached < 1000
+    assert run_on(CHAOTIC, OMWU(3), reached, limits=limits).certified
+
+
+def test_a_tie_that_rationals_cannot_settle_ends_quickly():
+    with pytest.raises(LimitError, match=r"round 2 .* exact tie"):
+        run_on([[0, 1, -1], [-1, 0, 1], [1, -1, 0]], RegretMatching(), 50, rule_y=OMWU())
+
+
+def test_a_rule_that_is_undefined_names_the_round():
+    with pytest.raises(LimitError, match=r"round 100 .* may be undefined"):
+        run_on(PAIR, OMWU(lambda t: sqrt(99.5 - t) / 100), 200)
+    with pytest.raises(InputError, match="undefined in round 3: division by zero"):
+        run_on(PAIR, OMWU(lambda t: 1 / (3 - t)), 9, arithmetic="mpmath")
+
+
+def test_a_run_that_cannot_finish_stops_early():
+    with pytest.raises(LimitError, match=r"would take about .* --digits 20"):
+        run_on(PAIR, OMWU(), 10**15, 1000)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"steps": 0}, "steps must be a whole number"),
+        ({"steps": 2.5}, "steps must be a whole number"),
+        ({"steps": "1e101"}, "steps must be a whole number"),
+        ({"digits": 0}, "digits must be a whole number"),
+        ({"digits": 10**7}, "digits must be a whole number"),
+        ({"arithmetic": "decimal"}, "unknown arithmetic 'decimal'"),
+        ({"measures": ["worst"]}, "unknown measure 'worst'"),
+        ({"rule": OMWU}, "is not a rule"),
+        ({"rule_y": "ogda"}, "'ogda' is not a rule"),
+        ({"start_x": [1, 0]}, "no zero"),
+        ({"start_x": [1, 1]}, "start_x"),
+        ({"start_y": ["1/2", "1/2"]}, "start_y"),
+        ({"rule": OFTRL("x**2/2 + (x-1/2)**3")}, "three or more actions"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(InputError, match=message):
+        run_on(WIDE, **{"rule": OMWU(), "steps": 3, **options})
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: OMWU(0), "eta must be positive"),
+        (lambda: OMWU(float("nan")), "not a finite number"),
+        (lambda: OMWU("1e999999999"), "exponent beyond"),
+        (lambda: Adaptive(-1), "epsilon must be positive"),
+        (lambda: Decaying(1, 101), "at most 100"),
+        (lambda: Tsallis(1), "between 0 and 1"),
+        (lambda: OFTRL("tsallis"), "needs its β"),
+        (lambda: OFTRL("entropie"), "unknown regularizer"),
+        (lambda: named_rule("hedge"), "unknown algorithm"),
+        (lambda: named_rule("omwu", "log"), "use the algorithm oftrl"),
+        (lambda: named_rule("rm", eta=1), "no step size"),
+        (lambda: named_rule(eta=1, adaptive=1), "one kind only"),
+        (lambda: simulate(PAIR, OMWU(), 3), "must be a MatrixGame"),
+        (lambda: run_on(PAIR, OMWU(), 3).at(4), "from 1 to 3"),
+    ],
+)
+def test_bad_arguments(build, message):
+    with pytest.raises(InputError, match=message):
+        build()
