@@ -1,7 +1,11 @@
+import os
+
 import pytest
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import check_writable, replacing
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs symbolic links and POSIX names")
 
 
 def write(path, text, failure=None):
@@ -24,6 +28,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, failure, seen):
     assert path.read_text() == "old"
 
 
+@posix_only
 def test_links_and_permissions_survive(tmp_path):
     path, link = tmp_path / "private.csv", tmp_path / "link.csv"
     path.touch(0o600)
@@ -33,10 +38,21 @@ def test_links_and_permissions_survive(tmp_path):
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
 
 
-@pytest.mark.parametrize("name", ["", "new/", "missing/a", "locked", "loop", "a\0", "n" * 300])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "",
+        "new/",
+        "missing/a",
+        "locked",
+        "a\0",
+        *(pytest.param(name, marks=posix_only) for name in ("loop", "n" * 300)),
+    ],
+)
 def test_unwritable_paths(tmp_path, name):
     (tmp_path / "locked").touch(0o444)
-    (tmp_path / "loop").symlink_to("loop")
+    if name == "loop":
+        (tmp_path / "loop").symlink_to("loop")
     with pytest.raises(InputError, match="cannot write"):
         check_writable(f"{tmp_path}/{name}")
     with pytest.raises(InputError, match="cannot write"):

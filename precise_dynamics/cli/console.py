@@ -1,6 +1,7 @@
 """What both programs share: exit statuses, tables, JSON and the progress bar."""
 
 import _thread
+import errno
 import importlib
 import io
 import json
@@ -20,6 +21,7 @@ from precise_dynamics.text import aligned
 # Status 1 is kept for a refuted verdict.
 BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
 _STDOUT, _STDERR = 1, 2
+_IS_WINDOWS = os.name == "nt"
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -69,7 +71,11 @@ def run_program(program: click.Group, arguments: Sequence[str] | None = None) ->
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with _repeating_lost_interrupts():
-            sys.exit(program.main(arguments, program.name, standalone_mode=False) or 0)
+            # On Windows, click would take a formula such as x*x for a pattern of file names.
+            status = program.main(
+                arguments, program.name, standalone_mode=False, windows_expand_args=False
+            )
+            sys.exit(status or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(BAD_INPUT)
@@ -139,7 +145,10 @@ def _ending_on_closed_pipe(ctx: click.Context) -> Iterator[None]:
     """click would exit with 1, which means "refuted" here."""
     try:
         yield
-    except BrokenPipeError:
+    except OSError as error:
+        is_closed_on_windows = _IS_WINDOWS and error.errno == errno.EINVAL and not error.filename
+        if not (isinstance(error, BrokenPipeError) or is_closed_on_windows):
+            raise
         _discard(_STDOUT)
         ctx.exit(CLOSED_PIPE)
 

@@ -1,8 +1,14 @@
 """The program in a process of its own, to be interrupted."""
 
+import signal
 import subprocess
 import sys
 import time
+
+import pytest
+
+# On Windows, SIGTERM is a kill that no handler sees.
+KILL, KILLED = (signal.SIGTERM, 1) if sys.platform == "win32" else (signal.SIGKILL, -9)
 
 _PROGRAM = """
 import signal
@@ -14,8 +20,10 @@ cli.main()
 """
 
 
-def interrupt(arguments, when, signal):
+def interrupt(arguments, when, sent):
     """Send the signal once `when()` holds, and return the exit status and standard error."""
+    if sys.platform == "win32" and sent != KILL:
+        pytest.skip("Windows cannot send Ctrl-C to one process")
     command = [sys.executable, "-c", _PROGRAM, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         try:
@@ -24,7 +32,7 @@ def interrupt(arguments, when, signal):
                 assert process.poll() is None, process.stderr.read()
                 assert time.monotonic() < deadline
                 time.sleep(0.005)
-            process.send_signal(signal)
+            process.send_signal(sent)
             error = process.communicate(timeout=60)[1]
         finally:
             process.kill()

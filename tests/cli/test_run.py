@@ -17,7 +17,7 @@ from precise_dynamics import (
     load_run,
     simulate,
 )
-from tests.cli.processes import interrupt
+from tests.cli.processes import KILL, KILLED, interrupt
 
 SHORT = ("run", "--delta", "0.01", "--steps", 30, "--digits", 20)
 
@@ -167,7 +167,7 @@ def test_bad_input_fails_before_any_work(dynamics, tmp_path, monkeypatch, argume
     files = {"ragged": "1,2\n3\n", "empty": "", "nan": "1,2\n3,nan\n", "game": "1,0\n0,2\n"}
     for name, text in files.items():
         (tmp_path / f"{name}.csv").write_text(text)
-    (tmp_path / "link.csv").symlink_to("game.csv")
+    (tmp_path / "link.csv").hardlink_to(tmp_path / "game.csv")
     monkeypatch.delattr("precise_dynamics.engine.orbit.Orbit.evaluate")
     outcome = dynamics("run", *arguments.split())
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
@@ -184,7 +184,7 @@ def test_limits_end_with_status_3_and_no_file(dynamics, tmp_path):
     assert not (tmp_path / "run.csv").exists()
 
 
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+@pytest.mark.parametrize(("sent", "status"), [(KILL, KILLED), (signal.SIGINT, 130)])
 def test_an_interrupted_run_resumes_to_the_same_file(dynamics, tmp_path, sent, status):
     arguments = "run", "--delta", 0.01, "--steps", 9000, "--every", 3000, "--measures", "best"
     checkpoint = tmp_path / "run.csv.checkpoint"

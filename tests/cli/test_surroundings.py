@@ -12,8 +12,6 @@ import precise_dynamics.cli
 import proofs_check.cli
 from precise_dynamics.cli.console import run_program
 
-resource = pytest.importorskip("resource")
-
 DYNAMICS, PROOFS = "precise_dynamics", "proofs_check"
 SOLVE = ["solve", "--game", "rps"]
 
@@ -30,6 +28,7 @@ def start(package, arguments, before="", **options):
 def test_help_imports_no_mathematics(cli):
     before = (
         "import sys\n"
+        "sys.stdout.reconfigure(encoding='utf-8')\n"
         "for name in cli.program.names:\n"
         "    cli.program.main([name, '--help'], standalone_mode=False)\n"
         "heavy = {'flint', 'hypothesis', 'matplotlib', 'mpmath', 'numba', 'numpy', 'sympy'}\n"
@@ -65,6 +64,7 @@ def test_a_full_stream_is_not_taken_for_a_refutation():
 
 @pytest.mark.parametrize(("option", "name"), [("--out", "run.csv"), ("--plot", "run.pdf")])
 def test_a_full_disk_keeps_the_older_file(tmp_path, option, name):
+    resource = pytest.importorskip("resource")
     (tmp_path / name).write_text("older")
     done = start(
         DYNAMICS,
@@ -77,6 +77,27 @@ def test_a_full_disk_keeps_the_older_file(tmp_path, option, name):
     assert done.stderr.splitlines()[-1].startswith(f"error: cannot write {name}")
     assert (tmp_path / name).read_text() == "older"
     assert not list(tmp_path.glob(".*"))
+
+
+def test_a_formula_is_not_a_pattern_of_file_names(tmp_path):
+    (tmp_path / "xx").touch()
+    before = """
+import os, types, click.core
+click.core.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
+"""
+    arguments = ["stages", "--delta", "0.1", "--regularizer", "x*x"]
+    done = start(DYNAMICS, arguments, before, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_windows_word_for_a_closed_pipe():
+    before = """
+import click, precise_dynamics.cli.console as console
+def echo(*_, **__):
+    raise OSError(22, "Invalid argument")
+console._IS_WINDOWS, click.echo = True, echo
+"""
+    assert start(DYNAMICS, SOLVE, before).returncode == 141
 
 
 def test_output_is_utf8_whatever_the_code_page():
@@ -110,6 +131,7 @@ cli.program = click.Command("work", callback=work)
     assert (done.returncode, done.stderr.strip()) == (130, "error: interrupted")
 
 
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer of CPU time")
 @pytest.mark.parametrize(
     ("package", "arguments"),
     [

@@ -1,11 +1,10 @@
 import csv
 import json
-import signal
 
 import pytest
 
 from precise_dynamics.runs.points import Point
-from tests.cli.processes import interrupt
+from tests.cli.processes import KILL, KILLED, interrupt
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +79,7 @@ def test_a_killed_sweep_skips_its_finished_points(dynamics, tmp_path, monkeypatc
     def has_a_point():
         return journal.exists() and journal.read_bytes().endswith(b'"]')
 
-    assert interrupt([*arguments, "--jobs", 2], has_a_point, signal.SIGKILL)[0] == -9
+    assert interrupt([*arguments, "--jobs", 2], has_a_point, KILL)[0] == KILLED
     assert not (tmp_path / "table.json").exists()
     computed, compute = [], Point.result
     monkeypatch.setattr(Point, "result", lambda p: computed.append(p.steps) or compute(p))

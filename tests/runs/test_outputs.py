@@ -124,7 +124,7 @@ def test_failed_checkpoints_end_no_run(monkeypatch, caplog):
     deny(monkeypatch, ".checkpoint", 10**6)
     run = simulate_to_file("a.json", a_delta(0.01), OMWU(), 2000, digits=20)
     assert load_run("a.json").last == run.last
-    assert caplog.text.count("Access is denied; the run goes on") == 1
+    assert caplog.text.count("the run goes on") == 1
     assert os.listdir() == ["a.json"]
 
 

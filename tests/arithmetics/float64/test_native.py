@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 
@@ -27,6 +28,7 @@ print(gap, all(code.stats.cache_hits for code in codes))
 
 @pytest.fixture(autouse=True)
 def folder(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     monkeypatch.setattr(native, "cache_folder", lambda: tmp_path / "cache" / "float64")
     return native.cache_folder()
 
@@ -69,6 +71,7 @@ def test_an_unusable_cache_only_costs_time(folder):
 
 def test_the_next_process_loads_the_same_bits_even_with_numba_switched_off(folder):
     def run(**settings):
+        settings |= {"NUMBA_CACHE_DIR": ""}
         command = [sys.executable, "-c", RUN, folder]
         return subprocess.check_output(command, text=True, env=os.environ | settings).split()
 
