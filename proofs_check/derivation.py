@@ -44,9 +44,11 @@ class Derivation(Tabular):
 
     @property
     def lipschitz(self) -> sympy.Expr | None:
-        """The sharp L: exact where that is proved, or else a Float of proved digits."""
+        """The sharp L: exact, a Float of 7 to 20 proved digits, or else AccumBounds around it."""
         if self.sharp is None:
             return None
+        if self.sharp.exact is None and not self.sharp.is_narrow:
+            return sympy.AccumBounds(*self.sharp.bounds())
         return sympy.Float(str(self.sharp)) if self.sharp.exact is None else self.sharp.exact
 
     def to_json(self, latex: bool = False) -> dict[str, object]:

@@ -10,7 +10,7 @@ import sympy
 from flint import arb
 
 from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import exact_value, to_ball, working_precision
+from precise_dynamics.numbers.balls import exact_ends, to_ball, working_precision
 from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.regularizers.formula import X
 from precise_dynamics.regularizers.formula.bisection import (
@@ -23,7 +23,7 @@ from precise_dynamics.regularizers.formula.bisection import (
 from precise_dynamics.regularizers.formula.enclosure import enclose, lower_bound, sign_of
 from precise_dynamics.regularizers.formula.open_end import OpenEnd
 from precise_dynamics.regularizers.formula.symbols import at, derivative
-from proofs_check.numerals import exact_text, round_up
+from proofs_check.numerals import exact_text, round_down, round_up
 from proofs_check.verdicts import Witness
 
 _DIGITS = 20
@@ -43,13 +43,29 @@ class SharpLipschitz:
     def __str__(self) -> str:
         if self.exact is not None and self.exact.is_Rational:
             return exact_text(self.rounded_up())
-        return str(self.ball.str(_DIGITS, radius=False))
+        if self.is_narrow:
+            return str(self.ball.str(_DIGITS, radius=False))
+        return f"[{', '.join(map(exact_text, self.bounds()))}]"
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether 7 digits are proved. Fewer would pass for an exact value, as 0.25 does."""
+        return self.ball.rel_accuracy_bits() > 28
+
+    def bounds(self) -> tuple[Fraction, Fraction]:
+        """Return decimals of 7 digits on either side."""
+        with working_precision(256):
+            low, high = exact_ends(self.ball)
+        return round_down(low, 7), round_up(high, 7)
+
+    def in_words(self) -> str:
+        return f"is {self}" if self.is_narrow else f"lies in {self}"
 
     def rounded_up(self) -> Fraction:
         """Return a valid L: the sharp one if that is rational, or else seven digits."""
         if self.exact is not None and self.exact.is_Rational:
             return to_fraction(self.exact)
-        return round_up(exact_value(self.ball.upper()), 7)
+        return self.bounds()[1]
 
     def refute(self, L: sympy.Expr) -> Witness | None:
         """Return None if F is proved L-Lipschitz, or else a point where it is steeper."""
@@ -67,8 +83,8 @@ class SharpLipschitz:
             return None
         if not is_steeper and sign_of(at(excess, point)) == 0:
             raise Undecided(f"R″ equals 1/L at x = {exact_text(point)}, and may dip below it")
-        text = f"R″ < 1/L at x = {exact_text(point)}, so F is steeper than L; the least L is {self}"
-        return Witness(text, {"x": point})
+        text = f"R″ < 1/L at x = {exact_text(point)}, so F is steeper than L"
+        return Witness(f"{text}; the least L {self.in_words()}", {"x": point})
 
 
 def find_sharp_lipschitz(curvature: sympy.Expr) -> SharpLipschitz | Witness:

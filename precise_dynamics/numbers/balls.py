@@ -43,6 +43,8 @@ def to_ball(number: Fraction | int) -> arb:
 
 def exact_value(point: arb) -> Fraction:
     """Return a ball's midpoint."""
+    if not point.mid().is_finite():
+        raise Undecided("a ball is not finite")
     mantissa, exponent = point.mid().man_exp()
     if abs(exponent) > 10**7:
         raise Undecided("a number is too large or too small to write out")

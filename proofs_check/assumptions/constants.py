@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -11,16 +12,18 @@ import sympy
 from flint import arb, ctx
 
 from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import exact_ends, to_ball, working_precision
+from precise_dynamics.numbers.balls import exact_ends, working_precision
 from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.regularizers.formula.enclosure import enclose
 from proofs_check.choice_map import ChoiceMap
+from proofs_check.formatting import format_proved
 from proofs_check.numerals import exact_text
 
 SYMBOLS = {name: sympy.Symbol(name) for name in ("L", "c1", "K", "c3", "B")}
 F, MIN = sympy.Function("F"), sympy.Function("min")
 
 PRECISIONS = (256, 1024, 4096, 16384)
+_ACCURATE_BITS = 140
 _MAX_EXACT_BITS = 100_000
 _L, _C1, _C3, _DELTA_PRIME = sympy.symbols("L c1 c3 delta_prime")
 
@@ -35,11 +38,10 @@ class Constant:
     _balls: dict[int, arb] = field(default_factory=dict, init=False)
 
     def ball(self) -> arb:
-        """Enclose the number at flint's working precision, or a little above."""
-        bits = 2 ** (ctx.prec - 1).bit_length()
+        """Enclose the number at flint's working precision, or above it where terms cancel."""
+        bits = max(2 ** (ctx.prec - 1).bit_length(), PRECISIONS[0])
         if bits not in self._balls:
-            with working_precision(bits):
-                self._balls[bits] = self._enclose(self.formula)
+            self._balls[bits] = self._accurate_ball(bits)
         return self._balls[bits]
 
     @cached_property
@@ -51,10 +53,9 @@ class Constant:
         """Return rationals on either side that share about 40 digits."""
         if self.exact is not None:
             return self.exact, self.exact
-        for bits in PRECISIONS:
-            with working_precision(bits):
-                if (ball := self.ball()).rel_accuracy_bits() > 140:
-                    return exact_ends(ball)
+        with working_precision(PRECISIONS[0]):
+            if (ball := self.ball()).rel_accuracy_bits() > _ACCURATE_BITS:
+                return exact_ends(ball)
         raise Undecided("it cannot be told from zero")
 
     def __float__(self) -> float:
@@ -63,9 +64,22 @@ class Constant:
     def __repr__(self) -> str:
         if self.exact is not None:
             return exact_text(self.exact)
-        low = self.bounds()[0]
-        with working_precision(128):
-            return str(to_ball(low).str(20, radius=False))
+        with working_precision(PRECISIONS[0]):
+            ball = self.ball()
+        return str(ball.str(20, radius=ball.rel_accuracy_bits() <= _ACCURATE_BITS))
+
+    def __format__(self, spec: str) -> str:
+        return format_proved(self.ball, repr(self), spec)
+
+    def _accurate_ball(self, bits: int) -> arb:
+        """Raise the precision until about 40 digits are left: c1 is 1/2 less nearly 1/2."""
+        while bits < PRECISIONS[-1]:
+            with working_precision(bits), suppress(Undecided):
+                if (ball := self._enclose(self.formula)).rel_accuracy_bits() > _ACCURATE_BITS:
+                    return ball
+            bits *= 4
+        with working_precision(bits):
+            return self._enclose(self.formula)
 
     def _enclose(self, node: sympy.Expr) -> arb:
         balls = {symbol.name: self.names[symbol.name].ball() for symbol in node.free_symbols}

@@ -126,7 +126,7 @@ def _assumption_1(choice: ChoiceMap, L: sympy.Expr | None) -> tuple[Check, Const
         L = sympy.Rational(sharp.rounded_up())
     elif witness := sharp.refute(L):
         return Check(_ASSUMPTION_1, Verdict.REFUTED, witness.text, witness), None
-    reason = f"F(0) = 1/2, F falls from 1 to 0, and its sharp Lipschitz constant is {sharp}"
+    reason = f"F(0) = 1/2, F falls from 1 to 0, and its sharp Lipschitz constant {sharp.in_words()}"
     return Check(_ASSUMPTION_1, Verdict.PROVED, reason), Constants.for_lipschitz(choice, L)
 
 

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 
 import sympy
+from flint import arb
 
-from precise_dynamics.errors import InputError, Undecided
-from precise_dynamics.numbers.exact import Exact, to_fraction
+from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.numbers.exact import MAX_EXPONENT, Exact, to_fraction
 from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
 from precise_dynamics.regularizers.formula.bisection import HALF
 from precise_dynamics.regularizers.formula.parser import parse_expression
 from precise_dynamics.text import abbreviate
-from proofs_check.assumptions.constants import MIN, SYMBOLS, Constant, F
+from proofs_check.assumptions.constants import MIN, PRECISIONS, SYMBOLS, Constant, F
 
 # What each constant may be written in: only those that do not depend on it.
 _VARIABLES = {
@@ -36,13 +38,27 @@ def read_constants(given: Mapping[str, Exact]) -> dict[str, sympy.Expr]:
 def require_in_range(name: str, constant: Constant) -> None:
     """Every constant is positive, and c3 is at most 1/2."""
     try:
+        _require_writable(name, constant)
         low, high = constant.bounds()
     except Undecided as error:
         raise InputError(f"{name} must be a positive real number, but {error}") from None
     if low <= 0:
         raise InputError(f"{name} must be positive, not {abbreviate(str(constant))}")
+    if name == "c3" and low <= HALF < high:
+        raise InputError("c3 must be at most 1/2, and cannot be told from it; write 1/2")
     if name == "c3" and high > HALF:
         raise InputError(f"c3 must be at most 1/2, not {abbreviate(str(constant))}")
+
+
+def _require_writable(name: str, constant: Constant) -> None:
+    """The proofs use fractions near each constant, whose digits grow with its exponent."""
+    with working_precision(PRECISIONS[0]):
+        ball, largest = constant.ball(), arb(10) ** (MAX_EXPONENT + 1)
+        if ball > largest or 0 < ball * largest < 1:
+            raise LimitError(
+                f"{name} is {abbreviate(ball.str(3, radius=False))}, and constants are limited "
+                f"to 1e±{MAX_EXPONENT:,}; give a less extreme one, or none to have it found"
+            )
 
 
 def paper_constants(regularizer: Regularizer) -> dict[str, sympy.Expr]:

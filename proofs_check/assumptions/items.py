@@ -14,7 +14,12 @@ from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import exact_value, to_ball, working_precision
 from precise_dynamics.regularizers.formula import X
 from precise_dynamics.regularizers.formula.bisection import find_failure, octaves
-from precise_dynamics.regularizers.formula.enclosure import Enclosure, enclose, lower_bound
+from precise_dynamics.regularizers.formula.enclosure import (
+    Enclosure,
+    coefficient,
+    enclose,
+    lower_bound,
+)
 from precise_dynamics.regularizers.formula.intervals import Interval
 from precise_dynamics.regularizers.formula.open_end import OpenEnd
 from proofs_check.assumptions.constants import PRECISIONS, Constants, known
@@ -53,6 +58,8 @@ def check_item_1(constants: Constants) -> Check:
     choice, K, c3 = constants.choice, constants.K, known(constants.c3)
 
     def margin(delta: Enclosure) -> Enclosure:
+        if not coefficient(delta, 0) > -1:
+            raise Undecided("the ball around a wide range of δ reaches the pole at −1")
         rise = choice.G(delta / (1 + delta)) - choice.G(delta / (1 + c3.ball() + delta))
         return K.ball() - delta * rise
 

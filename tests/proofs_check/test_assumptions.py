@@ -255,3 +255,27 @@ def test_results_print_as_tables():
     assert "Assumption 2, item 1  refuted" in repr(result)
     assert "δ̂" not in repr(result)
     assert "&lt; (1+c3)" in result._repr_html_()
+
+
+def test_a_sharp_L_with_few_proved_digits_is_shown_as_an_interval():
+    reason = check_assumptions("x^2+x^2*sin(log(x))/10").checks[0].reason
+    low, high = map(Fraction, reason.partition("lies in ")[2].strip("[]").split(","))
+    assert Fraction("0.2514") < low <= Fraction("0.2514476") <= high < Fraction("0.26")
+
+
+@pytest.mark.parametrize(
+    ("regularizer", "given", "verdict", "cause"),
+    [
+        ("entropy", {"lipschitz": "1e100"}, "proved", "every δ"),
+        ("log", {"lipschitz": "1e100"}, "proved", "every δ"),
+        ("entropy", {"lipschitz": "1e1000"}, "undecided", "with δ′ down to"),
+        ("entropy", {"delta_prime": "1e1000"}, "refuted", "δ = 1e+1000"),
+        ("entropy", {"delta_prime": "exp(-1/c1^9)"}, "undecided", "limited to 1e±100,000"),
+        ("tsallis:1e-6", {"constants": "paper"}, "undecided", "delta_prime is 1.90e-5283844"),
+        ("tsallis:0." + "9" * 80, {}, "undecided", "too little room"),
+    ],
+)
+def test_extreme_constants_get_a_verdict(regularizer, given, verdict, cause):
+    result = check_assumptions(regularizer, **given)
+    assert (result.assumption1, result.assumption2) == ("proved", verdict)
+    assert cause in result.checks[2].reason

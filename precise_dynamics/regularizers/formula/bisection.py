@@ -42,7 +42,8 @@ def split_point(low: Fraction, high: Fraction) -> Fraction:
     if high > 8 * low:
         return Fraction(2) ** -((octaves(low) + octaves(high)) // 2)
     if high - low < high * _NARROWEST:
-        raise Undecided(f"there may be an equality about {float(high):.6g} from an end")
+        distance = to_ball(high).str(6, radius=False)
+        raise Undecided(f"there may be an equality about {distance} from an end")
     return (low + high) / 2
 
 
