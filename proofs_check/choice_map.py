@@ -62,7 +62,7 @@ class ChoiceMap:
             if abs(step) < margin and (found := self._around(x, E, margin, arb(0, 1))).rad() < 0.5:
                 return found
             if not (low < x - step < high and 2 * abs(step) < last_step):
-                step = x - (low + high) / 2
+                step = x - _between(low.max(margin), high)
             x, last_step = (x - step).mid(), abs(step)
         return low.union(high)
 
@@ -77,6 +77,11 @@ class ChoiceMap:
                 break
             margin *= 16
         return fallback
+
+
+def _between(low: arb, high: arb) -> arb:
+    """Halve the exponents of a wide bracket, so that a root near 0 takes few steps."""
+    return (low * high).sqrt() if high > 8 * low else (low + high) / 2
 
 
 def _expand_if_constant(expression: sympy.Expr) -> sympy.Expr:

@@ -1,170 +1,125 @@
-"""Enclosed numbers whose comparisons cannot make a true statement look false.
+"""The numbers that lemmas compute with. A comparison is proved, or else reported as a tie."""
 
-Two balls that overlap may compare either way. A statement is false only if it comes out
-false however each such comparison goes.
-"""
-
+import math
 import operator
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from collections.abc import Callable
 from typing import Any
 
 from flint import arb
 
 from precise_dynamics.errors import InputError, Undecided
-from precise_dynamics.numbers.balls import digits_to_bits, to_ball, working_precision
+from precise_dynamics.numbers.balls import digits_to_bits, to_fmpq
 from precise_dynamics.numbers.exact import Exact, to_fraction
-from precise_dynamics.text import abbreviate
+from proofs_check.formatting import format_proved
+from proofs_check.lemmas.anchored import Anchored
+from proofs_check.lemmas.judging import EQUAL_DIGITS, Tie, current_precision, current_trial
 
-DIGITS = 30
-_MORE_DIGITS = (DIGITS, 4 * DIGITS, 16 * DIGITS)
-_GUARD_BITS = 64
-_MAX_READINGS = 500
 _TYPED_DIGITS = 12
+_FLOAT_ULPS = 16
 
 
-class Outcome(Enum):
-    HOLDS = auto()
-    HOLDS_TO_DIGITS = auto()
-    """It holds if numbers that cannot be told apart are equal."""
-    FAILS = auto()
-    UNKNOWN = auto()
+def _as_ball(number: Any) -> "Ball":
+    return number if isinstance(number, Ball) else Ball(number)
 
 
-@dataclass
-class _Reading:
-    """One run of a statement. Overlaps count as equal, but for those numbered in `flipped`."""
-
-    digits: int
-    flipped: frozenset[int] = field(default_factory=frozenset)
-    overlaps: int = 0
-    is_coarse: bool = False
-    """Whether some overlap was between balls too wide to be called equal."""
+def _operation(function: Callable[[Anchored, Anchored], Anchored]) -> Callable[[Any, Any], "Ball"]:
+    return lambda first, second: computed(function, first, _as_ball(second))
 
 
-_READING: ContextVar[_Reading | None] = ContextVar("reading", default=None)
-
-
-def current_digits() -> int:
-    return reading.digits if (reading := _READING.get()) else DIGITS
-
-
-def current_bits() -> int:
-    return digits_to_bits(current_digits()) + _GUARD_BITS
-
-
-def current_precision() -> AbstractContextManager[None]:
-    return working_precision(current_bits())
-
-
-def judge(statement: Callable[[], bool]) -> Outcome:
-    """Run a statement about balls, with more digits while an overlap leaves it in doubt."""
-    for digits in _MORE_DIGITS:
-        try:
-            readings = _readings(statement, digits)
-            holds, first = next(readings)
-            if holds and not first.is_coarse:
-                return Outcome.HOLDS_TO_DIGITS if first.overlaps else Outcome.HOLDS
-            if not holds and not any(holds for holds, _ in readings):
-                return Outcome.FAILS
-        except Undecided:
-            continue
-    return Outcome.UNKNOWN
-
-
-def _readings(statement: Callable[[], bool], digits: int) -> Iterator[tuple[bool, _Reading]]:
-    """Walk the whole tree of answers to the overlaps. One of its paths is the truth."""
-    pending: list[frozenset[int]] = [frozenset()]
-    for _ in range(_MAX_READINGS):
-        reading = _Reading(digits, pending.pop())
-        token = _READING.set(reading)
-        try:
-            holds = statement()
-        finally:
-            _READING.reset(token)
-        if not isinstance(holds, bool):
-            raise InputError(f"a lemma must return True or False, not {abbreviate(repr(holds))}")
-        yield holds, reading
-        later = range(max(reading.flipped, default=-1) + 1, reading.overlaps)
-        pending += [reading.flipped | {overlap} for overlap in later]
-        if not pending:
-            return
-    raise Undecided("too many comparisons are between balls that overlap")
-
-
-def _operation(function: Callable[[arb, arb], arb]) -> Callable[["Ball", Any], "Ball"]:
-    def apply(first: "Ball", second: Any) -> "Ball":
-        with current_precision():
-            return Ball(function(first.enclosure, Ball(second).enclosure))
-
-    return apply
-
-
-def _comparison(
-    holds: Callable[[Any, Any], bool], fails: Callable[[Any, Any], bool]
-) -> Callable[["Ball", Any], bool]:
+def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Ball", Any], bool]:
     def compare(first: "Ball", second: Any) -> bool:
-        # Arb's comparisons are true only if they hold at all points of both balls.
-        left, right = first.enclosure, Ball(second).enclosure
-        if holds(left, right) or fails(left, right):
-            return holds(left, right)
-        if (reading := _READING.get()) is None:
-            raise Undecided(f"{first} cannot be told from {Ball(second)}")
-        reading.overlaps += 1
-        reading.is_coarse |= not (_is_narrow(left) and _is_narrow(right))
-        return holds(0, 0) != (reading.overlaps - 1 in reading.flipped)
+        difference = first - second
+        sign, rounded = difference.value.sign(), difference.rounded_float
+        if difference.with_rounding.sign():
+            rounded = None
+        if sign is not None and rounded is None:
+            return relation(sign, 0)
+        if (trial := current_trial()) is None:
+            if sign == 0:
+                return relation(0, 0)
+            doubt = "" if rounded is None else f", as the float {rounded} may be rounded"
+            raise Undecided(f"{first} cannot be told from {Ball(second)}{doubt}")
+        seems_equal = sign == 0 or (sign is None and _seems_zero(difference))
+        tie = Tie(seems_equal, sign is None and not seems_equal, rounded)
+        return trial.answer(tie, likely=relation(sign or 0, 0))
 
     return compare
 
 
-def _is_narrow(ball: arb) -> bool:
-    return bool(ball.rad() * 10**DIGITS <= ball.abs_lower().max(1))
-
-
-def _is_rounded(number: float) -> bool:
-    """Tell the likes of 1/3 from a decimal that was typed, which is read as it was meant."""
-    return float(f"{number:.{_TYPED_DIGITS}g}") != number
+def _seems_zero(difference: "Ball") -> bool:
+    bits = digits_to_bits(EQUAL_DIGITS) + difference.detail_bits
+    return bool(difference.value.offset.rad() <= arb((1, -bits)))
 
 
 class Ball:
-    """A real number known to lie in `enclosure`. It combines with balls and with exact numbers."""
+    """A real number, known to lie in a narrow interval. It combines with exact numbers.
 
-    __slots__ = ("enclosure",)
-    enclosure: arb
+    Fractions stay exact, and a number near a fraction keeps the digits of its distance from it:
+
+    >>> 1 - Ball(-5000).exp() < 1
+    True
+    >>> f"{Ball(2).sqrt():.3e}"
+    '1.414e+00'
+    """
+
+    __slots__ = ("detail_bits", "rounded_float", "value", "with_rounding")
+    value: Anchored
+    detail_bits: int
+    """The numbers that it was computed from may have left a trace as small as 2^−detail_bits.
+
+    With ε = 1e-500, √2 + ε and √2 agree to 499 digits, which is no sign that they are equal.
+    """
+    rounded_float: float | None
+    """A float that it was computed from. 1 − math.exp(−50) is 1.0, so any float may be rounded."""
+    with_rounding: Anchored
+    """The value, widened by the rounding errors that such floats may have."""
 
     def __init__(self, number: "Ball | arb | Exact") -> None:
         if isinstance(number, Ball):
-            number = number.enclosure
-        elif isinstance(number, float) and _is_rounded(number):
-            raise InputError(
-                f"the float {number} looks rounded, and could make a true lemma false; "
-                "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
-            )
-        elif not isinstance(number, arb):
-            with current_precision():
-                number = to_ball(to_fraction(number, "a number in a lemma"))
-        if not number.is_finite():
+            for name in self.__slots__:
+                setattr(self, name, getattr(number, name))
+            return
+        if isinstance(number, Anchored | arb):
+            self._hold(number if isinstance(number, Anchored) else Anchored(offset=number))
+            return
+        with current_precision():
+            exact = to_fmpq(to_fraction(number, "a number in a lemma"))
+            self._hold(Anchored(exact))
+            self.detail_bits = max(self.detail_bits, exact.height_bits())
+            if isinstance(number, float):
+                self.rounded_float = float(number)
+                self.with_rounding = Anchored(exact, arb(0, _rounding_error(number)))
+
+    def _hold(self, value: Anchored) -> None:
+        if not value.offset.is_finite():
             raise Undecided("a number in the lemma may be undefined, as 1/0 and log(0) are")
-        self.enclosure = number
+        self.value = self.with_rounding = value
+        # Twice the exponent, because formulas in a tiny ε often differ only by ε².
+        self.detail_bits, self.rounded_float = 2 * value.extreme_exponent(), None
+
+    @property
+    def enclosure(self) -> arb:
+        """The number as one of python-flint's balls."""
+        with current_precision():
+            return self.value.ball()
 
     __add__ = __radd__ = _operation(operator.add)
     __mul__ = __rmul__ = _operation(operator.mul)
     __sub__, __rsub__ = _operation(operator.sub), _operation(lambda a, b: b - a)
     __truediv__, __rtruediv__ = _operation(operator.truediv), _operation(lambda a, b: b / a)
-    __le__, __gt__ = _comparison(operator.le, operator.gt), _comparison(operator.gt, operator.le)
-    __ge__, __lt__ = _comparison(operator.ge, operator.lt), _comparison(operator.lt, operator.ge)
-    __eq__ = _comparison(operator.eq, operator.ne)
-    __ne__ = _comparison(operator.ne, operator.eq)
+    __le__, __lt__ = _comparison(operator.le), _comparison(operator.lt)
+    __ge__, __gt__ = _comparison(operator.ge), _comparison(operator.gt)
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
 
     def __pow__(self, exponent: "Ball | Exact") -> "Ball":
         if isinstance(exponent, int) and exponent > 0:
             # Products, because Arb's power of a ball around zero is NaN.
-            half = self ** (exponent // 2)
-            return half * half * (self if exponent % 2 else 1)
-        return _operation(operator.pow)(self, exponent)
+            if exponent % 2:
+                return self if exponent == 1 else self * self ** (exponent - 1)
+            return (self * self) ** (exponent // 2)
+        if isinstance(exponent, int):
+            return 1 / self**-exponent if exponent else Ball(1)
+        return computed(operator.pow, self, Ball(exponent))
 
     def __rpow__(self, base: Exact) -> "Ball":
         # In Python 3.11, Fraction ** Ball rounds the fraction to a float on its way here.
@@ -173,19 +128,19 @@ class Ball:
         return Ball(base) ** self
 
     def __neg__(self) -> "Ball":
-        return self._apply(operator.neg)
+        return computed(operator.neg, self)
 
     def __abs__(self) -> "Ball":
-        return self._apply(abs)
+        return computed(abs, self)
 
     def exp(self) -> "Ball":
-        return self._apply(arb.exp)
+        return computed(Anchored.exp, self)
 
     def log(self) -> "Ball":
-        return self._apply(arb.log)
+        return computed(Anchored.log, self)
 
     def sqrt(self) -> "Ball":
-        return self._apply(arb.sqrt)
+        return computed(Anchored.sqrt, self)
 
     def __bool__(self) -> bool:
         return self != 0
@@ -193,6 +148,28 @@ class Ball:
     def __repr__(self) -> str:
         return str(self.enclosure.str(20))
 
-    def _apply(self, function: Callable[[Any], Any]) -> "Ball":
-        with current_precision():
-            return Ball(function(self.enclosure))
+    def __format__(self, spec: str) -> str:
+        return format_proved(self.value.ball, repr(self), spec)
+
+
+def computed(function: Callable[..., Anchored], *arguments: Ball) -> Ball:
+    """Apply a function to balls. The result remembers the details and floats that went into it."""
+    floats = [ball.rounded_float for ball in arguments if ball.rounded_float is not None]
+    with current_precision():
+        result = Ball(function(*(ball.value for ball in arguments)))
+        if floats:
+            result.rounded_float = floats[0]
+            result.with_rounding = function(*(ball.with_rounding for ball in arguments))
+    result.detail_bits = max(ball.detail_bits for ball in (result, *arguments))
+    return result
+
+
+def _rounding_error(number: float) -> float:
+    """Allow for a few roundings in a float that looks typed, and refuse one such as 1/3."""
+    if float(f"{number:.{_TYPED_DIGITS}g}") != number:
+        raise InputError(
+            f"the float {number} looks rounded, and could make a true lemma false; "
+            "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
+        )
+    # A 0.0 may be what is left of 1 − (1 − ε).
+    return _FLOAT_ULPS * math.ulp(number or 1.0)

@@ -1,11 +1,11 @@
 """The simulator's results as balls, for use in lemmas."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
-from flint import arb
+from flint import arb, fmpq
 
 from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.engine.orbit import Orbit
@@ -20,7 +20,9 @@ from precise_dynamics.programs.compiler import Compiled
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import variable
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from proofs_check.lemmas.balls import Ball, current_bits, current_digits, current_precision
+from proofs_check.lemmas.anchored import Anchored, anchor_largest
+from proofs_check.lemmas.balls import Ball, computed
+from proofs_check.lemmas.judging import current_bits, current_digits, current_precision
 
 
 @dataclass(frozen=True)
@@ -33,47 +35,79 @@ class EnclosedRound:
 
 
 class EnclosedRun:
-    """Rounds 1 to `steps`, each played when it is first asked for."""
+    """Rounds 1 to `steps`, each played when it is asked for, with the digits in use by then."""
 
-    def __init__(self, orbit: Orbit, steps: int) -> None:
-        self.orbit, self.steps = orbit, steps
+    def __init__(self, orbit_with_digits: Callable[[int], Orbit], steps: int) -> None:
+        self._orbit_with_digits, self.steps = cache(orbit_with_digits), steps
+        self._orbit_with_digits(current_digits())  # A faulty rule is refused now, not at `at`.
 
     @property
     def last(self) -> EnclosedRound:
         return self.at(self.steps)
 
     def at(self, t: Exact) -> EnclosedRound:
-        t, dynamics = to_count(t, "the round", self.steps), self.orbit.dynamics
-        gap, x, y, measures = dynamics.split_shown(self.orbit.evaluate(dynamics.observe, t, _balls))
-        named = dict(zip(dynamics.measure_names, measures, strict=True))
-        return EnclosedRound(t, x, y, gap, named)
+        t, orbit = to_count(t, "the round", self.steps), self._orbit_with_digits(current_digits())
+        dynamics = orbit.dynamics
+        gap, x, y, measures = dynamics.split_shown(orbit.evaluate(dynamics.observe, t, _balls))
+        return _round(t, x, y, gap, dict(zip(dynamics.measure_names, measures, strict=True)))
 
     def __iter__(self) -> Iterator[EnclosedRound]:
         return map(self.at, range(1, self.steps + 1))
 
 
 def play(game: MatrixGame, rule: Rule, steps: Exact, **options: Any) -> EnclosedRun:
-    """As `simulate`, with its `rule_y`, starts, `alternate` and `measures`, but in balls."""
+    """As `simulate`, with its `rule_y`, starts, `alternate` and `measures`, but in balls.
+
+    >>> from precise_dynamics import OMWU, a_delta
+    >>> x = play(a_delta("1/1000"), OMWU("1/2"), 1000).last.x[0]
+    >>> x < 1, f"{1 - x:.1e}"
+    (True, '1.1e-87')
+    """
     setup, steps = Setup.checked(game, rule, **options), to_count(steps, "steps", MAX_STEPS)
     if "distance" in setup.measures:
         raise InputError("a lemma cannot measure the distance; use the game's equilibrium()")
-    return EnclosedRun(Orbit(setup, current_digits(), steps), steps)
+    return EnclosedRun(lambda digits: Orbit(setup, digits, steps), steps)
 
 
 def weight(regularizer: Regularizer | str, E: Ball | Exact) -> Ball:
-    """Return F(E), the weight on the first of two actions, as the simulator computes it."""
+    """Return F(E) = argmin over [0,1] of xE + R(x), as the simulator computes it.
+
+    In Cai et al., it is the probability of the first of two actions, whose summed loss exceeds
+    the second's by E.
+
+    >>> weight("euclidean", "1/2") == Ball("1/4")
+    True
+    """
     regularizer = to_regularizer(regularizer)
     bits = current_bits() + regularizer.lost_bits
-    with working_precision(bits):
-        return Ball(_choice_map(regularizer, bits)([Ball(E).enclosure])[0][0])
+
+    def first_probability(score: Anchored) -> Anchored:
+        with working_precision(bits):
+            strategy = _choice_map(regularizer, bits)([score.ball()])[0]
+        return anchor_largest([ball.value for ball in _balls(strategy)])[0]
+
+    return computed(first_probability, Ball(E))
 
 
 @lru_cache(maxsize=64)
 def _choice_map(regularizer: Regularizer, bits: int) -> Compiled:
     score = variable()
-    return RealBalls(bits).compile(Program([score], [[regularizer.choose(score)[0]]]))
+    return RealBalls(bits).compile(Program([score], [[regularizer.choose(score)]]))
 
 
-def _balls(numbers: list[Any]) -> list[Ball]:
+def _balls(numbers: Sequence[Any]) -> list[Ball]:
     with current_precision():
-        return [Ball(n if isinstance(n, arb) else arb(n)) for n in numbers]
+        return [Ball(n if isinstance(n, arb) else Anchored(fmpq(n))) for n in numbers]
+
+
+def _round(
+    t: int, x: Sequence[Ball], y: Sequence[Ball], gap: Ball, measures: dict[str, Ball]
+) -> EnclosedRound:
+    with current_precision():
+        x, y = (tuple(map(Ball, anchor_largest([p.value for p in side]))) for side in (x, y))
+    # A tiny probability leaves a tiny trace in the gap and in every other number of its round.
+    numbers = (*x, *y, gap, *measures.values())
+    detail_bits = max(ball.detail_bits for ball in numbers)
+    for ball in numbers:
+        ball.detail_bits = detail_bits
+    return EnclosedRound(t, x, y, gap, measures)

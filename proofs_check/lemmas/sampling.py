@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 from random import Random
@@ -15,10 +16,10 @@ import hypothesis
 from hypothesis import configuration, errors
 from hypothesis import strategies as st
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, to_count, to_seed
 from precise_dynamics.text import abbreviate, counted
-from proofs_check.lemmas.balls import DIGITS, Outcome, judge
+from proofs_check.lemmas.judging import EQUAL_DIGITS, Truth, judge
 from proofs_check.numerals import exact_text
 from proofs_check.verdicts import Check, Verdict, Witness
 
@@ -41,6 +42,12 @@ def check_lemma(
 
     Give each argument's strategy by name. Arguments that depend on each other come from `cases`,
     a strategy of dictionaries. The verdict is tested, refuted or undecided, and never proved.
+    If the lemma raises an exception, so does this, with the example in a note.
+
+    >>> from proofs_check import Ball
+    >>> from proofs_check.strategies import step_sizes
+    >>> check_lemma(lambda eta: Ball(eta).exp() < 2, eta=step_sizes()).reason
+    'it fails at eta = 1'
     """
     examples, seed = read_effort(examples, seed)
     name = getattr(lemma, "__name__", "lemma")
@@ -49,47 +56,72 @@ def check_lemma(
             shown = abbreviate(repr(strategy))
             raise InputError(f"{argument} must be a strategy, not {shown}; try just(value)")
     drawn = st.tuples(st.just({}) if cases is None else cases, st.fixed_dictionaries(arguments))
-    counts: Counter[Outcome] = Counter()
-    latest: dict[Outcome, Case] = {}
+    tally = _Tally()
 
-    def fails(parts: tuple[Case, Case]) -> bool:
+    def is_sought(parts: tuple[Case, Case]) -> bool:
         case = {**parts[0], **parts[1]}
         try:
             inspect.signature(lemma).bind(**case)
         except TypeError as error:
             raise InputError(f"the strategies do not fit {name}: {error}") from None
-        try:
-            outcome = judge(partial(lemma, **case))
-        except LimitError:
-            outcome = Outcome.UNKNOWN
-        counts[outcome] += 1
-        latest[outcome] = case
-        return outcome is Outcome.FAILS
+        return tally.record(lemma, case)
 
-    # A failure is rigorous even if a second run, with other balls, does not show it again.
-    with _scratch_storage(), suppress(errors.NoSuchExample, errors.Unsatisfiable, errors.Flaky):
-        hypothesis.find(drawn, fails, settings=_settings(examples), random=Random(seed))
-    return _verdict(name, counts, latest)
+    try:
+        with _scratch_storage(), suppress(errors.NoSuchExample, errors.Unsatisfiable):
+            hypothesis.find(drawn, is_sought, settings=_settings(examples), random=Random(seed))
+    except errors.Flaky:
+        # A failure or an exception stands even if a second call does not show it again.
+        if tally.error is None and not tally.counts[Truth.FAILS]:
+            raise
+    if tally.error is not None:
+        raise tally.error
+    return tally.verdict(name)
 
 
 def read_effort(examples: Exact, seed: Exact) -> tuple[int, int]:
     return to_count(examples, "examples", MAX_EXAMPLES), to_seed(seed)
 
 
-def _verdict(name: str, counts: Counter[Outcome], latest: Mapping[Outcome, Case]) -> Check:
-    if Outcome.FAILS in latest:
-        text = f"it fails at {_shown(latest[Outcome.FAILS])}"
-        return Check(name, Verdict.REFUTED, text, Witness(text, latest[Outcome.FAILS]))
-    if not (total := counts.total()):
-        return Check(name, Verdict.UNDECIDED, "no example met the lemma's conditions")
-    if unknown := counts[Outcome.UNKNOWN]:
-        example = _shown(latest[Outcome.UNKNOWN])
-        reason = f"{unknown:,} of {total:,} examples could not be decided, such as {example}"
-        return Check(name, Verdict.UNDECIDED, reason)
-    reason = f"it holds on {counted(total, 'example')}"
-    if close := counts[Outcome.HOLDS_TO_DIGITS]:
-        reason += f", on {close:,} of them to {DIGITS} digits only"
-    return Check(name, Verdict.TESTED, reason)
+@dataclass
+class _Tally:
+    """How the examples came out. Hypothesis tries simpler ones last, so the latest are kept."""
+
+    counts: Counter[Truth] = field(default_factory=Counter)
+    latest: dict[Truth, tuple[Case, str]] = field(default_factory=dict)
+    error: Exception | None = None
+
+    def record(self, lemma: Callable[..., bool], case: Case) -> bool:
+        """Return whether the example is worth shrinking. An exception outranks a failure."""
+        try:
+            truth, cause = judge(partial(lemma, **case))
+        except errors.UnsatisfiedAssumption:
+            raise
+        except Exception as error:
+            error.add_note(f"The lemma raised this at {_shown(case)}.")
+            self.error = error
+            return True
+        self.counts[truth] += 1
+        if cause or truth not in self.latest or not self.latest[truth][1]:
+            self.latest[truth] = case, cause
+        return truth is Truth.FAILS and self.error is None
+
+    def verdict(self, name: str) -> Check:
+        if self.counts[Truth.FAILS]:
+            case = self.latest[Truth.FAILS][0]
+            text = f"it fails at {_shown(case)}"
+            return Check(name, Verdict.REFUTED, text, Witness(text, case))
+        if not (total := self.counts.total()):
+            return Check(name, Verdict.UNDECIDED, "no example met the lemma's conditions")
+        if unknown := self.counts[Truth.UNKNOWN]:
+            case, cause = self.latest[Truth.UNKNOWN]
+            reason = f"{unknown:,} of {total:,} examples could not be decided"
+            return Check(name, Verdict.UNDECIDED, f"{reason}, such as {_shown(case)}: {cause}")
+        reason = f"it holds on {counted(total, 'example')}"
+        if close := self.counts[Truth.HOLDS_IF_EQUAL]:
+            reason += f", on {close:,} of them to {EQUAL_DIGITS} digits only"
+            if cause := self.latest[Truth.HOLDS_IF_EQUAL][1]:
+                reason += f", and that rests on {cause}"
+        return Check(name, Verdict.TESTED, reason)
 
 
 def _shown(case: Case) -> str:
@@ -118,9 +150,8 @@ def _settings(examples: int) -> hypothesis.settings:
 def _scratch_storage() -> Iterator[None]:
     """Even with no database, Hypothesis keeps caches in the current folder."""
     with _STORAGE_LOCK, TemporaryDirectory() as folder:
-        before = configuration.storage_directory(intent_to_write=False).home_directory
         configuration.set_hypothesis_home_dir(folder)
         try:
             yield
         finally:
-            configuration.set_hypothesis_home_dir(before)
+            configuration.set_hypothesis_home_dir(None)  # Back to its usual folder.

@@ -12,8 +12,9 @@ from precise_dynamics.regularizers import Regularizer
 from precise_dynamics.regularizers.formula import parse_formula
 from proofs_check.assumptions.constants import Constant, Constants, known
 from proofs_check.choice_map import ChoiceMap
-from proofs_check.lemmas.balls import Ball, current_digits, current_precision
+from proofs_check.lemmas.balls import Ball
 from proofs_check.lemmas.enclosures import EnclosedRun, play, weight
+from proofs_check.lemmas.judging import current_digits, current_precision
 from proofs_check.theorem.instance import EARLIEST, Instance
 
 _HALF = Fraction(1, 2)
@@ -130,7 +131,7 @@ def corollary_1(
     """
     case = _instance(regularizer, constants, delta, eta, current_digits())
     with deadline(_CYCLE_SECONDS, "the run"):
-        now = EnclosedRun(case.orbit, case.T3_proof).last
+        now = EnclosedRun(lambda _: case.orbit, case.T3_proof).last
     x, y = ([share / n for share in strategy for _ in range(n)] for strategy in (now.x, now.y))
     game = duplicate(a_delta(delta), n, regularizer.alpha())
     # Duplicates pay alike, so one of each finds the best replies.

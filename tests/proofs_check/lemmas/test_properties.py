@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from precise_dynamics import OFTRL, Entropy, Euclidean, LogBarrier, Tsallis, duplicate
 from proofs_check import check_assumptions, check_lemmas, play
 from proofs_check.lemmas import statements
-from proofs_check.lemmas.balls import Outcome, judge
 from proofs_check.lemmas.catalogue import check_built_in
+from proofs_check.lemmas.judging import Truth, judge
 from proofs_check.lemmas.properties import BY_NAME
 
 
@@ -84,7 +84,7 @@ def test_a_single_example_is_a_game_in_which_somebody_moves(name):
 def test_proposition_1_is_decided_where_clipping_begins(E):
     constants = check_assumptions("euclidean").constants
     case = (Euclidean(), constants, Fraction(10), Fraction(E), Fraction(2))
-    assert judge(lambda: statements.proposition_1(*case)) is Outcome.HOLDS_TO_DIGITS
+    assert judge(lambda: statements.proposition_1(*case)).truth is Truth.HOLDS_IF_EQUAL
 
 
 def test_lemma_6_gets_a_short_exact_counterexample(proofs):

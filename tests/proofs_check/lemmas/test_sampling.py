@@ -13,7 +13,7 @@ from precise_dynamics import OGDA, OMWU, InputError, a_delta, simulate
 from precise_dynamics.errors import Undecided
 from precise_dynamics.tracing import exp
 from proofs_check import Ball, check_lemma, play, strategies, weight
-from proofs_check.lemmas.balls import Outcome, judge
+from proofs_check.lemmas.judging import Truth, judge
 from proofs_check.strategies import games, rationals, step_sizes
 
 
@@ -30,27 +30,40 @@ TINY = Fraction(1, 10**100)
         (lambda: two() < 3, "HOLDS"),
         (lambda: two() > 3, "FAILS"),
         (lambda: Ball(1) < 1, "FAILS"),
-        (lambda: two() == 2 and two() <= 2 <= two(), "HOLDS_TO_DIGITS"),
+        (lambda: two() == 2 and two() <= 2 <= two(), "HOLDS_IF_EQUAL"),
         (lambda: two() == 2 and two() == 3, "FAILS"),
         (lambda: max(two(), Ball(2)) > 3, "FAILS"),
         # True, but not at the first digits tried.
         (lambda: two() < 2 + TINY, "HOLDS"),
         (lambda: not two() >= 2 + TINY, "HOLDS"),
         # False, but the first balls are too wide to show it.
-        (lambda: (Ball(10) ** 100 + 1) - Ball(10) ** 100 <= 0, "FAILS"),
-        (lambda: (Ball(10) ** 1000 + 1) - Ball(10) ** 1000 <= 0, "UNKNOWN"),
-        (lambda: two() * 10**100 == 2 * 10**100, "HOLDS_TO_DIGITS"),
-        (lambda: Ball(1) / 10 == 0.1, "HOLDS_TO_DIGITS"),
+        (lambda: (two() ** 300 + 1) - two() ** 300 <= 0, "FAILS"),
+        (lambda: two() + TINY <= 2, "FAILS"),
+        (lambda: two() == 2 + TINY**6, "FAILS"),
+        (lambda: two() + Ball(-2000).exp() == 2, "FAILS"),
+        (lambda: weight("entropy", 1000) >= Ball(-1000).exp(), "FAILS"),
+        # False, by less than any digits show. Such numbers are not taken to be equal.
+        (lambda: two() + Ball(-(10**4)).exp() == 2, "UNKNOWN"),
+        (lambda: weight("entropy", 10**4) >= Ball(-(10**4)).exp(), "UNKNOWN"),
+        (lambda: (two() ** 9000 + 1) - two() ** 9000 <= 0, "UNKNOWN"),
+        # Fractions are exact, and so is the 1 in a number near 1.
+        (lambda: (Ball(10) ** 1000 + 1) - Ball(10) ** 1000 <= 0, "FAILS"),
+        (lambda: Ball(1) / 3 * 3 < 1, "FAILS"),
+        (lambda: weight("entropy", -(10**9)) < weight("entropy", -(10**9) - 1) < 1, "HOLDS"),
+        (lambda: weight("entropy", -(10**9)).log() < 0, "HOLDS"),
+        (lambda: two() < 2, "UNKNOWN"),
+        (lambda: two() * 10**100 == 2 * 10**100, "HOLDS_IF_EQUAL"),
+        (lambda: Ball(1) / 10 == 0.1, "HOLDS_IF_EQUAL"),
         (lambda: two() != 2, "UNKNOWN"),
         (lambda: not (two() == 2 and two() == 2), "UNKNOWN"),
-        (lambda: sum(two() == 2 for _ in range(20)) > 20, "UNKNOWN"),
+        (lambda: sum(ball == 2 for ball in [two()] * 10) > 10, "UNKNOWN"),
         (lambda: 1 / (two() - 2) > 0, "UNKNOWN"),
         (lambda: (two() - 2) ** 2 < 1, "HOLDS"),
         (lambda: abs(1 - 2 ** Ball(3).log().exp()) > Fraction(69, 10), "HOLDS"),
     ],
 )
 def test_only_rigorous_failures_count(statement, outcome):
-    assert judge(statement) is Outcome[outcome]
+    assert judge(statement).truth is Truth[outcome]
 
 
 def test_outside_a_lemma_an_overlap_raises():

@@ -1,0 +1,180 @@
+"""Deciding one example of a lemma, although some of its comparisons are between overlapping balls.
+
+Such a comparison is a tie. A lemma with ties is run again with more digits, whichever way the ties
+would make it come out. So a lemma and its negation see the same numbers, and cannot both hold.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+from precise_dynamics.deadline import deadline
+from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.numbers.balls import digits_to_bits, working_precision
+from precise_dynamics.text import abbreviate
+
+EQUAL_DIGITS = 300
+"""Numbers must agree to at least so many digits to be taken as equal."""
+
+_DIGITS = (30, 120, 480, 1920)
+_GUARD_BITS = 64
+_MAX_TRIALS = 500
+_RERUN_SECONDS = 120
+
+
+class Truth(Enum):
+    HOLDS = auto()
+    HOLDS_IF_EQUAL = auto()
+    """It holds if the two sides of each tie are equal, as they seem to be."""
+    FAILS = auto()
+    UNKNOWN = auto()
+
+
+class Judgement(NamedTuple):
+    truth: Truth
+    cause: str = ""
+    """What stood in the way of HOLDS and FAILS."""
+
+
+class Tie(NamedTuple):
+    """A comparison that the balls do not decide."""
+
+    seems_equal: bool
+    needs_digits: bool
+    rounded_float: float | None
+    """A float whose rounding error could change the answer."""
+
+
+@dataclass
+class Trial:
+    """One call of the lemma. The ties numbered in `reversed_ties` get the opposite answer."""
+
+    digits: int
+    reversed_ties: frozenset[int] = frozenset()
+    ties: list[Tie] = field(default_factory=list)
+    result: bool | Exception = False
+
+    def answer(self, tie: Tie, likely: bool) -> bool:
+        self.ties.append(tie)
+        return likely != (len(self.ties) - 1 in self.reversed_ties)
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether all that it has guessed is that numbers which seem equal are equal."""
+        return not self.reversed_ties and all(tie.seems_equal for tie in self.ties)
+
+
+_TRIAL: ContextVar[Trial | None] = ContextVar("trial", default=None)
+
+
+def current_trial() -> Trial | None:
+    return _TRIAL.get()
+
+
+def current_digits() -> int:
+    return trial.digits if (trial := _TRIAL.get()) else _DIGITS[0]
+
+
+def current_bits() -> int:
+    return digits_to_bits(current_digits()) + _GUARD_BITS
+
+
+def current_precision() -> AbstractContextManager[None]:
+    return working_precision(current_bits())
+
+
+def judge(statement: Callable[[], bool]) -> Judgement:
+    """Decide a statement about balls. Its exceptions propagate, unless a guess led to them."""
+    for digits in _DIGITS:
+        is_rerun = digits > _DIGITS[0]
+        task = f"running it again with {digits:,} digits"
+        try:
+            with deadline(_RERUN_SECONDS, task) if is_rerun else nullcontext():
+                if judgement := _judge_with(digits, statement):
+                    return judgement
+        except Undecided as error:
+            cause = str(error)
+        except LimitError as error:
+            return Judgement(Truth.UNKNOWN, str(error))
+    return Judgement(Truth.UNKNOWN, cause)
+
+
+def _judge_with(digits: int, statement: Callable[[], bool]) -> Judgement | None:
+    """Return None if more digits may help."""
+    first = _run(statement, Trial(digits))
+    if first.ties and first.result is True and first.is_plausible:
+        return Judgement(Truth.HOLDS_IF_EQUAL, _float_note(first))
+    is_final = digits == _DIGITS[-1] or not any(tie.needs_digits for tie in first.ties)
+    # A true equality has many ties that matter, so for it more digits come before this search.
+    if (is_final or first.result is False) and _is_same_for_all_answers(statement, first):
+        return Judgement(Truth.HOLDS if first.result else Truth.FAILS)
+    return Judgement(Truth.UNKNOWN, _obstacle(first)) if is_final else None
+
+
+def _is_same_for_all_answers(statement: Callable[[], bool], first: Trial) -> bool:
+    """Try every way of answering the ties. One of them is the truth."""
+    if isinstance(first.result, Exception):
+        return False
+    trial, pending = first, list[frozenset[int]]()
+    for _ in range(_MAX_TRIALS):
+        later = range(max(trial.reversed_ties, default=-1) + 1, len(trial.ties))
+        pending += [trial.reversed_ties | {number} for number in later]
+        if not pending:
+            return True
+        try:
+            trial = _run(statement, Trial(first.digits, pending.pop()))
+        except Undecided:
+            return False
+        if trial.result is not first.result:
+            return False
+    return False
+
+
+def _run(statement: Callable[[], bool], trial: Trial) -> Trial:
+    _call(statement, trial)
+    if isinstance(error := trial.result, Exception):
+        # After a doubtful guess, the lemma may be on a path that the true numbers never take.
+        # But an exception that a second call does not repeat had some other cause.
+        if trial.is_plausible:
+            raise error
+        again = replace(trial, ties=[])
+        _call(statement, again)
+        if type(again.result) is not type(error):
+            raise error
+    return trial
+
+
+def _call(statement: Callable[[], bool], trial: Trial) -> None:
+    token = _TRIAL.set(trial)
+    try:
+        holds = statement()
+    except (Undecided, LimitError):
+        raise
+    except Exception as error:
+        trial.result = error
+        return
+    finally:
+        _TRIAL.reset(token)
+    if not isinstance(holds, bool):
+        raise InputError(f"a lemma must return True or False, not {abbreviate(repr(holds))}")
+    trial.result = holds
+
+
+def _obstacle(trial: Trial) -> str:
+    if any(tie.needs_digits for tie in trial.ties):
+        cause = f"{trial.digits:,} digits neither separate two of its numbers nor show them equal"
+    elif note := _float_note(trial):
+        cause = f"it depends on {note}; write an int, a Fraction or a Ball"
+    else:
+        cause = f"it needs two numbers to differ, and they agree to {EQUAL_DIGITS} digits"
+    if isinstance(trial.result, Exception):
+        cause += f", and after a guess at that comparison it raised {trial.result!r}"
+    return cause
+
+
+def _float_note(trial: Trial) -> str:
+    floats = [tie.rounded_float for tie in trial.ties if tie.rounded_float is not None]
+    return f"the float {floats[0]} being exact" if floats else ""
