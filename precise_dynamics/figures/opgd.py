@@ -1,6 +1,8 @@
 """Log-log plots of OPGD's mean error with error bands, and the paper's two-panel figure."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -12,11 +14,12 @@ from precise_dynamics.figures.recipe import Recipe
 from precise_dynamics.parallel import report_progress
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from precise_dynamics.performative import Result
+
+_BAND = "± 2 standard errors"
 
 
 def plot_errors(
@@ -24,17 +27,22 @@ def plot_errors(
     labels: Sequence[str] | None = None,
     rate: float | None = None,
     title: str | None = None,
+    ax: "Axes | None" = None,
 ) -> "Figure":
-    """Plot mean errors with bands of two standard errors, and a guide that falls like t^rate."""
-    from precise_dynamics.figures.style import new_figure, plain
+    """Plot mean errors with bands of two standard errors, and a guide that falls like t^rate.
+
+    With `ax`, draw into those matplotlib axes. Either way, return the figure.
+    """
+    from precise_dynamics.figures.style import figure_of, new_figure, plain
 
     labels = [result.method.name for result in results] if labels is None else labels
     if not results or len(labels) != len(results):
         raise InputError("give one or more results, and one label for each")
-    with new_figure(5.2, 3.8) as figure:
-        axes = figure.subplots()
+    with new_figure(5.2, 3.8) if ax is None else nullcontext(figure_of(ax)) as figure:
+        axes = figure.subplots() if ax is None else ax
         _draw_errors(axes, results, list(map(plain, labels)), rate)
-        axes.set_title(plain(title or ""))
+        if title:
+            axes.set_title(plain(title))
     return figure
 
 
@@ -89,31 +97,33 @@ def _draw_errors(
 ) -> None:
     from precise_dynamics.figures.style import INK
 
-    handles: list[Artist] = []
-    texts = []
+    lines = []
     for result, label in zip(results, labels, strict=True):
-        (line,) = axes.plot(result.t, result.mean_error, marker="." if len(result.t) < 10 else "")
-        handles.append(line)
         slope = f"{result.slope:.2f}".replace("-", "\N{MINUS SIGN}")
-        texts.append(label if np.isnan(result.slope) else f"{label}, final slope {slope}")
+        text = label if np.isnan(result.slope) else f"{label}, final slope {slope}"
+        marker = "." if len(result.t) < 10 else ""
+        lines += axes.plot(result.t, result.mean_error, marker=marker, label=text)
     first = results[0]
     if rate is not None:
         # The guide runs a little above the end of the first curve, so that neither hides the other.
         t = np.array([max(1, first.t[-1] / 100), first.t[-1]])
         guide = 2 * first.mean_error[-1] * (t / t[-1]) ** float(rate)
-        handles += axes.plot(t, guide, "--", color=INK, linewidth=0.9)
-        texts.append(rf"$\propto t^{{{Fraction(rate).limit_denominator(100)}}}$")
+        text = rf"$\propto t^{{{Fraction(rate).limit_denominator(100)}}}$"
+        axes.plot(t, guide, "--", color=INK, linewidth=0.9, label=text)
     axes.set(xscale="log", xlabel="round $t$", ylabel=r"mean of $\|x^t - x^*\|^2$")
     if any(result.mean_error.any() for result in results):
         axes.set_yscale("log")
-    # A band that reaches zero must not stretch the axis.
-    axes.set_ylim(axes.get_ylim())
-    for result, line in zip(results, axes.lines, strict=False):
+    # A band that reaches zero must not stretch the axis, now or when more is drawn there.
+    extent = deepcopy(axes.dataLim)
+    for result, line in zip(results, lines, strict=True):
         mean, reach = result.mean_error, 2 * result.standard_error
         band = axes.fill_between(
             result.t, mean - reach, mean + reach, color=line.get_color(), alpha=0.25, linewidth=0
         )
-        if result is first and result.seeds > 1:
-            handles.append(band)
-            texts.append("± 2 standard errors")
-    axes.legend(handles, texts, loc="lower left")
+        if result.seeds > 1 and _BAND not in axes.get_legend_handles_labels()[1]:
+            band.set_label(_BAND)
+    axes.dataLim = extent
+    # Named outright, because matplotlib would leave out a label that begins with an underscore.
+    named = dict(zip(*axes.get_legend_handles_labels(), strict=True))
+    named |= {line: str(line.get_label()) for line in lines}
+    axes.legend(named, named.values(), loc="lower left")

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 
+from precise_dynamics.errors import InputError
 from precise_dynamics.files import PLOT_SUFFIXES, PathLike, check_writable, replacing
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -84,6 +85,14 @@ def panel_grid(
     down = -(-count // across)
     with new_figure(max(4.8, width * across), height * down + extra_height) as figure:
         yield figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
+
+
+def figure_of(ax: Axes) -> Figure:
+    """Return the figure around axes that a user gave as `ax`."""
+    figure = ax.figure.figure if isinstance(ax, Axes) else None
+    if not isinstance(figure, Figure):
+        raise InputError(f"ax must be matplotlib's Axes, not a {type(ax).__name__}")
+    return figure
 
 
 def legend_below(figure: Figure, panels: Iterable[Axes], note: str | None = None) -> None:

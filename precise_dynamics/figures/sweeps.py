@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.figures.style import COLOURS, panel_grid, plain
+from precise_dynamics.figures.style import COLOURS, figure_of, panel_grid, plain
 from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.text import abbreviate
 
@@ -34,12 +36,17 @@ _MAX_NAMED_SERIES = len(COLOURS) * len(_MARKERS)
 
 
 def plot_sweep(
-    rows: Iterable[Row], x: str | None = None, y: str | Sequence[str] | None = None
+    rows: Iterable[Row],
+    x: str | None = None,
+    y: str | Sequence[str] | None = None,
+    *,
+    ax: Axes | Iterable[Axes] | None = None,
 ) -> Figure:
     """Plot each result `y` against the parameter `x`, with a line for each setting of the others.
 
     By default x is the parameter with the most values, and y is the stage times and measures that
-    the table has. Rows with an "error" are counted in the title.
+    the table has. Rows with an "error" are counted in the title. With `ax`, draw into those
+    matplotlib axes, one for each y. Either way, return the figure.
     """
     rows = list(rows)
     done = [row for row in rows if not row.get("error")]
@@ -68,18 +75,44 @@ def plot_sweep(
     is_named = 1 < len(series) <= _MAX_NAMED_SERIES
     across = min(2, len(results))
     legend_height = 0.2 * math.ceil(len(series) / across) if is_named else 0
-    with panel_grid(len(results), 3.6, 2.8, 0.3 + legend_height) as (figure, grid):
-        for name, axes in zip(results, grid, strict=True):
-            _draw_result(axes, done, list(series.values()), x, name)
-        if is_named:
-            labels = [plain(abbreviate(", ".join(setting), 56)) for setting in series]
-            figure.legend(grid[0].lines, labels, loc="outside lower center", ncols=across)
-        if failed := len(rows) - len(done):
-            figure.suptitle(f"{failed:,} of {len(rows):,} points failed and are not shown", size=9)
+    labels = [plain(abbreviate(", ".join(setting), 56)) for setting in series]
+    failed = len(rows) - len(done)
+    note = f"{failed:,} of {len(rows):,} points failed and are not shown"
+
+    def draw(grid: Sequence[Axes]) -> list[Line2D]:
+        """Draw every panel, and return the first one's lines."""
+        pairs = zip(grid, results, strict=True)
+        first, *_ = (_draw_result(axes, done, list(series.values()), x, y) for axes, y in pairs)
+        return first
+
+    if ax is None:
+        with panel_grid(len(results), 3.6, 2.8, 0.3 + legend_height) as (figure, grid):
+            lines = draw(grid)
+            if is_named:
+                figure.legend(lines, labels, loc="outside lower center", ncols=across)
+            if failed:
+                figure.suptitle(note, size=9)
+        return figure
+    grid = list(np.ravel(np.array(ax, dtype=object)))
+    if len(grid) != len(results):
+        raise InputError(
+            f"ax must have one Axes for each of {', '.join(results)}, not {len(grid)}; "
+            f"or choose a column, as in y={results[-1]!r}"
+        )
+    figure, *_ = map(figure_of, grid)
+    lines = draw(grid)
+    if is_named:
+        for line, label in zip(lines, labels, strict=True):
+            line.set_label(label)
+        grid[0].legend()
+    if failed:
+        grid[0].set_title(note, loc="right", size=9)
     return figure
 
 
-def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: str, y: str) -> None:
+def _draw_result(
+    axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: str, y: str
+) -> list[Line2D]:
     if not any(math.isfinite(_number(row.get(y))) for row in rows):
         raise InputError(f"the column {y!r} holds no numbers to plot")
     is_numeric = _is_numeric(rows, x)
@@ -87,7 +120,9 @@ def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: st
     nonzero = [row for row in rows if _number(row.get(y)) != 0]
     scale = _scale(nonzero, y)
     places = {text: n for n, text in enumerate(dict.fromkeys(str(row.get(x)) for row in rows))}
-    for members, colour, marker in zip(series, cycle(COLOURS), cycle(_MARKERS)):
+    drawn = len(axes.lines)
+    styles = islice(zip(cycle(COLOURS), cycle(_MARKERS)), drawn, None)
+    for members, (colour, marker) in zip(series, styles, strict=False):
         if is_numeric and not _given(members, x):
             # Such as regret matching in a sweep over η: one value, whatever x is.
             axes.axhline(_number(members[0].get(y)), color=colour, linestyle="--")
@@ -110,6 +145,7 @@ def _draw_result(axes: Axes, rows: Sequence[Row], series: list[list[Row]], x: st
     if scale == "log":
         axes.set_yscale("log", nonpositive="mask")
     axes.set(xlabel=_symbol(x), ylabel=_symbol(y))
+    return list(axes.lines)[drawn:]
 
 
 def _mark_zero(axes: Axes, place: float, colour: str) -> None:

@@ -1,5 +1,6 @@
 """One player's running estimate of the response: f ← (1 − νλ)f + ν(y − f(u))·K(u, ·)."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops
-from precise_dynamics.performative.kernels import Kernel
+from precise_dynamics.performative.kernels import StationaryKernel
 
 _CACHED_NUMBERS = 2**16
+_KERNEL_ROUNDS = 400
 
 
 class Estimate(ABC):
@@ -34,6 +36,15 @@ class Model(ABC):
     @abstractmethod
     def terms(self, steps: int) -> int:
         """Return how many terms an estimate has after some rounds."""
+
+    @abstractmethod
+    def default_nu(self, t: int) -> float:
+        """Return a step for round t that suits uniform exploration, in any units."""
+
+
+def kernel_nu(peak: float, t: int) -> float:
+    """With ν·K(u, u) = 1 an update fits the new point exactly. Smaller ν averages the noise out."""
+    return 1 / (peak * math.sqrt(1 + t / _KERNEL_ROUNDS))
 
 
 class Features(Model):
@@ -67,8 +78,9 @@ class Features(Model):
 class ExactModel(Model):
     """Sums of K(u, ·) over all the points u seen so far."""
 
-    def __init__(self, kernel: Kernel, size: int) -> None:
+    def __init__(self, kernel: StationaryKernel, size: int) -> None:
         kernel.scales(size)
+        self._peak = kernel.peak(size)
         self.kernel, self.size, self.name = kernel, size, f"{kernel}, exact expansion"
 
     def start(self, data_size: int, runs: int) -> Estimate:
@@ -76,6 +88,9 @@ class ExactModel(Model):
 
     def terms(self, steps: int) -> int:
         return steps
+
+    def default_nu(self, t: int) -> float:
+        return kernel_nu(self._peak, t)
 
 
 class _FeatureEstimate(Estimate):
@@ -94,7 +109,7 @@ class _FeatureEstimate(Estimate):
 class _ExactEstimate(Estimate):
     """The last axis here is the round, so that each run's long sums are taken on their own."""
 
-    def __init__(self, kernel: Kernel, size: int, data_size: int, runs: int) -> None:
+    def __init__(self, kernel: StationaryKernel, size: int, data_size: int, runs: int) -> None:
         self.kernel, self.count = kernel, 0
         self.points, self.weights = np.zeros((size, runs, 64)), np.zeros((data_size, runs, 64))
 

@@ -15,7 +15,7 @@ from precise_dynamics.performative.features import (
     LinearFeatures,
     NystromFeatures,
 )
-from precise_dynamics.performative.kernels import Kernel, Periodic
+from precise_dynamics.performative.kernels import Periodic, StationaryKernel
 from precise_dynamics.performative.sets import JointSet
 from precise_dynamics.text import abbreviate
 
@@ -51,10 +51,10 @@ class Affine(Estimator):
 
 @dataclass(frozen=True)
 class _KernelEstimator(Estimator):
-    kernel: Kernel
+    kernel: StationaryKernel
 
     def __post_init__(self) -> None:
-        if not isinstance(self.kernel, Kernel):
+        if not isinstance(self.kernel, StationaryKernel):
             raise InputError(
                 f"{abbreviate(repr(self.kernel))} is no kernel or estimator; "
                 "use Linear(), Affine(), Gaussian(length), Matern(length) or Periodic(period)"

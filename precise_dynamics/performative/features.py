@@ -4,14 +4,15 @@ import heapq
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops, waves
 from precise_dynamics.performative.draws import Draws
-from precise_dynamics.performative.estimates import Features
-from precise_dynamics.performative.kernels import Kernel, Periodic
+from precise_dynamics.performative.estimates import Features, kernel_nu
+from precise_dynamics.performative.kernels import Periodic, StationaryKernel
 from precise_dynamics.performative.sets import JointSet
 
 Enough = Callable[[int, float], bool]
@@ -29,7 +30,19 @@ class LinearFeatures(Features):
     name = "linear"
 
     def __init__(self, actions: JointSet) -> None:
-        self.count = actions.size
+        self.count, self._actions = actions.size, actions
+
+    def default_nu(self, t: int) -> float:
+        """Theorem 1's 2/(l1·s), where s starts so late that ν‖u‖² is 1 on average."""
+        least, total = self._second_moments
+        return 1 / (least * t / 2 + total) if total else 0.0
+
+    @cached_property
+    def _second_moments(self) -> tuple[float, float]:
+        """The least positive eigenvalue of the mean of uuᵀ, and the sum of them all."""
+        points = _candidates(self._actions)
+        values = np.linalg.svd(points, compute_uv=False) ** 2 / points.shape[1]
+        return float(values[values >= 1e-24 * values[0]].min()), float(values.sum())
 
     def encode(self, u: Floats) -> Floats:
         return u
@@ -48,6 +61,9 @@ class AffineFeatures(Features):
         self.mean, scales = actions.moments()
         self.scales = np.where(scales > 0, scales, 1)
 
+    def default_nu(self, t: int) -> float:
+        return 2 / (t + 4 * self.count)
+
     def encode(self, u: Floats) -> Floats:
         features = np.ones((self.count, u.shape[1]))
         features[:-1] = (u - self.mean) / self.scales
@@ -62,7 +78,7 @@ class FourierFeatures(Features):
 
     def __init__(self, kernel: Periodic, actions: JointSet, enough: Enough) -> None:
         self.periods = kernel.scales(actions.size)
-        whole = (kernel.constant + 4 / 3) ** actions.size
+        whole = self._peak = (kernel.constant + 4 / 3) ** actions.size
         choices: list[tuple[int, ...]] = []
         weights: list[float] = []
         self.omitted = 1.0
@@ -87,6 +103,9 @@ class FourierFeatures(Features):
             speeds = 2 * np.pi * ((rows + 1) // 2) / self.periods[k]
             self.derived.append((swapped, sign * speeds * self.scales))
 
+    def default_nu(self, t: int) -> float:
+        return kernel_nu(self._peak, t)
+
     def encode(self, u: Floats) -> Floats:
         return waves.harmonics(u, self.periods, self.highest)
 
@@ -105,10 +124,10 @@ class FourierFeatures(Features):
 class NystromFeatures(Features):
     """K(z, ·) at centres z, each put where those before it leave out most (pivoted Cholesky)."""
 
-    def __init__(self, kernel: Kernel, actions: JointSet, enough: Enough) -> None:
+    def __init__(self, kernel: StationaryKernel, actions: JointSet, enough: Enough) -> None:
         self.kernel = kernel
         points = _candidates(actions)
-        whole = kernel.values(np.zeros((actions.size, 1)))[0]
+        whole = self._peak = kernel.peak(actions.size)
         left, factor = np.full(_CANDIDATES, whole), np.empty((MAX_CENTRES, _CANDIDATES))
         chosen: list[int] = []
         self.omitted = 1.0
@@ -123,6 +142,9 @@ class NystromFeatures(Features):
         root = np.linalg.inv(np.triu(factor[: self.count, chosen]))
         self.inverse = root @ root.T
         self.name = _name(kernel, f"{self.count} Nyström centres", self.omitted)
+
+    def default_nu(self, t: int) -> float:
+        return kernel_nu(self._peak, t)
 
     def encode(self, u: Floats) -> Floats:
         return self.kernel.values(u[:, None] - self.centres)
@@ -162,5 +184,5 @@ def _candidates(actions: JointSet) -> Floats:
     return actions.project(mean + 1.05 * (points - mean))
 
 
-def _name(kernel: Kernel, features: str, omitted: float) -> str:
+def _name(kernel: StationaryKernel, features: str, omitted: float) -> str:
     return f"{kernel}, {features} that leave out {omitted:.1e} of it"

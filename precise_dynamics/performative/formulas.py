@@ -20,14 +20,14 @@ _DEFINED_EVERYWHERE = (sympy.sin, sympy.cos, sympy.exp, sympy.tanh, sympy.Abs)
 _MODULES = [{"cos": waves.cos, "sin": waves.sin}, "numpy"]
 
 
-class Formula:
+class BatchFormula:
     """Expressions in some symbols, whose values are the rows of the argument."""
 
     def __init__(self, expressions: Sequence[Expression], symbols: Sequence[Expression]) -> None:
         self.expressions, self.symbols = list(expressions), list(symbols)
 
     @classmethod
-    def read(cls, given: Any, symbols: Sequence[Expression], name: str) -> "Formula":
+    def read(cls, given: Any, symbols: Sequence[Expression], name: str) -> "BatchFormula":
         """Check a user's expressions, and make their symbols real and their decimals exact."""
         real = {symbol: sympy.Symbol(symbol.name, real=True) for symbol in symbols}
         expressions = []
@@ -50,10 +50,10 @@ class Formula:
             expressions.append(expression.xreplace(real | exact))
         return cls(expressions, list(real.values()))
 
-    def derivatives(self, rows: Sequence[int]) -> "Formula":
+    def derivatives(self, rows: Sequence[int]) -> "BatchFormula":
         """Return each expression's derivatives in some of the symbols, expression by expression."""
         slopes = [entry.diff(self.symbols[row]) for entry in self.expressions for row in rows]
-        return Formula(slopes, self.symbols)
+        return BatchFormula(slopes, self.symbols)
 
     def may_be_undefined(self) -> bool:
         """Tell whether a real argument might give NaN, as in a logarithm or a root."""
@@ -68,7 +68,7 @@ class Formula:
         return self._evaluate(batch)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Formula, (self.expressions, self.symbols)
+        return BatchFormula, (self.expressions, self.symbols)
 
     @cached_property
     def _evaluate(self) -> Callable[[Floats], Floats]:

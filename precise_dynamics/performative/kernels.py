@@ -20,7 +20,7 @@ _MATERN = {
 }
 
 
-class Kernel(ABC):
+class StationaryKernel(ABC):
     """The first axis of `gaps` is the coordinate, and the results have the other axes."""
 
     def __init__(self, scale: Exact, name: str) -> None:
@@ -44,11 +44,15 @@ class Kernel(ABC):
             )
         return self._scales.repeat(size // len(self._scales))
 
+    def peak(self, size: int) -> float:
+        """Return K(u, u) in `size` coordinates."""
+        return float(self.values(np.zeros((size, 1)))[0])
+
     def _scale_text(self) -> str:
         return f"{self._scale_name} {', '.join(f'{scale:g}' for scale in self._scales)}"
 
 
-class Periodic(Kernel):
+class Periodic(StationaryKernel):
     """The product over coordinates of constant − 40·B₄({gap/period}).
 
     The paper's kernel is `Periodic(1, constant=0)`. With no constant it can learn only functions
@@ -77,7 +81,7 @@ class Periodic(Kernel):
         return f"periodic kernel ({self._scale_text()}, constant {self.constant:g})"
 
 
-class _Radial(Kernel):
+class _Radial(StationaryKernel):
     """A function of the squared distance, in units of the length."""
 
     def __init__(self, length: Exact) -> None:

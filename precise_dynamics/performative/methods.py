@@ -17,27 +17,30 @@ from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import not_finite, positive_number
 from precise_dynamics.performative.calls import call
+from precise_dynamics.performative.default_steps import DefaultSteps
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.estimates import Estimate, Model
 from precise_dynamics.performative.estimators import Automatic, Estimator, Linear
 from precise_dynamics.performative.game import Game, check_game
-from precise_dynamics.performative.kernels import Kernel
+from precise_dynamics.performative.kernels import StationaryKernel
 from precise_dynamics.performative.schedules import Schedule
 
 
 @dataclass
-class State:
+class BatchState:
     """A batch of runs at the start of round t."""
 
     game: Game
     draws: Draws
     x: Floats
     estimates: list[Estimate]
+    model: Model | None
+    default_steps: DefaultSteps
     t: int = 1
 
 
 @dataclass
-class Round:
+class Samples:
     """The points that a round asks for and, once they are known, each player's data there."""
 
     play: Floats
@@ -54,22 +57,30 @@ class Method(ABC):
         """Return the model of the response, if the method learns one."""
         return None
 
-    def start(self, game: Game, model: Model | None, draws: Draws, start: Floats | None) -> State:
+    def start(
+        self, game: Game, model: Model | None, draws: Draws, start: Floats | None
+    ) -> BatchState:
         """Return round 1, at a given joint action or at a uniform one."""
         if not isinstance(self.schedule, Schedule):
             raise InputError(f"{self.name} needs a Schedule, not a {type(self.schedule).__name__}")
         x = game.actions.sample(draws) if start is None else start[:, None].repeat(draws.runs, 1)
         estimates = [model.start(seat.data_size, draws.runs) for seat in game.seats if model]
-        return State(game, draws, game.actions.project(x), estimates)
+        steps = DefaultSteps(game.actions, draws.runs)
+        return BatchState(game, draws, game.actions.project(x), estimates, model, steps)
 
-    def ask(self, state: State) -> Round:
-        return Round(state.x)
+    def ask(self, state: BatchState) -> Samples:
+        return Samples(state.x)
 
-    def tell(self, state: State, told: Round) -> None:
+    def tell(self, state: BatchState, told: Samples) -> None:
         """Finish the round. Bad input is refused before anything changes."""
-        eta = self.schedule.at("eta", state.t)
-        gradients = self._gradients(state, told)
-        moved = state.x - eta * np.concatenate(gradients)
+        eta = None if self.schedule.eta is None else self.schedule.at("eta", state.t)
+        gradient = np.concatenate(self._gradients(state, told))
+        if eta is not None:
+            moved = state.x - eta * gradient
+        elif loops.all_finite(gradient):
+            moved = state.x - state.default_steps.step(gradient, state.t)
+        else:
+            moved = gradient  # It is refused below.
         if not loops.all_finite(moved):
             seat = next(s for s in state.game.seats if not np.isfinite(moved[s.block]).all())
             reason = "the estimate diverged, so lower nu or raise t0; " if state.estimates else ""
@@ -78,7 +89,7 @@ class Method(ABC):
         state.t += 1
 
     @abstractmethod
-    def _gradients(self, state: State, told: Round) -> list[Floats]:
+    def _gradients(self, state: BatchState, told: Samples) -> list[Floats]:
         """Return each player's estimate of its block of H."""
 
     def _project(self, game: Game, x: Floats, t: int) -> Floats:
@@ -89,29 +100,37 @@ class Method(ABC):
 class OPGD(Method):
     """Online performative gradient descent (Zhu, Fang and Yang, 2023).
 
-    `estimator` may be a bare kernel. `exploration(rng)` returns a joint action; by default
-    players explore uniformly over the action sets.
+    In each round a player sees data y at an explored joint action u, updates its estimate of the
+    response to f ← (1 − νλ)f + ν(y − f(u))·K(u, ·), and steps to proj(x − η[∇ₓl + Jᵀ∇_z l]), where
+    J is the derivative of f in its own action.
+
+    `estimator` may be a bare kernel. The default schedule needs no constants of the game.
+    `exploration(rng)` returns a joint action; by default players explore uniformly over the action
+    sets. For example: `simulate(example("linear").game, OPGD(Affine()), steps=1000)`.
     """
 
     name = "opgd"
-    estimator: Estimator | Kernel
-    schedule: Schedule
+    estimator: Estimator | StationaryKernel
+    schedule: Schedule = field(default_factory=Schedule)
     exploration: Callable[..., Any] | None = None
 
     def prepare(self, game: Game) -> Model:
         given = self.estimator
         return (given if isinstance(given, Estimator) else Automatic(given)).prepare(game.actions)
 
-    def ask(self, state: State) -> Round:
+    def ask(self, state: BatchState) -> Samples:
         actions, seats, draws = state.game.actions, state.game.seats, state.draws
         if self.exploration is None:
-            return Round(state.x, [actions.sample(draws) for _ in seats])
+            return Samples(state.x, [actions.sample(draws) for _ in seats])
         names = [f"{seat.label}: the exploration's result" for seat in seats]
         points = [call(self.exploration, False, (actions.size,), n, draws=draws) for n in names]
-        return Round(state.x, points)
+        return Samples(state.x, points)
 
-    def _gradients(self, state: State, told: Round) -> list[Floats]:
-        nu, ridge = self.schedule.at("nu", state.t), self.schedule.at("ridge", state.t)
+    def _gradients(self, state: BatchState, told: Samples) -> list[Floats]:
+        assert state.model is not None
+        schedule, t = self.schedule, state.t
+        nu = state.model.default_nu(t) if schedule.nu is None else schedule.at("nu", t)
+        ridge = schedule.at("ridge", t)
         partials = _partials(state, told)
         for estimate, u, y in zip(state.estimates, told.explore, told.explored, strict=True):
             estimate.learn(u, y, nu, ridge)
@@ -123,9 +142,9 @@ class Repeated(Method):
     """The repeated gradient, which ignores the response and so finds the stable point."""
 
     name = "repeated"
-    schedule: Schedule
+    schedule: Schedule = field(default_factory=Schedule)
 
-    def _gradients(self, state: State, told: Round) -> list[Floats]:
+    def _gradients(self, state: BatchState, told: Samples) -> list[Floats]:
         return [direct for direct, _ in _partials(state, told)]
 
 
@@ -134,9 +153,9 @@ class Oracle(Method):
     """Stochastic gradient play that knows the response's derivative."""
 
     name = "oracle"
-    schedule: Schedule
+    schedule: Schedule = field(default_factory=Schedule)
 
-    def _gradients(self, state: State, told: Round) -> list[Floats]:
+    def _gradients(self, state: BatchState, told: Samples) -> list[Floats]:
         pairs = zip(state.game.seats, _partials(state, told), strict=True)
         return [direct + loops.combine(seat.jacobian(state.x), by) for seat, (direct, by) in pairs]
 
@@ -158,11 +177,11 @@ class Adaptive(Method):
     def prepare(self, game: Game) -> Model:
         return Linear().prepare(game.actions)
 
-    def ask(self, state: State) -> Round:
+    def ask(self, state: BatchState) -> Samples:
         nearby = state.x + self.deviation * state.draws.normal(len(state.x))
-        return Round(state.x, [nearby] * len(state.game.seats))
+        return Samples(state.x, [nearby] * len(state.game.seats))
 
-    def _gradients(self, state: State, told: Round) -> list[Floats]:
+    def _gradients(self, state: BatchState, told: Samples) -> list[Floats]:
         nu = self.schedule.at("nu", state.t)
         gradients = _with_estimates(state, _partials(state, told))
         for i, estimate in enumerate(state.estimates):
@@ -177,17 +196,19 @@ class DerivativeFree(Method):
     name = "derivative-free"
     schedule: Schedule
 
-    def start(self, game: Game, model: Model | None, draws: Draws, start: Floats | None) -> State:
+    def start(
+        self, game: Game, model: Model | None, draws: Draws, start: Floats | None
+    ) -> BatchState:
         state = super().start(game, model, draws, start)
         state.x = self._project(game, state.x, 1)
         return state
 
-    def ask(self, state: State) -> Round:
+    def ask(self, state: BatchState) -> Samples:
         directions = [seat.action_set.directions(state.draws) for seat in state.game.seats]
         nearby = state.x + self.schedule.at("radius", state.t) * np.concatenate(directions)
-        return Round(nearby)
+        return Samples(nearby)
 
-    def _gradients(self, state: State, told: Round) -> list[Floats]:
+    def _gradients(self, state: BatchState, told: Samples) -> list[Floats]:
         scaled = (told.play - state.x) / self.schedule.at("radius", state.t) ** 2
         return [
             seat.action_set.freedom * seat.value(told.play, z) * scaled[seat.block]
@@ -213,12 +234,12 @@ def check_arguments(game: Game, method: Method) -> None:
         raise InputError(f"the method must be like OPGD(estimator, schedule), not {method!r}")
 
 
-def _partials(state: State, told: Round) -> list[tuple[Floats, Floats]]:
+def _partials(state: BatchState, told: Samples) -> list[tuple[Floats, Floats]]:
     pairs = zip(state.game.seats, told.played, strict=True)
     return [seat.gradients(state.x, z) for seat, z in pairs]
 
 
-def _with_estimates(state: State, partials: Sequence[tuple[Floats, Floats]]) -> list[Floats]:
+def _with_estimates(state: BatchState, partials: Sequence[tuple[Floats, Floats]]) -> list[Floats]:
     players = zip(state.game.seats, state.estimates, partials, strict=True)
     return [
         direct + estimate.pull_back(state.x, seat.block, by_data)

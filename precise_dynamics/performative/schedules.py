@@ -36,18 +36,20 @@ class Schedule:
     """The action's step η, the estimate's step ν, the ridge λ and the derivative-free radius r.
 
     Each is a `Decay`, a constant, or a function of the round t = 1, 2, …. Only a `Decay` uses t0.
+    Without η, steps adapt to the gradients. Without ν, OPGD takes one that suits its estimator.
     """
 
-    eta: Rate
+    eta: Rate | None
     nu: Rate | None
     ridge: Rate
     radius: Rate | None
     t0: Fraction
 
     def __init__(
-        self, eta: Any, nu: Any = None, ridge: Any = 0, *, radius: Any = None, t0: Exact = 0
+        self, eta: Any = None, nu: Any = None, ridge: Any = 0, *, radius: Any = None, t0: Exact = 0
     ) -> None:
-        self.eta, self.ridge = _rate(eta, "eta"), _rate(ridge, "ridge")
+        self.eta = None if eta is None else _rate(eta, "eta")
+        self.ridge = _rate(ridge, "ridge")
         self.nu = None if nu is None else _rate(nu, "nu")
         self.radius = None if radius is None else _rate(radius, "radius")
         self.t0 = positive_number(t0, "t0", or_zero=True)

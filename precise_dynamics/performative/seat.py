@@ -25,7 +25,7 @@ from precise_dynamics.performative.sets import MAX_DIMENSION
 from precise_dynamics.text import abbreviate
 
 if TYPE_CHECKING:
-    from precise_dynamics.performative.formulas import Formula
+    from precise_dynamics.performative.formulas import BatchFormula
 
 
 class Seat:
@@ -38,7 +38,7 @@ class Seat:
         self.data_size = to_count(
             player.data if counted else len(entries(player.data)), "the data's size", MAX_DIMENSION
         )
-        self.loss: Loss | Formula
+        self.loss: Loss | BatchFormula
         if isinstance(player.loss, Loss):
             self.loss = player.loss
             self._watches_value = player.loss.value is not None
@@ -51,7 +51,7 @@ class Seat:
             rows = [*range(block.start, block.stop), *range(len(symbols), len(self.loss.symbols))]
             self._gradient = self.loss.derivatives(rows)
             self._watches_value = self.loss.may_be_undefined()
-        self.response: Simulator | Formula | None
+        self.response: Simulator | BatchFormula | None
         response = player.response
         if isinstance(response, Normal):
             self.response = _formula(response.mean, "the mean response", self.data_size, symbols)
@@ -119,7 +119,7 @@ class Seat:
             raise InputError(f"{self.label}: this method needs the loss's {part}")
         return call(function, loss.vectorized, (size,), f"{self.label}: the loss's {part}", x, z)
 
-    def _evaluate(self, formula: "Formula", batch: Floats, name: str) -> Floats:
+    def _evaluate(self, formula: "BatchFormula", batch: Floats, name: str) -> Floats:
         try:
             values = formula(batch)
         except (ArithmeticError, NameError, NotImplementedError, TypeError, ValueError) as error:
@@ -135,8 +135,8 @@ class Seat:
 
 def _formula(
     given: Any, name: str, size: int, actions: Sequence[Any], data: Any = None
-) -> "Formula":
-    from precise_dynamics.performative.formulas import Formula, read_symbols
+) -> "BatchFormula":
+    from precise_dynamics.performative.formulas import BatchFormula, read_symbols
 
     if None in actions:
         raise InputError(
@@ -146,7 +146,7 @@ def _formula(
     repeated, count = Counter(symbol.name for symbol in symbols).most_common(1)[0]
     if count > 1:
         raise InputError(f"the symbol {repeated} names {count} coordinates; give each its own")
-    formula = Formula.read(given, symbols, name)
+    formula = BatchFormula.read(given, symbols, name)
     if len(formula.expressions) != size:
         raise InputError(f"{name} has {len(formula.expressions)} entries, but must have {size}")
     return formula

@@ -11,12 +11,12 @@ from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative.arrays import blaming, checked
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.game import Game
-from precise_dynamics.performative.methods import Method, Round, check_arguments
+from precise_dynamics.performative.methods import Method, Samples, check_arguments
 
 
 @dataclass(frozen=True)
 class Request:
-    """Round t wants all players' data at the joint action `play`, and player i's at `explore[i]`.
+    """Samples t wants all players' data at the joint action `play`, and player i's at `explore[i]`.
 
     `explore` is empty for a method that does not explore.
     """
@@ -37,7 +37,7 @@ class Session:
         model = method.prepare(game)
         self.approximation = model.name if model else None
         self._state = method.start(game, model, draws, point)
-        self._asked: Round | None = None
+        self._asked: Samples | None = None
 
     @property
     def t(self) -> int:
@@ -79,7 +79,7 @@ class Session:
         self._asked = None
         return self.x
 
-    def _round(self) -> Round:
+    def _round(self) -> Samples:
         if self._asked is None:
             self._asked = self.method.ask(self._state)
         return self._asked

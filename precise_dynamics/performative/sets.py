@@ -61,6 +61,14 @@ class ActionSet(ABC):
         """Return a uniform unit vector along the set for each run."""
         return _normalised(draws.normal(self.size))
 
+    def felt(self, gradient: Floats) -> tuple[Floats, Floats]:
+        """Return the part of a gradient that can move a point, and its size for each coordinate.
+
+        Coordinates that are projected together must share one step, and so get one size.
+        """
+        length = np.hypot.accumulate(np.abs(gradient))[-1]
+        return gradient, np.broadcast_to(length, gradient.shape)
+
 
 @dataclass(frozen=True)
 class Box(ActionSet):
@@ -106,6 +114,9 @@ class Box(ActionSet):
     def moments(self) -> tuple[Floats, Floats]:
         lower, _, widths = self._floats
         return lower + widths / 2, widths / math.sqrt(12)
+
+    def felt(self, gradient: Floats) -> tuple[Floats, Floats]:
+        return gradient, np.abs(gradient)
 
     @cached_property
     def inradius(self) -> float:
@@ -190,8 +201,10 @@ class Simplex(ActionSet):
         return self.size - 1
 
     def directions(self, draws: Draws) -> Floats:
-        normal = draws.normal(self.size)
-        return _normalised(normal - np.cumsum(normal, axis=0)[-1] / self.size)
+        return _normalised(_centred(draws.normal(self.size)))
+
+    def felt(self, gradient: Floats) -> tuple[Floats, Floats]:
+        return super().felt(_centred(gradient))
 
 
 class JointSet:
@@ -234,6 +247,11 @@ def _joined_bounds(sets: Sequence[ActionSet]) -> tuple[list[Fraction], list[Frac
 
 def _stacked(parts: Sequence[Floats]) -> Floats:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _centred(vectors: Floats) -> Floats:
+    centred: Floats = vectors - np.cumsum(vectors, axis=0)[-1] / len(vectors)
+    return centred
 
 
 def _normalised(vectors: Floats) -> Floats:

@@ -10,7 +10,7 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import Draws, Game, Simplex
 from precise_dynamics.performative.arrays import entries
-from precise_dynamics.performative.formulas import Formula
+from precise_dynamics.performative.formulas import BatchFormula
 from precise_dynamics.performative.sets import ActionSet
 from proofs_check.performative.algebra import (
     Expression,
@@ -22,6 +22,8 @@ from proofs_check.performative.algebra import (
 from proofs_check.performative.equilibria import solve_exactly, solve_numerically
 from proofs_check.performative.fields import gradient_fields, symbolic_players
 from proofs_check.tables import Table, Tabular
+
+_PLAIN_DENOMINATOR, _SHORT_FORMULA = 20, 30
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,15 @@ class Point:
     unique: bool
 
     def __str__(self) -> str:
-        shown = [str(x) if self.exact else f"{x:.10g}" for x in self.coordinates]
+        if self.exact:
+            shown = _readable(sympy.Tuple(*self.coordinates)).replace(",)", ")")
+        else:
+            shown = f"({', '.join(f'{x:.10g}' for x in self.coordinates)})"
         how = [
             "exact" if self.exact else "numerical",
             "unique" if self.unique else "maybe not unique",
         ]
-        return f"({', '.join(shown)})  [{', '.join(how)}]"
+        return f"{shown}  [{', '.join(how)}]"
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +57,7 @@ class Analysis(Tabular):
     algebraic numbers, for the directions in which the joint action can move.
     Otherwise they are the extremes over a sample of points, so τ may be too high and L too low.
     `nash` is None if none was found, or if a player's mean loss is not convex in its own action.
+    Printing shows long fractions as decimals; the attributes hold them exactly.
     """
 
     symbols: tuple[Expression, ...]
@@ -64,7 +70,7 @@ class Analysis(Tabular):
 
     def tables(self) -> list[Table]:
         rows = [
-            *((f"H[{x}]", entry) for x, entry in zip(self.symbols, self.H, strict=True)),
+            *((f"H[{x}]", _readable(entry)) for x, entry in zip(self.symbols, self.H, strict=True)),
             ("τ", self._constant_text(self.tau)),
             ("L", self._constant_text(self.L)),
             ("Nash", self.nash or "not found"),
@@ -76,10 +82,21 @@ class Analysis(Tabular):
         if not self.exact:
             return f"{value:.6g}  [sampled, not proved]"
         if value.is_Rational:
-            return str(value)
-        return (
-            approximately(value) if value.has(sympy.CRootOf) else f"{value} {approximately(value)}"
-        )
+            return _readable(value)
+        is_short = not value.has(sympy.CRootOf) and len(str(value)) <= _SHORT_FORMULA
+        return f"{value} {approximately(value)}" if is_short else approximately(value)
+
+
+def _readable(expression: Expression) -> str:
+    """Write all but plain fractions as decimals of six digits, after ≈ if that rounds any."""
+    fractions = [
+        r
+        for r in expression.atoms(sympy.Rational)
+        if r.q > _PLAIN_DENOMINATOR or (r.q > 1 and abs(r.p) > 10**6)
+    ]
+    decimals = {fraction: sympy.Float(fraction, 6) for fraction in fractions}
+    is_rounded = any(sympy.Rational(str(decimal)) != r for r, decimal in decimals.items())
+    return "≈" * is_rounded + str(sympy.sstr(expression.xreplace(decimals), full_prec=False))
 
 
 def analyse(game: Game) -> Analysis:
@@ -139,7 +156,7 @@ class _Field:
         unique = self.exact and bool(is_positive(tau))
         if self.exact and (x := solve_exactly(self.slope, self.offset, self.actions)) is not None:
             return Point(tuple(x), True, unique)
-        formula = Formula(list(self.entries), self.symbols)
+        formula = BatchFormula(list(self.entries), self.symbols)
         with np.errstate(all="ignore"):
             limit = solve_numerically(formula, self.actions, float(lipschitz))
         return None if limit is None else Point(tuple(limit.tolist()), False, unique)
@@ -165,7 +182,7 @@ class _Field:
         inner = np.hstack([self.actions.sample(draws) for _ in range(64)])
         points = np.hstack([centre, inner, self.actions.project(centre + 2 * (inner - centre))])
         with np.errstate(all="ignore"):
-            slopes = Formula(list(self.slope), self.symbols)(points)
+            slopes = BatchFormula(list(self.slope), self.symbols)(points)
         if not np.isfinite(slopes).all():
             raise InputError("a mean gradient is undefined or not Lipschitz on the action sets")
         return slopes.T.reshape(-1, *self.slope.shape)

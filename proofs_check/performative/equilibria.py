@@ -5,7 +5,7 @@ import sympy
 
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import Ball, Simplex
-from precise_dynamics.performative.formulas import Formula
+from precise_dynamics.performative.formulas import BatchFormula
 from precise_dynamics.performative.sets import JointSet
 from proofs_check.performative.algebra import Matrix
 
@@ -55,7 +55,7 @@ def solve_exactly(slope: Matrix, offset: Matrix, actions: JointSet) -> Matrix | 
     return None
 
 
-def solve_numerically(field: Formula, actions: JointSet, lipschitz: float) -> Floats | None:
+def solve_numerically(field: BatchFormula, actions: JointSet, lipschitz: float) -> Floats | None:
     """Return the limit of the extragradient method from the centre, or None if it has none."""
     x, scales = actions.moments()
     step = 1 / (2 * lipschitz) if lipschitz else float(scales.max())

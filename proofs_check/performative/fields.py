@@ -4,7 +4,7 @@ import sympy
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.performative import Game
-from precise_dynamics.performative.formulas import Formula
+from precise_dynamics.performative.formulas import BatchFormula
 from precise_dynamics.performative.game import check_game
 from precise_dynamics.performative.seat import Seat
 from proofs_check.performative.algebra import Expression, Matrix, normal_mean
@@ -15,7 +15,7 @@ class SymbolicPlayer:
     """A player whose loss is an expression and whose response is `Normal`."""
 
     def __init__(self, seat: Seat) -> None:
-        if not isinstance(seat.loss, Formula) or not isinstance(seat.response, Formula):
+        if not isinstance(seat.loss, BatchFormula) or not isinstance(seat.response, BatchFormula):
             raise InputError(f"{seat.label}: a derivation needs a sympy loss and a Normal response")
         self.label, self.actions = seat.label, seat.response.symbols
         self.own, self.data = self.actions[seat.block], seat.loss.symbols[len(self.actions) :]
@@ -38,7 +38,7 @@ class SymbolicPlayer:
     def may_jump(self, loss: Expression) -> bool:
         """Whether a loss may have a step or a pole in the own action, which no gradient shows."""
         terms = [term for term in sympy.Add.make_args(loss.expand()) if term.has(*self.own)]
-        return Formula(terms, self.actions).may_be_undefined()
+        return BatchFormula(terms, self.actions).may_be_undefined()
 
 
 def symbolic_players(game: Game) -> list[SymbolicPlayer]:

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.figures.opgd import plot_errors, recipe
@@ -47,3 +48,18 @@ def test_the_papers_figure_and_its_rows():
     last = dict(zip(header, rows[-1], strict=True))
     assert (last["example"], last["t"]) == ("kernel", 20)
     assert (last["mean_error"], last["standard_error"]) == data[1][0].error_at(20)
+
+
+def test_errors_are_drawn_into_given_axes_beside_what_is_there():
+    figure = Figure()
+    axes = figure.subfigures(1, 2)[0].subplots()
+    axes.plot([1, 2], [1, 1], label="mine")
+    axes.set_title("kept")
+    first, second = run("repeated"), run("opgd", steps=500, seeds=2)
+    assert plot_errors(first, ax=axes) is plot_errors(second, ax=axes) is figure
+    names = [text.get_text().split(",")[0] for text in axes.get_legend().get_texts()]
+    assert names == ["mine", "repeated", "± 2 standard errors", "opgd"]
+    assert second.mean_error.min() / 2 < axes.get_ylim()[0] < second.mean_error.min()
+    assert axes.get_title() == "kept"
+    with pytest.raises(InputError, match="ax must be"):
+        plot_errors(first, ax=figure)

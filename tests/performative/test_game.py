@@ -8,6 +8,7 @@ import sympy
 from precise_dynamics.errors import InputError
 from precise_dynamics.performative import (
     OPGD,
+    Adaptive,
     Ball,
     Box,
     Decay,
@@ -103,7 +104,7 @@ def test_a_bad_result_names_the_round_and_the_player(changes, t, message):
     ("method", "message"),
     [
         (OPGD(Linear(), Schedule(0.1, 1e6)), r"round \d+: player \d.*diverged, so lower nu"),
-        (OPGD(Linear(), Schedule(0.1)), "needs a schedule with nu"),
+        (Adaptive(Schedule(0.1), 1), "needs a schedule with nu"),
         (Repeated(Schedule(lambda t: 3 - t)), "round 4: eta must be finite and zero or more"),
         (Repeated(0.1), "needs a Schedule"),
         (Oracle(SCHEDULE), "player 2 .*the oracle needs"),

@@ -138,3 +138,23 @@ def test_a_step_that_the_gradient_hides_is_not_called_exact(step):
     found = analyse(alone(Box(-1, 1), x**2 + step))
     assert found.H[0] == 2 * x
     assert not any((found.exact, found.nash.exact, found.nash.unique, found.stable.exact))
+
+
+def test_long_fractions_print_as_decimals_and_stay_exact():
+    x, z = sympy.symbols("x z")
+
+    def printed(slope):
+        player = Player(Box(0, 3), -x * z, Normal(1 - slope * x, 1), action=x, data=z)
+        found = analyse(Game([player]))
+        assert found.nash.coordinates == (1 / (2 * slope),)
+        return [line.split(maxsplit=1)[1] for line in str(found).splitlines()]
+
+    assert printed(sympy.Rational(3, 4))[::3] == ["3*x/2 - 1", "(2/3)  [exact, unique]"]
+    assert printed(sympy.Rational(53, 50))[:2] == ["2.12*x - 1", "2.12"]
+    long = sympy.Rational(10**500 + 1, 3 * 10**500)
+    assert printed(long)[:4] == [
+        "≈0.666667*x - 1",
+        "≈0.666667",
+        "≈0.666667",
+        "≈(1.5)  [exact, unique]",
+    ]
