@@ -16,6 +16,9 @@ from precise_dynamics.programs.values import LinearMap, constant, variable
 
 Item = TypeVar("Item")
 
+# Operations that only label or test a value, and that the hash did not have.
+_MARKS = ("named", "step_size")
+
 
 def fingerprint(dynamics: Dynamics) -> str:
     system, counter = dynamics.system, variable()
@@ -38,7 +41,7 @@ def _spelled(item: Any) -> str:
     """Spell out a program, or a part of one, in a way that does not depend on the process."""
     if isinstance(item, Program):
         outputs = [value for group in item.groups for value in group]
-        marks = [value for value in ordered(outputs, lambda v: v.args) if value.op == "named"]
+        marks = [value for value in ordered(outputs, lambda v: v.args) if value.op in _MARKS]
         outputs = substitute(outputs, {}, marks)
         values = ordered([*item.inputs, *outputs], operands)
         places = {value: place for place, value in enumerate(values)}
