@@ -37,6 +37,7 @@ from precise_dynamics.learners import (
     RegretMatchingPlus,
     Rule,
 )
+from precise_dynamics.limits import Limits
 from precise_dynamics.regularizers import (
     Entropy,
     Euclidean,
@@ -52,7 +53,6 @@ from precise_dynamics.runs.saved_runs import load_run
 from precise_dynamics.runs.stages import StageTimes, stage_times
 from precise_dynamics.runs.sweeps import sweep
 from precise_dynamics.runs.trajectory import Trajectory, simulate
-from precise_dynamics.search.limits import Limits
 
 __all__ = [
     "FTRL",

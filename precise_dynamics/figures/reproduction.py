@@ -11,9 +11,9 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.figures.recipe import Panel, Recipe
 from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.pace import Progress
 from precise_dynamics.parallel import as_finished, to_jobs
 from precise_dynamics.runs.tables import write_rows
-from precise_dynamics.search.pace import Progress
 from precise_dynamics.text import abbreviate
 
 FIGURES = {

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from precise_dynamics.errors import LimitError
 from precise_dynamics.numbers.exact import Exact, to_count, to_seed
 from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.pace import Progress
 from precise_dynamics.parallel import as_finished, report_progress, to_jobs
 from precise_dynamics.performative.arrays import blaming
 from precise_dynamics.performative.draws import Draws
@@ -20,7 +21,6 @@ from precise_dynamics.performative.estimates import Model
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method, check_arguments
 from precise_dynamics.performative.result import Result, kept_rounds
-from precise_dynamics.search.pace import Progress
 
 MAX_STEPS, MAX_SEEDS = 10**10, 10**6
 MAX_KEPT_NUMBERS = 250_000_000

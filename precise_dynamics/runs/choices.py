@@ -7,10 +7,10 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game
 from precise_dynamics.learners import ALGORITHMS, Rule, named_rule
 from precise_dynamics.learners.mirror import RegularizedRule
+from precise_dynamics.limits import MAX_STEPS
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import to_count
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs.game_orbit import MAX_STEPS
 from precise_dynamics.search.orbit import check_arithmetic
 from precise_dynamics.text import abbreviate
 

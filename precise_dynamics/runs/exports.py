@@ -10,17 +10,18 @@ import numpy as np
 
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.files import PathLike, check_writable
+from precise_dynamics.limits import MAX_STEPS
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.pace import Pace, Progress, seconds_text
 from precise_dynamics.play.quantities import weight_name
 from precise_dynamics.programs.program import width
 from precise_dynamics.runs.documents import MAX_BYTES
-from precise_dynamics.runs.game_orbit import MAX_STEPS, GameOrbit
+from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import strategies_in
 from precise_dynamics.runs.saved_runs import write_run
 from precise_dynamics.runs.snapshot import Json
 from precise_dynamics.runs.tables import new_table
 from precise_dynamics.runs.trajectory import Trajectory
-from precise_dynamics.search.pace import Pace, Progress, seconds_text
 from precise_dynamics.text import counted
 
 # A JSON file leaves room for the rest of the run within what `load_run` reads.

@@ -8,6 +8,7 @@ from flint import arb
 
 from precise_dynamics.errors import Undecided
 from precise_dynamics.games import require_zero_sum
+from precise_dynamics.limits import MAX_STEPS
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.digits import MAX_DIGITS, TooWide
 from precise_dynamics.numbers.exact import Exact, to_count
@@ -18,8 +19,6 @@ from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.values import Value
 from precise_dynamics.runs.iterate import Iterate, to_iterate
 from precise_dynamics.search.orbit import Orbit
-
-MAX_STEPS = 10**100
 
 
 class GameOrbit(Orbit):

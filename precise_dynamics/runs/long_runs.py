@@ -11,7 +11,9 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, check_writable, claiming, remove
 from precise_dynamics.games import Game
 from precise_dynamics.learners import Rule
+from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.exact import Exact, count_text
+from precise_dynamics.pace import Progress
 from precise_dynamics.play.setup import Setup, rules_in
 from precise_dynamics.runs import snapshot
 from precise_dynamics.runs.documents import read_document, write_document
@@ -19,8 +21,6 @@ from precise_dynamics.runs.exports import Export, plan_export, save_run
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.saved_runs import begins_alike
 from precise_dynamics.runs.trajectory import Trajectory, new_orbit
-from precise_dynamics.search.limits import Limits
-from precise_dynamics.search.pace import Progress
 from precise_dynamics.text import abbreviate
 
 CHECKPOINT_SECONDS = 3.0

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.games import Game
+from precise_dynamics.limits import Limits
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs import version1
@@ -13,7 +14,6 @@ from precise_dynamics.runs.documents import checksum
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.stages import find_stages, stage_orbit
 from precise_dynamics.runs.trajectory import play_to_end, result_text
-from precise_dynamics.search.limits import Limits
 
 Result = dict[str, Any]
 

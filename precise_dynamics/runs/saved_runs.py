@@ -9,6 +9,7 @@ from precise_dynamics.arithmetics.record import Record
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike
 from precise_dynamics.learners import Rule
+from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.exact import to_count
 from precise_dynamics.play.setup import Setup, rule_from_json, rule_to_json, rules_in
 from precise_dynamics.runs import snapshot
@@ -16,7 +17,6 @@ from precise_dynamics.runs.documents import made_by, read_document, write_docume
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.snapshot import Json
 from precise_dynamics.runs.trajectory import Ending, Trajectory, new_orbit, play_to_end
-from precise_dynamics.search.limits import Limits
 from precise_dynamics.text import abbreviate
 
 # Rounding differs between two tracings of one rule, and chaos would magnify that in later rounds.

@@ -12,14 +12,14 @@ from precise_dynamics.forgetfulness import X_AT_TS, x_star, y_star
 from precise_dynamics.games import MatrixGame, a_delta
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.step_sizes import Adaptive, Constant, Decaying, nominal_eta
+from precise_dynamics.limits import MAX_STEPS, Limits
 from precise_dynamics.numbers.digits import decimal_text
 from precise_dynamics.numbers.exact import Exact, count_text
+from precise_dynamics.pace import Progress
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup, Start
 from precise_dynamics.programs.values import Watch
-from precise_dynamics.runs.game_orbit import MAX_STEPS, GameOrbit
-from precise_dynamics.search.limits import Limits
-from precise_dynamics.search.pace import Progress
+from precise_dynamics.runs.game_orbit import GameOrbit
 
 SMALLEST_DELTA = Fraction(1, 10**80)
 # A search gives up after this many times 1/(ηδ) rounds.

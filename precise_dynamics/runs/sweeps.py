@@ -7,7 +7,9 @@ from typing import Any
 
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.files import PathLike, check_writable, claiming, replacing
+from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.pace import Progress
 from precise_dynamics.parallel import as_finished, to_jobs
 from precise_dynamics.runs.choices import Options
 from precise_dynamics.runs.grids import Games, combinations, shown
@@ -15,8 +17,6 @@ from precise_dynamics.runs.journal import Journal
 from precise_dynamics.runs.points import Point, Result, failure
 from precise_dynamics.runs.rows import numbers_of
 from precise_dynamics.runs.tables import write_table
-from precise_dynamics.search.limits import Limits
-from precise_dynamics.search.pace import Progress
 
 
 def sweep(

@@ -13,18 +13,18 @@ from precise_dynamics.checker.proved import Proved, Trail
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game, require_zero_sum
 from precise_dynamics.learners import Rule
+from precise_dynamics.limits import MAX_STEPS, Limits
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
 from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.pace import Progress
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.quantities import Condition, Quantity, to_quantity, to_watch
 from precise_dynamics.play.setup import MeasureChoice, Setup, Start
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs import questions, snapshot
-from precise_dynamics.runs.game_orbit import MAX_STEPS, GameOrbit
+from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, to_iterate
-from precise_dynamics.search.limits import Limits
-from precise_dynamics.search.pace import Progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,15 +12,15 @@ from precise_dynamics.arithmetics.walker import Checkpoint, Walker
 from precise_dynamics.checker import Scan
 from precise_dynamics.deadline import check_deadline
 from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.digits import TooWide, target_bits
 from precise_dynamics.numbers.exact import count_text
+from precise_dynamics.pace import Pace, Progress, seconds_text
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.program import width
 from precise_dynamics.programs.system import System
 from precise_dynamics.programs.values import Value, Watch
-from precise_dynamics.search.limits import Limits
-from precise_dynamics.search.pace import Pace, Progress, seconds_text
 from precise_dynamics.search.precision import Precision, first_guard
 from precise_dynamics.search.walker import AccuracyLost, ProvingWalker
 from precise_dynamics.text import abbreviate

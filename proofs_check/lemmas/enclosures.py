@@ -11,6 +11,7 @@ from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.learners import Rule
+from precise_dynamics.limits import MAX_STEPS
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.exact import Exact, to_count
 from precise_dynamics.play.setup import Setup
@@ -18,7 +19,7 @@ from precise_dynamics.programs.compiler import Compiled
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import variable
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.runs.game_orbit import MAX_STEPS, GameOrbit
+from precise_dynamics.runs.game_orbit import GameOrbit
 from proofs_check.lemmas.anchored import Anchored, anchor_largest
 from proofs_check.lemmas.balls import Ball, computed
 from proofs_check.lemmas.judging import current_bits, current_digits, current_precision

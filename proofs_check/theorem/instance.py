@@ -11,12 +11,12 @@ from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.numbers.balls import exact_ends, working_precision
+from precise_dynamics.pace import Progress
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.programs.values import Watch
 from precise_dynamics.regularizers import Regularizer
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
-from precise_dynamics.search.pace import Progress
 from precise_dynamics.tracing import Value
 from proofs_check.assumptions import Constants
 from proofs_check.numerals import exact_text

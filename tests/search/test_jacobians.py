@@ -12,8 +12,8 @@ from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
 from precise_dynamics.checker.tangents import Jacobian, Tangents
 from precise_dynamics.play.dynamics import Dynamics
-from tests.search.cases import PAIR, TALL, WIDE, setup_on, to_fraction
 from tests.learners.test_own_rule import Hedge
+from tests.search.cases import PAIR, TALL, WIDE, setup_on, to_fraction
 
 exactly = np.vectorize(Fraction, otypes=[object])
 

@@ -26,10 +26,10 @@ from precise_dynamics import (
     a_delta,
     simulate,
 )
+from precise_dynamics.limits import Limits
+from precise_dynamics.pace import Pace
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.programs.values import Watch
-from precise_dynamics.search.limits import Limits
-from precise_dynamics.search.pace import Pace
 from tests.search.test_leaps_enclosures import CLOSED_FORMS, SOLVED, games, slow_rules, starts
 
 MIXED = MatrixGame.from_losses([[1, 0], [0, 2]])

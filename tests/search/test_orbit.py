@@ -18,8 +18,8 @@ from precise_dynamics import (
     simulate,
 )
 from precise_dynamics.learners import named_rule
+from precise_dynamics.limits import Limits
 from precise_dynamics.programs.values import Watch
-from precise_dynamics.search.limits import Limits
 from precise_dynamics.tracing import sqrt
 from tests.search.cases import CHAOTIC, PAIR, WIDE, assert_digits, numbers_of, run_on, setup_on
 

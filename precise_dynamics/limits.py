@@ -6,6 +6,8 @@ from fractions import Fraction
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import to_count, to_positive
 
+MAX_STEPS = 10**100
+
 
 @dataclass(frozen=True)
 class Limits:
