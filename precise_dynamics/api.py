@@ -1,5 +1,7 @@
 """The names that `precise_dynamics` exports."""
 
+from precise_dynamics.certificates.verifying import Verification, verify
+from precise_dynamics.certificates.writing import save_certificate
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.figures.reproduction import reproduce
 from precise_dynamics.games import (
@@ -38,6 +40,7 @@ from precise_dynamics.learners import (
     Rule,
 )
 from precise_dynamics.limits import Limits
+from precise_dynamics.play.quantities import Round
 from precise_dynamics.regularizers import (
     Entropy,
     Euclidean,
@@ -49,6 +52,7 @@ from precise_dynamics.regularizers import (
 from precise_dynamics.runs.exports import save_run
 from precise_dynamics.runs.iterate import Iterate
 from precise_dynamics.runs.long_runs import simulate_to_file
+from precise_dynamics.runs.questions import Extreme
 from precise_dynamics.runs.saved_runs import load_run
 from precise_dynamics.runs.stages import StageTimes, stage_times
 from precise_dynamics.runs.sweeps import sweep
@@ -68,6 +72,7 @@ __all__ = [
     "Entropy",
     "Equilibrium",
     "Euclidean",
+    "Extreme",
     "Formula",
     "InputError",
     "Iterate",
@@ -80,10 +85,12 @@ __all__ = [
     "RegretMatching",
     "RegretMatchingPlus",
     "Regularizer",
+    "Round",
     "Rule",
     "StageTimes",
     "Trajectory",
     "Tsallis",
+    "Verification",
     "a_delta",
     "a_delta_xy",
     "congestion_game",
@@ -99,10 +106,12 @@ __all__ = [
     "regret_matching_game",
     "reproduce",
     "rock_paper_scissors",
+    "save_certificate",
     "save_run",
     "shapley_game",
     "simulate",
     "simulate_to_file",
     "stage_times",
     "sweep",
+    "verify",
 ]

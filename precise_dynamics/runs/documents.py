@@ -15,6 +15,7 @@ from precise_dynamics.text import abbreviate
 
 FORMAT, VERSION = "precise-dynamics run", 1
 MAX_BYTES = 10**9
+_DAMAGE = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError, RecursionError)
 
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 """One spelling for each value, so that a checksum survives a change of layout."""
@@ -51,37 +52,51 @@ def write_document(path: PathLike, head: Mapping[str, Any], rounds: Iterable[Any
 
 @contextmanager
 def read_document(path: PathLike) -> Iterator[dict[str, Any]]:
-    """Yield a file's checked content. What the reader then cannot use becomes an InputError."""
+    """Yield a saved run's checked content."""
+    with read_json(path, "saved run") as data:
+        check_run(data)
+        yield data
+
+
+@contextmanager
+def read_json(path: PathLike, noun: str) -> Iterator[Any]:
+    """Yield a file's content. What the reader then cannot use becomes an InputError."""
     content = read_start(path, MAX_BYTES + 1)
     try:
-        yield _checked(content)
+        yield _parsed(content, noun)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+    except _DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{path}: this saved run is damaged: {abbreviate(cause, 90)}") from None
+        raise InputError(f"{path}: this {noun} is damaged: {abbreviate(cause, 90)}") from None
 
 
-def _checked(content: bytes) -> dict[str, Any]:
-    if len(content) > MAX_BYTES:
-        raise InputError(f"the file is larger than {MAX_BYTES // 10**9} GB, the limit")
-    try:
-        data = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"this is not a saved run, or it is cut short or damaged: {abbreviate(str(error), 90)}"
-        ) from None
+def check_run(data: Any) -> None:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(f'this is not a saved run: it lacks "format": "{FORMAT}"')
-    if (found := data.get("version")) != VERSION:
-        remedy = "upgrade" if isinstance(found, int) and found > VERSION else "it is damaged"
-        raise InputError(
-            f"this run is saved in version {abbreviate(repr(found))} of the format, "
-            f"and this precise-dynamics reads version {VERSION}; {remedy}"
-        )
+    check_version(data, VERSION)
     if data.pop("sha256", None) != checksum(data):
         raise InputError(
             "the checksum does not match, so the file was edited or damaged after it was saved; "
             "use the original, or run it again"
         )
-    return data
+
+
+def check_version(data: Mapping[str, Any], known: int) -> None:
+    if (found := data.get("version")) != known:
+        remedy = "upgrade" if isinstance(found, int) and found > known else "it is damaged"
+        raise InputError(
+            f"it is saved in version {abbreviate(repr(found))} of the format, "
+            f"and this precise-dynamics reads version {known}; {remedy}"
+        )
+
+
+def _parsed(content: bytes, noun: str) -> Any:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"the file is larger than {MAX_BYTES // 10**9} GB, the limit")
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"this is not a {noun}, or it is cut short or damaged: {abbreviate(str(error), 90)}"
+        ) from None

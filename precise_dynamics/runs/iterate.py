@@ -82,16 +82,16 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
         tuple([to_digits(weight, bits, significant=is_steep) for weight in strategy])
         for strategy, is_steep in zip(raw_strategies, steep, strict=True)
     )
-    for player, strategy in enumerate(raw_strategies):
-        _check_strategy(t, player, strategy)
+    check_strategies(t, raw_strategies)
     measures = {
         name: to_digits(value, bits, significant=False)
         for name, value in measures_of(dynamics, shown, bits).items()
     }
+    is_proved = isinstance(shown, Proved)
     # Rounding may leave a gap of 0 just below it.
-    if not gap > 0 and not gap < -(10.0 ** -min(digits, 9)):
+    if gap <= 0 and not (is_proved and decimal_text(gap, digits, significant=False) != "0"):
         gap = 0.0 if isinstance(gap, float) else ZERO
-    return Iterate(t, strategies, gap, measures, digits, steep, isinstance(shown, Proved))
+    return Iterate(t, strategies, gap, measures, digits, steep, is_proved)
 
 
 def measures_of(dynamics: Dynamics, shown: Sequence[Number], bits: int) -> dict[str, Number]:
@@ -110,9 +110,10 @@ def measures_of(dynamics: Dynamics, shown: Sequence[Number], bits: int) -> dict[
     return measures
 
 
-def _check_strategy(t: int, player: int, strategy: Sequence[Any]) -> None:
+def check_strategies(t: int, strategies: Sequence[Sequence[Number]]) -> None:
     """A user's rule may play something else, and then the gap would mean nothing."""
-    weights = list(map(float, strategy))
-    if not (min(weights) >= -1e-3 and abs(sum(weights) - 1) <= 1e-3 * len(weights)):
-        name, shown = player_name(player), abbreviate(str(weights), 60)
-        raise InputError(f"in round {t:,} the rule plays {name} = {shown}: not probabilities")
+    for player, strategy in enumerate(strategies):
+        weights = list(map(float, strategy))
+        if not (min(weights) >= -1e-3 and abs(sum(weights) - 1) <= 1e-3 * len(weights)):
+            name, shown = player_name(player), abbreviate(str(weights), 60)
+            raise InputError(f"in round {t:,} the rule plays {name} = {shown}: not probabilities")

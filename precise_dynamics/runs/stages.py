@@ -1,6 +1,6 @@
 """The stage times of Cai et al. on A_δ."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -8,16 +8,15 @@ from typing import Any
 from precise_dynamics.checker import Proved
 from precise_dynamics.checker.hints import Hint
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.forgetfulness import X_AT_TS, x_star, y_star
-from precise_dynamics.games import MatrixGame, a_delta
+from precise_dynamics.games import a_delta
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.step_sizes import Adaptive, Constant, Decaying, nominal_eta
 from precise_dynamics.limits import MAX_STEPS, Limits
 from precise_dynamics.numbers.digits import decimal_text
 from precise_dynamics.numbers.exact import Exact, count_text
 from precise_dynamics.pace import Progress
-from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup, Start
+from precise_dynamics.play.stages import delta_of, stage_rounds
 from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.game_orbit import GameOrbit
 
@@ -94,7 +93,7 @@ def stage_times(
 
 def stage_orbit(setup: Setup, digits: Exact = 20, **options: Any) -> GameOrbit:
     """Return an orbit on A_δ that is sized for the first cycle."""
-    if (delta := _delta_of(setup)) < SMALLEST_DELTA:
+    if (delta := delta_of(setup.game)) < SMALLEST_DELTA:
         raise InputError(f"for stage times, delta must be at least {float(SMALLEST_DELTA)}")
     etas = [nominal_eta(rule) or Fraction(1, 10) for rule in setup.rules]
     steps = [getattr(rule, "step_size", None) for rule in setup.rules]
@@ -143,22 +142,3 @@ def find_stages(orbit: GameOrbit) -> StageTimes:
         parameters=parameters,
         proof=proof,
     )
-
-
-def stage_rounds(dynamics: Dynamics, first: Callable[[str, Watch, int], int]) -> dict[str, int]:
-    """Return Ts, T1, T2 and T3. `first` finds the first round from a given one to meet a watch."""
-    delta, x, y = _delta_of(dynamics.setup), dynamics.round.x[0], dynamics.round.y[0]
-    # The lower threshold is passed first, so the other search can start there.
-    thresholds = {"Ts": X_AT_TS, "T1": x_star(delta)}
-    times, t = dict.fromkeys(thresholds, 0), 1
-    for name in sorted(thresholds, key=thresholds.__getitem__):
-        times[name] = t = first(name, x >= thresholds[name], t)
-    times["T2"] = first("T2", y >= y_star(delta), times["T1"] + 1)
-    times["T3"] = first("T3", x < thresholds["T1"], times["T2"]) - 1
-    return times
-
-
-def _delta_of(setup: Setup) -> Fraction:
-    if not isinstance(setup.game, MatrixGame) or setup.game.delta is None:
-        raise InputError("stage times are defined only on the game A_δ")
-    return setup.game.delta

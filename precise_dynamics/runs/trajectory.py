@@ -12,6 +12,7 @@ from precise_dynamics.arithmetics.record import Record, round_numbers
 from precise_dynamics.checker.proved import Proved, Trail
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game, require_zero_sum
+from precise_dynamics.games.sources import game_keys
 from precise_dynamics.learners import Rule
 from precise_dynamics.limits import MAX_STEPS, Limits
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
@@ -24,7 +25,7 @@ from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs import questions, snapshot
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
-from precise_dynamics.runs.iterate import Iterate, to_iterate
+from precise_dynamics.runs.iterate import Iterate, strategies_in, to_iterate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -189,6 +190,11 @@ class Trajectory:
     def as_text(self) -> dict[str, Any]:
         """Return the last round as `Iterate.as_text` does, with `digits` and `certified`."""
         return result_text(self.orbit, self.ending)
+
+    def summary(self) -> dict[str, Any]:
+        """Return `as_text` with all the `strategies`, and the shape and labels of the game."""
+        texts = self.as_text()
+        return texts | {"strategies": strategies_in(texts)} | game_keys(self.game)
 
     @cached_property
     def _table(self) -> tuple[NDArray[Any], Floats]:

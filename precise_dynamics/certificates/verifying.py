@@ -1,0 +1,147 @@
+"""`verify`, for certificates and for saved runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from precise_dynamics.certificates import layout
+from precise_dynamics.certificates.claims import Refuted, enclosed_round, hold
+from precise_dynamics.certificates.replaying import replay_certificate
+from precise_dynamics.certificates.statement import statement, trusted_parts
+from precise_dynamics.checker import Proved
+from precise_dynamics.errors import InputError, Undecided
+from precise_dynamics.files import PathLike
+from precise_dynamics.learners import Rule
+from precise_dynamics.limits import Limits
+from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.pace import Progress
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.setup import Setup
+from precise_dynamics.programs.arithmetic import Number
+from precise_dynamics.runs import documents
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.iterate import to_iterate
+from precise_dynamics.runs.saved_runs import saved_setup
+from precise_dynamics.runs.snapshot import load_iterate
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """`undecided` means that the file's hints do not suffice. It says nothing against the claim."""
+
+    verdict: Literal["proved", "refuted", "undecided"]
+    reason: str
+    claim: dict[str, Any]
+    statement: list[str]
+    """The game, the rules and the rounds that the claim is about."""
+    trusts: list[str]
+    parameters: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<Verification {self.verdict}: {self.reason}>"
+
+    def __bool__(self) -> bool:
+        """So that `assert verify(path)` cannot pass on a false claim."""
+        return self.verdict == "proved"
+
+
+def verify(
+    path: PathLike,
+    *,
+    rule: Rule | Sequence[Rule] | None = None,
+    rule_y: Rule | None = None,
+    limits: Limits | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Check a certificate with the checker alone, or prove a saved run again and compare.
+
+    Nothing in the file is trusted or executed. A file that is neither, or whose system is not the
+    one that its parameters name, is an InputError. `rule` and `rule_y` are as for `load_run`.
+
+    Example: `verify("stages.json").verdict == "proved"`.
+    """
+    limits = limits or Limits()
+    with documents.read_json(path, "certificate or saved run") as data:
+        is_certificate = isinstance(data, dict) and data.get("format") == layout.FORMAT
+        if not is_certificate and not (
+            isinstance(data, dict) and data.get("format") == documents.FORMAT
+        ):
+            raise InputError(f'this is not a certificate: it lacks "format": "{layout.FORMAT}"')
+        parameters = data["parameters"]
+        if is_certificate:
+            documents.check_version(data, layout.VERSION)
+            if (rule, rule_y) != (None, None):
+                raise InputError("a certificate holds its own rules; leave rule and rule_y out")
+            dynamics, claim = Dynamics(Setup.from_json(parameters)), data["claim"]
+        else:
+            documents.check_run(data)
+            orbit = _proving_orbit(data, saved_setup(parameters, rule, rule_y), limits)
+            dynamics, orbit.progress = orbit.dynamics, progress
+            claim = {key: value for key, value in data.items() if key not in _NOT_CLAIMED}
+        about = claim, statement(dynamics, parameters), trusted_parts(dynamics), parameters
+        try:
+            if is_certificate:
+                replay_certificate(data, dynamics, limits, progress)
+                return Verification("proved", "the checker accepts every step", *about)
+            return Verification("proved", _prove_again(data, orbit), *about)
+        except Refuted as error:
+            return Verification("refuted", str(error), *about)
+        except Undecided as error:
+            return Verification("undecided", f"the hints do not suffice: {error}", *about)
+
+
+_NOT_CLAIMED = (
+    "format",
+    "version",
+    "made_by",
+    "finished",
+    "parameters",
+    "every",
+    "rounds",
+    "binary",
+)
+
+
+def _proving_orbit(data: Mapping[str, Any], setup: Setup, limits: Limits) -> GameOrbit:
+    saved = data["parameters"]
+    if not data["finished"]:
+        raise InputError("this is the checkpoint of an unfinished run; resume it")
+    if saved["arithmetic"] == "float64":
+        raise InputError("a run in float64 claims no digits; play it again in the arithmetic arb")
+    return GameOrbit(setup, saved["digits"], saved["steps"], limits=limits)
+
+
+def _prove_again(data: Mapping[str, Any], orbit: GameOrbit) -> str:
+    """Hold every round of a saved run that has digits against a new proof."""
+    dynamics, digits = orbit.dynamics, orbit.digits
+
+    def compare(t: int, *claims: Mapping[str, Any]) -> None:
+        def check(shown: Sequence[Number]) -> None:
+            assert isinstance(shown, Proved)
+            to_iterate(dynamics, digits, t, shown)  # It asks for more precision if it needs it.
+            truth = enclosed_round(dynamics, digits, t, shown)
+            for claim in claims:
+                keys = [
+                    key
+                    for key in truth
+                    if key != "strategies" or key in claim or len(truth[key]) > 2
+                ]
+                try:
+                    hold(claim, {key: truth[key] for key in keys})
+                except Refuted as error:
+                    raise Refuted(f"in round {t:,}, {error}") from None
+
+        orbit.evaluate(dynamics.shown, t, check)
+
+    with orbit.request():
+        last, met = orbit.horizon, {}
+        if dynamics.until is not None:
+            found = orbit.find(dynamics.until, 1, last)
+            last, met = next(iter(found), last), {"met": bool(found)}
+        hold(data, {"t": last, **met, "digits": digits})
+        for row in data["rounds"]:
+            compare(to_count(row["t"], "a listed round", last), row)
+        compare(
+            last, data, load_iterate(orbit, last, data["binary"]["last"], certified=False).as_text()
+        )
+    return f"a new proof agrees with the last round and the {len(data['rounds']):,} listed"
