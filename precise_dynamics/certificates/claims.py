@@ -68,7 +68,7 @@ def hold(claim: Mapping[str, Any], truth: Mapping[str, Any]) -> None:
 
 
 def _pairs(name: str, claimed: Any, true: Any) -> Iterator[tuple[str, Any, Any]]:
-    if not isinstance(true, list):
+    if not isinstance(true, list | tuple):
         yield name, claimed, true
     elif (
         isinstance(claimed, Sequence) and not isinstance(claimed, str) and len(claimed) == len(true)

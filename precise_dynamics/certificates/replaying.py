@@ -25,7 +25,7 @@ from precise_dynamics.text import abbreviate
 
 MAX_MEMORY_BITS = 2**34
 # No machine does an operation on balls faster, at 1000 bits or fewer.
-_LEAST_SECONDS_PER_OPERATION = 2e-8
+_LEAST_SECONDS_PER_OPERATION = 5e-8
 
 
 def replay_certificate(

@@ -46,7 +46,8 @@ class Digits(mpmath.mpf):  # type: ignore[misc]
             return decimal_text(self, 17, significant=True)
         # Python's floats write at least two digits of an exponent, and Decimal does not.
         text = format(Decimal(decimal_text(self, max(size, 30), significant=True)), spec)
-        return re.sub(r"(?<=\d[eE][+-])(?=\d\b)", "0", text)
+        longer = re.sub(r"(?<=\d[eE][+-])(?=\d\b)", "0", text)
+        return re.sub("^ | $", "", longer, count=1) if longer != text else text
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.of, (self._mpf_,)

@@ -14,12 +14,12 @@ from precise_dynamics.learners import Rule
 from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.exact import Exact, count_text
 from precise_dynamics.pace import Progress
-from precise_dynamics.play.setup import Setup, rules_in
+from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs import snapshot
 from precise_dynamics.runs.documents import read_document, write_document
 from precise_dynamics.runs.exports import Export, plan_export, save_run
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.saved_runs import begins_alike
+from precise_dynamics.runs.saved_runs import has_same_rules
 from precise_dynamics.runs.trajectory import Trajectory, new_orbit
 from precise_dynamics.text import abbreviate
 
@@ -132,8 +132,7 @@ class LongRun:
                 orbit.front.record = record
                 return
             # Another release laid its states out differently, so the run starts again.
-            has_programs = any("programs" in rule for rule in rules_in(saved))
-            if saved != wanted and (has_programs or not begins_alike(orbit, record)):
+            if not has_same_rules(saved, orbit, record):
                 raise InputError(
                     f"this checkpoint was made by another rule; resume it with that one, {remedy}"
                 )

@@ -57,8 +57,9 @@ def load_run(
         ending = Ending(last, data.get("met"))
         record = snapshot.load_record(orbit, binary["plot"])
         # States that another release laid out differently are dropped: `at` then starts anew.
-        is_same = snapshot.restore_orbit(orbit, binary["orbit"]) or same_rules(saved, setup)
-        if not (is_same or (begins_alike(orbit, record) and _ends_alike(orbit, ending))):
+        if snapshot.restore_orbit(orbit, binary["orbit"]):
+            return Trajectory(orbit, ending, record)
+        if not (has_same_rules(saved, orbit, record) and _ends_alike(saved, orbit, ending)):
             raise InputError(_ANOTHER_RULE)
         return Trajectory(orbit, ending, record)
 
@@ -72,7 +73,7 @@ def saved_setup(saved: Mapping[str, Any], rule: Any = None, rule_y: Rule | None 
     if rule_y is not None:
         given[1:2] = [rule_y]
     for each, replacement, name in zip(described, given, ("rule", "rule_y"), strict=False):
-        if replacement is None and "own" in each and "programs" not in each:
+        if replacement is None and _is_only_named(each):
             raise InputError(
                 f"this run has a rule of your own, {abbreviate(repr(each['own']))}; "
                 f"give it again, as in load_run(path, {name}=…)"
@@ -81,12 +82,19 @@ def saved_setup(saved: Mapping[str, Any], rule: Any = None, rule_y: Rule | None 
     return Setup.from_json(saved, [rule_from_json(d) if g is None else g for d, g in pairs])
 
 
-def same_rules(saved: Mapping[str, Any], setup: Setup) -> bool:
-    return rules_in(saved) == list(map(rule_to_json, setup.rules))
+def has_same_rules(saved: Mapping[str, Any], orbit: GameOrbit, record: Record) -> bool:
+    """Compare the rules' records or, where a file has just a name, the rounds that it stored."""
+    pairs = zip(rules_in(saved), map(rule_to_json, orbit.setup.rules), strict=True)
+    if not all(stored == found or _is_only_named(stored) for stored, found in pairs):
+        return False
+    return not any(map(_is_only_named, rules_in(saved))) or _begins_alike(orbit, record)
 
 
-def begins_alike(orbit: GameOrbit, record: Record) -> bool:
-    """Whether the orbit's first rounds are those of a stored record, as far as floats can tell."""
+def _is_only_named(rule: Mapping[str, Any]) -> bool:
+    return "own" in rule and "programs" not in rule
+
+
+def _begins_alike(orbit: GameOrbit, record: Record) -> bool:
     rounds, rows = record.table()
     for t, row in zip(rounds[rounds <= _COMPARED_ROUNDS].tolist(), rows, strict=False):
         found = orbit.evaluate(orbit.sampled, t, lambda numbers: list(map(float, numbers)))
@@ -95,9 +103,9 @@ def begins_alike(orbit: GameOrbit, record: Record) -> bool:
     return True
 
 
-def _ends_alike(orbit: GameOrbit, stored: Ending) -> bool:
+def _ends_alike(saved: Mapping[str, Any], orbit: GameOrbit, stored: Ending) -> bool:
     """Play a proved run again, since rules may begin alike and differ later."""
-    if not stored.last.certified:
+    if not (stored.last.certified and any(map(_is_only_named, rules_in(saved)))):
         return True
     found, unit = play_to_end(orbit).last, stored.last.digits
     pairs = zip(snapshot.numbers_of(found), snapshot.numbers_of(stored.last), strict=True)

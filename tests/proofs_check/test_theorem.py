@@ -133,7 +133,7 @@ def test_every_step_can_fail(case):
 def test_a_bound_that_fails_only_inside_a_leap_is_caught():
     """x's argument is lowest in one round near T2; a sample would miss it."""
     case = Instance(Entropy(), CONSTANTS, Fraction(1, 10**5), Fraction(1))
-    total, T2 = case.orbit.round.state_x[1], case.stages.T2
+    total, T2 = case.orbit.round.states[0][1], case.stages.T2
     assert any(p.leap and p.leap.origin < T2 - 2 < p.leap.end for p in case.orbit.checkpoints)
     lowest = Fraction(case.orbit.enclose(total, T2).str(25, radius=False))
     margin = Fraction(1, 10**12)

@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from precise_dynamics.engine import pace, snapshot
 
 from precise_dynamics import (
     OFTRL,
@@ -12,12 +11,13 @@ from precise_dynamics import (
     RegretMatching,
     a_delta,
     load_run,
+    pace,
     random_game,
     rock_paper_scissors,
     simulate,
     simulate_to_file,
 )
-from precise_dynamics.runs import long_runs
+from precise_dynamics.runs import long_runs, snapshot
 from precise_dynamics.runs.trajectory import new_orbit
 from tests.runs.own_rules import Hedge
 
@@ -119,9 +119,9 @@ def test_mpmath_resumes_bit_for_bit_where_the_precision_varies_within_a_round():
     unbroken = simulate(*arguments, **options).orbit
     early = simulate(*arguments, **options).orbit
     early.restart(early.guard, exact=False)
-    iterate_at(early, 10)
+    early.iterate(10)
     resumed = new_orbit(early.dynamics.setup, 40, **options)
     assert snapshot.restore_orbit(resumed, snapshot.dump_orbit(early))
-    iterate_at(resumed, 40)
-    assert resumed.front.state == unbroken.front.state
-    assert {n.context for n in resumed.front.state} == {resumed.front.arithmetic.context}
+    resumed.iterate(40)
+    assert resumed.front.here.numbers == unbroken.front.here.numbers
+    assert {n.context for n in resumed.front.here.numbers} == {resumed.front.arithmetic.context}

@@ -6,7 +6,6 @@ from pathlib import Path
 import mpmath
 import numpy as np
 import pytest
-from precise_dynamics.engine.walker import Walker
 
 from precise_dynamics import (
     OFTRL,
@@ -27,6 +26,7 @@ from precise_dynamics import (
     simulate,
     stage_times,
 )
+from precise_dynamics.arithmetics.walker import Walker
 from precise_dynamics.runs.documents import checksum
 from tests.runs.own_rules import Hedge
 
@@ -65,7 +65,7 @@ def test_a_run_loads_and_unpickles_identical_without_playing(tmp_path, monkeypat
     with mpmath.workdps(5):
         save_run(run, path, every=steps)
         with monkeypatch.context() as patch:
-            patch.delattr("precise_dynamics.engine.orbit.Orbit.evaluate")
+            patch.delattr("precise_dynamics.search.orbit.Orbit.evaluate")
             copies = load_run(path), pickle.loads(pickle.dumps(run))
     for copy in copies:
         assert_same(copy, run)
@@ -75,8 +75,8 @@ def test_a_run_loads_and_unpickles_identical_without_playing(tmp_path, monkeypat
 def test_a_loaded_run_replays_from_nearby(tmp_path, monkeypatch):
     run = simulate(random_game(3, 3), OMWU(), 5000, digits=10)
     save_run(run, tmp_path / "run.json", every=5000)
-    expected, starts, accept = run.at(4900).as_text(), [], Walker._accept
-    monkeypatch.setattr(Walker, "_accept", lambda w, done: starts.append(w.t) or accept(w, done))
+    expected, starts, accept = run.at(4900).as_text(), [], Walker._move_to
+    monkeypatch.setattr(Walker, "_move_to", lambda w, *end: starts.append(w.t) or accept(w, *end))
     assert load_run(tmp_path / "run.json").at(4900).as_text() == expected
     assert min(starts) > 3000
 
@@ -84,7 +84,9 @@ def test_a_loaded_run_replays_from_nearby(tmp_path, monkeypatch):
 def test_restored_balls_enclose_the_saved_ones():
     run = simulate(random_game(4, 4), OMWU(1), 300, digits=40)
     pairs = zip(
-        pickle.loads(pickle.dumps(run)).orbit.front.state, run.orbit.front.state, strict=True
+        pickle.loads(pickle.dumps(run)).orbit.front.here.numbers,
+        run.orbit.front.here.numbers,
+        strict=True,
     )
     assert all(new.mid() == old.mid() and new.rad() >= old.rad() for new, old in pairs)
 
@@ -94,13 +96,12 @@ def test_iterates_and_stage_times_pickle():
         assert pickle.loads(pickle.dumps(result)) == result
 
 
-def test_an_own_rule_pickles_but_a_file_needs_it_again(tmp_path):
+def test_a_file_holds_an_own_rule_and_refuses_another(tmp_path):
     run, path = simulate(a_delta(0.1), Hedge(), 20, digits=20), tmp_path / "run.json"
     assert pickle.loads(pickle.dumps(run)).at(7) == run.at(7)
     save_run(run, path)
     assert load_run(path, rule=Hedge()).at(7) == run.at(7)
-    with pytest.raises(InputError, match="a rule of your own, 'Hedge'"):
-        load_run(path)
+    assert load_run(path).at(7) == run.at(7)
     with pytest.raises(InputError, match="another rule"):
         load_run(path, rule=Hedge("0.1000000000000000000001"))
 
@@ -138,7 +139,7 @@ def test_a_change_of_layout_is_no_damage(tmp_path):
         (lambda text: text.replace('"eta":"1/2"', '"eta":"1/3"'), "edited or damaged"),
         (lambda text: text.replace('"t":3', '"t":4'), "edited or damaged"),
         (lambda text: resealed(json.loads(text) | {"finished": False}), "resume it"),
-        (lambda text: resealed(json.loads(text) | {"binary": {}}), "'orbit' is missing"),
+        (lambda text: resealed(json.loads(text) | {"binary": {}}), "'last' is missing"),
     ],
 )
 def test_damage_is_named(tmp_path, change, cause):

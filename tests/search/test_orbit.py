@@ -1,6 +1,8 @@
 """Replays, searches, limits and bad input."""
 
+import itertools
 import re
+import time
 
 import pytest
 
@@ -16,10 +18,12 @@ from precise_dynamics import (
     RegretMatching,
     Tsallis,
     simulate,
+    stage_times,
 )
 from precise_dynamics.learners import named_rule
 from precise_dynamics.limits import Limits
 from precise_dynamics.programs.values import Watch
+from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.tracing import sqrt
 from tests.search.cases import CHAOTIC, PAIR, WIDE, assert_digits, numbers_of, run_on, setup_on
 
@@ -35,7 +39,7 @@ def test_rounds_may_be_asked_for_in_any_order():
 def test_a_search_tests_every_round_wherever_the_front_stands(front):
     xs = run_on(CHAOTIC, OMWU(1), 60).xs[:, 0]
     for start, stop in [(1, 60), (5, 5), (7, 20), (20, 21), (21, 60), (9, 8)]:
-        orbit = Orbit(setup_on(CHAOTIC, OMWU(1)), 20, 60)
+        orbit = GameOrbit(setup_on(CHAOTIC, OMWU(1)), 20, 60)
         orbit.iterate(front)
         for bound in (0.3, 0.45, 0.01):
             first = next((t for t in range(start, stop + 1) if xs[t - 1] <= bound), None)
@@ -43,7 +47,7 @@ def test_a_search_tests_every_round_wherever_the_front_stands(front):
 
 
 def test_an_exact_tie_meets_a_watch_unless_it_is_strict():
-    orbit = Orbit(setup_on([[0], [1]], OGDA("1/5")), 20, 10)
+    orbit = GameOrbit(setup_on([[0], [1]], OGDA("1/5")), 20, 10)
     at_round_3 = orbit.round.x[0] - "4/5"
     assert orbit.first_round(Watch(at_round_3), 1, 10) == 3
     assert orbit.first_round(Watch(at_round_3, strict=True), 1, 10) == 4
@@ -53,9 +57,9 @@ def test_an_interrupted_orbit_goes_on_rightly():
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    orbit = Orbit(setup_on(PAIR, OMWU()), 20, 100)
+    orbit = GameOrbit(setup_on(PAIR, OMWU()), 20, 100)
     with pytest.raises(KeyboardInterrupt):
-        orbit.evaluate(orbit.dynamics.observe, 50, interrupt)
+        orbit.evaluate(orbit.dynamics.shown, 50, interrupt)
     assert orbit.iterate(100) == run_on(PAIR, OMWU(), 100).last
 
 
@@ -81,8 +85,25 @@ def test_a_rule_that_is_undefined_names_the_round():
 
 
 def test_a_run_that_cannot_finish_stops_early():
-    with pytest.raises(LimitError, match=r"would take about .* --digits 20"):
-        run_on(PAIR, OMWU(), 10**15, 1000)
+    with pytest.raises(LimitError, match=r"would take about .* steps would fit"):
+        run_on(WIDE, OMWU(), 10**15, 30, arithmetic="mpmath", limits=Limits(seconds=9))
+
+
+def test_fewer_digits_are_advised_only_where_they_help():
+    limits = Limits(seconds=600)
+    with pytest.raises(LimitError, match="--digits 20 would fit"):
+        run_on(WIDE, OMWU(), 10**5, 100_000, limits=limits)
+    with pytest.raises(LimitError) as chaos:
+        run_on(CHAOTIC, OMWU(3), 10**5, 100_000, limits=limits)
+    assert "--digits" not in str(chaos.value)
+
+
+def test_one_time_limit_covers_all_the_searches_of_a_request(monkeypatch):
+    clock = itertools.count()
+    monkeypatch.setattr(time, "thread_time", lambda: next(clock) / 10)
+    with pytest.raises(LimitError, match="limit of 50 seconds"):
+        stage_times("0.01", OMWU(Decaying("0.1", 2)), limits=Limits(seconds=50))
+    assert next(clock) < 520
 
 
 @pytest.mark.parametrize(
@@ -114,6 +135,8 @@ def test_bad_options(options, message):
         (lambda: OMWU(0), "eta must be positive"),
         (lambda: OMWU(float("nan")), "not a finite number"),
         (lambda: OMWU("1e999999999"), "exponent beyond"),
+        (lambda: Limits(seconds=-1), "seconds must be positive"),
+        (lambda: OMWU("1 - sqrt(2)"), "eta must be positive"),
         (lambda: Adaptive(-1), "epsilon must be positive"),
         (lambda: Decaying(1, 101), "at most 100"),
         (lambda: Tsallis(1), "between 0 and 1"),

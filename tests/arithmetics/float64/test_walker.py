@@ -4,8 +4,6 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from precise_dynamics.engine.float_walker import FloatWalker
-from precise_dynamics.engine.walker import Checkpoint
 
 from precise_dynamics import (
     FTRL,
@@ -33,9 +31,11 @@ from precise_dynamics import (
     stage_times,
 )
 from precise_dynamics.arithmetics.float64 import native
+from precise_dynamics.arithmetics.float64.walker import FloatWalker
+from precise_dynamics.arithmetics.walker import Checkpoint
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.tracing import exp, log, sqrt, stack
+from precise_dynamics.tracing import exp, log, maximum, sqrt, stack
 
 # Two actions and many take different paths, so one kernel on this shape tests both.
 WIDE = random_game(2, 11, 1)
@@ -89,8 +89,8 @@ def test_agrees_with_arb(game, rule, options):
     assert not run.certified
     np.testing.assert_allclose(table(run), table(proved), rtol=0, atol=1e-11)
 
-    walker = FloatWalker(run.orbit.dynamics, run.orbit.front.checkpoint())
-    uncompiled = walker.evaluate(run.orbit.dynamics.evaluation(run.orbit.round.gap))
+    walker = FloatWalker(run.orbit.system, run.orbit.sampled, run.orbit.front.here)
+    uncompiled = walker.evaluate([run.orbit.round.gap])
     assert uncompiled == pytest.approx([float(proved.last.gap)], abs=1e-11)
 
 
@@ -143,19 +143,20 @@ def test_names_the_round_that_overflows():
 
 
 def test_a_nan_is_not_hidden_by_a_clip():
-    with pytest.raises(InputError, match="in round 4 a number became infinite or NaN"):
-        floats(a_delta("0.1"), OGDA(lambda t: sqrt(4.5 - t)), 100)
+    with pytest.raises(InputError, match="in round 5 a number became infinite or NaN"):
+        floats(a_delta("0.1"), OGDA(), 100, measures={"m": lambda r: maximum(sqrt(4 - r.t), 0)})
 
 
 def test_stretches_and_resumption_do_not_change_a_bit():
     chaotic = MatrixGame.from_losses([[1, 0, "1/2"], [0, 2, "1/2"]])
-    setup = Setup.checked(chaotic, OMWU(3))
-    whole, pieces = FloatWalker(Dynamics(setup)), FloatWalker(Dynamics(setup))
+    dynamics = Dynamics(Setup.checked(chaotic, OMWU(3)))
+    whole, pieces = (FloatWalker(dynamics.system, dynamics.sampled) for _ in range(2))
     whole.advance(3000)
     for stop in (2, 3, 700, 2999, 3000):
-        pieces = FloatWalker(Dynamics(setup), Checkpoint(pieces.t, np.array(pieces.state)))
+        here = Checkpoint(pieces.t, np.array(pieces.here.numbers))
+        pieces = FloatWalker(dynamics.system, dynamics.sampled, here)
         pieces.advance(stop)
-    assert (pieces.t, pieces.state) == (3000, whole.state)
+    assert pieces.here == (3000, whole.here.numbers)
 
     run = floats(chaotic, OMWU(3), 3000)
     assert run.at(2500).y == tuple(run.ys[2499])

@@ -2,10 +2,10 @@ import mpmath
 import numpy as np
 import pytest
 from flint import arb
-from precise_dynamics.engine.distance import distance_to_equilibrium
 
-from precise_dynamics import OGDA, OMWU, MatrixGame, a_delta, simulate
-from precise_dynamics.errors import Undecided
+from precise_dynamics import OGDA, OMWU, InputError, MatrixGame, a_delta, shapley_game, simulate
+from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.play.afterwards import AFTERWARDS
 
 
 @pytest.mark.parametrize("arithmetic", ["arb", "mpmath"])
@@ -37,10 +37,31 @@ def test_degenerate_games_agree_with_the_float64_curve(seed):
 
 def test_a_weight_far_below_the_digits_costs_nothing():
     tiny = arb((1, -(10**30)))
-    distance = distance_to_equilibrium(a_delta("1/4"), [arb(1), tiny, arb(1), tiny], 50)
+    distance = AFTERWARDS["distance"].enclose(a_delta("1/4"), [arb(1), tiny, arb(1), tiny], 50)
     assert float(distance) == pytest.approx((2 * 0.2**2 + 2 * 0.6**2) ** 0.5)
 
 
-def test_wide_strategies_give_no_distance():
-    with pytest.raises(Undecided):
-        distance_to_equilibrium(a_delta("1/4"), [arb(0.5, 1e-10)] * 4, 50)
+def test_wide_strategies_give_a_wide_distance():
+    with working_precision(200):
+        distance = AFTERWARDS["distance"].enclose(a_delta("1/4"), [arb(0.5, 1e-10)] * 4, 50)
+    assert distance.rad() > 1e-10
+
+
+@pytest.mark.parametrize(("arithmetic", "places"), [("arb", 40), ("mpmath", 40), ("float64", 13)])
+def test_kl_is_the_divergence_from_the_equilibrium(arithmetic, places):
+    run = simulate(a_delta("1/4"), OMWU(), 50, digits=45, measures="kl", arithmetic=arithmetic)
+    with mpmath.workdps(60):
+        pairs = zip([mpmath.mpf(k) / 5 for k in (4, 1, 2, 3)], run.last.x + run.last.y, strict=True)
+        expected = sum(p * mpmath.log(p / weight) for p, weight in pairs)
+        assert abs(run.last.measures["kl"] - expected) < mpmath.mpf(10) ** -places
+    assert run.curves["kl"][-1] == pytest.approx(float(expected))
+
+
+def test_kl_is_infinite_where_an_action_of_the_equilibrium_has_no_weight():
+    run = simulate(a_delta("1/100"), OGDA(), 100, digits=10, measures="kl")
+    assert (run.last.as_text()["x"][1], run.last.as_text()["kl"]) == ("0", "inf")
+
+
+def test_they_need_a_zero_sum_game():
+    with pytest.raises(InputError, match="the measure kl needs a zero-sum game"):
+        simulate(shapley_game(), OMWU(), 5, measures="kl")

@@ -11,7 +11,9 @@ from precise_dynamics import OGDA, OMWU, OOMD, Adaptive, PredictiveRegretMatchin
 from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
 from precise_dynamics.checker.tangents import Jacobian, Tangents
+from precise_dynamics.errors import Undecided
 from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.programs import stepping
 from tests.learners.test_own_rule import Hedge
 from tests.search.cases import PAIR, TALL, WIDE, setup_on, to_fraction
 
@@ -42,18 +44,15 @@ class Creeping(Hedge):
 )
 def test_a_blocks_jacobian_holds_its_difference_quotients(losses, rule, alternate, radius):
     """With the narrow box, only the bound on rounding can hold them; with the wide, only width."""
-    dynamics, balls = Dynamics(setup_on(losses, rule, alternate=alternate)), RealBalls(400)
+    system, balls = Dynamics(setup_on(losses, rule, alternate=alternate)).system, RealBalls(400)
 
-    def play(state, rounds, also=()):
-        step, slopes = balls.compile(dynamics.step(record=False, watch=None, also=also)), []
-        for _ in range(rounds):
-            state, _, _, extras = step(state)
-            slopes += extras
-        return state, slopes
+    def play(state, rounds, extras=()):
+        played = stepping.play(balls, system, 1, state, rounds, extras=extras)
+        return played.numbers, played.extras
 
     with balls.active():
-        tangents = Tangents(dynamics)
-        centre = [ball.mid() for ball in play(balls.compile(dynamics.start)([])[0], 2)[0]]
+        tangents = Tangents(system)
+        centre = [ball.mid() for ball in play(stepping.first_numbers(balls, system), 2)[0]]
         slopes = play([arb(mid, radius) for mid in centre], 5, tangents.slopes)[1]
         image = play(centre, 5)[0]
         for column, box in enumerate(np.eye(len(centre))):
@@ -70,13 +69,13 @@ def test_a_blocks_jacobian_holds_its_difference_quotients(losses, rule, alternat
 def test_the_ellipsoid_holds_the_worst_error(width, noise, seed):
     """The worst error in each coordinate is known exactly: push every part the same way."""
     rng, size = np.random.default_rng(seed), 2 + seed % 2
-    ellipsoid = ErrorEllipsoid([arb(0, 2.0**-100)] * size, 200)
+    ellipsoid = ErrorEllipsoid.around([arb(0, 2.0**-100)] * size, 200)
     generators = exactly(np.eye(size) * 2.0**-100)
     for _ in range(12):
         middle = np.linalg.qr(rng.normal(size=(size, size)))[0] * rng.uniform(0.5, 2, size)
         radius = np.full((size, size), width)
         jacobian = Jacobian(middle, radius @ ellipsoid.box * (1 + 2.0**-50))
-        assert ellipsoid.advance(jacobian, [arb(0, noise)] * size)
+        ellipsoid = ellipsoid.advance(jacobian, [arb(0, noise)] * size)
         true = exactly(middle) + exactly(radius * np.sign(middle))
         generators = np.hstack([true @ generators, exactly(np.eye(size) * noise)])
         for ball, worst in zip(ellipsoid.balls(), abs(generators).sum(axis=1), strict=True):
@@ -89,9 +88,9 @@ def test_the_ellipsoid_holds_what_rounding_would_cancel():
     for _ in range(20):
         turn = np.linalg.qr(rng.normal(size=(2, 2)))[0]
         stretch = turn @ np.diag([1e5, 1e-5]) @ turn.T
-        ellipsoid, whole = ErrorEllipsoid([arb(0, 1)] * 2, 200), exactly(np.eye(2))
+        ellipsoid, whole = ErrorEllipsoid.around([arb(0, 1)] * 2, 200), exactly(np.eye(2))
         for middle in (stretch, np.linalg.inv(stretch)):
-            assert ellipsoid.advance(Jacobian(middle, 0 * middle[0]), [arb(0)] * 2)
+            ellipsoid = ellipsoid.advance(Jacobian(middle, 0 * middle[0]), [arb(0)] * 2)
             whole = exactly(middle) @ whole
         for signs in product([-1, 1], repeat=2):
             for ball, error in zip(ellipsoid.balls(), whole @ signs, strict=True):
@@ -100,15 +99,14 @@ def test_the_ellipsoid_holds_what_rounding_would_cancel():
 
 def test_rotation_costs_the_ellipsoid_almost_nothing():
     turn = np.array([[0.6, -0.8], [0.8, 0.6]])
-    ellipsoid = ErrorEllipsoid([arb(0, 1)] * 2, 200)
+    ellipsoid = ErrorEllipsoid.around([arb(0, 1)] * 2, 200)
     for _ in range(500):
-        assert ellipsoid.advance(Jacobian(turn, 0 * turn[0]), [arb(0)] * 2)
+        ellipsoid = ellipsoid.advance(Jacobian(turn, 0 * turn[0]), [arb(0)] * 2)
     assert all(1 < ball.rad() < 100 for ball in ellipsoid.balls())
 
 
 @pytest.mark.parametrize(("entry", "image"), [(1e300, arb(0)), (np.nan, arb(0)), (1, arb.nan())])
 def test_the_ellipsoid_refuses_what_float64_cannot_hold(entry, image):
-    ellipsoid, middle = ErrorEllipsoid([arb(0, 1)], 200), np.array([[entry]], float)
-    with np.errstate(all="ignore"):
-        assert not ellipsoid.advance(Jacobian(middle, 0 * middle[0]), [image])
-    assert ellipsoid.balls()[0].rad() < 2
+    ellipsoid, middle = ErrorEllipsoid.around([arb(0, 1)], 200), np.array([[entry]], float)
+    with pytest.raises(Undecided):
+        ellipsoid.advance(Jacobian(middle, np.zeros(1)), [image])
