@@ -8,9 +8,9 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, check_writable, replacing
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs.documents import made_by
 from precise_dynamics.runs.stages import StageTimes
 from precise_dynamics.runs.trajectory import Trajectory
+from precise_dynamics.versions import made_by
 
 
 def check_certificate_path(path: PathLike, arithmetic: str = "arb") -> Path:

@@ -18,8 +18,7 @@ import click
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.text import aligned
 
-# Status 1 is kept for a refuted verdict.
-BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
+REFUTED, BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 70, 130, 141
 _STDOUT, _STDERR = 1, 2
 _IS_WINDOWS = os.name == "nt"
 
@@ -98,8 +97,18 @@ def run_program(program: click.Group, arguments: Sequence[str] | None = None) ->
         sys.exit(CRASHED)
 
 
-def print_json(result: Mapping[str, object]) -> None:
-    click.echo(json.dumps(result, allow_nan=False))
+def print_json(
+    result: Mapping[str, object], parameters: Mapping[str, object] | None = None
+) -> None:
+    """Print a result with what made it. Its parameters are by default the options as given."""
+    from precise_dynamics.versions import made_by
+
+    if parameters is None:
+        options = click.get_current_context().params
+        given = (name for name, value in options.items() if value not in (None, ()))
+        parameters = {name: options[name] for name in given if name != "as_json"}
+    whole = {**result, "parameters": parameters, "made_by": made_by()}
+    click.echo(json.dumps(whole, allow_nan=False))
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:

@@ -1,6 +1,6 @@
 """Results as short cells for people."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from precise_dynamics.text import abbreviate_number, counted, printable
@@ -20,7 +20,8 @@ def result_cell(name: str, value: Any, digits: int, width: int = 44) -> str:
     """A result that is 0 to so many places may not be 0, so show the bound that is known."""
     if value != "0":
         return short_cell(value, width)
-    return f"{'0 ±' if name.startswith('regret') else '<'} 1e-{digits}"
+    is_never_negative = name in ("gap", "best", "random", "average", "distance", "kl", "weight")
+    return f"{'<' if is_never_negative else '0 ±'} 1e-{digits}"
 
 
 def strategy_rows(
@@ -28,7 +29,7 @@ def strategy_rows(
 ) -> list[tuple[str, str]]:
     names = [f" {short_cell(label, 24)}" for label in labels] if labels else [""] * len(strategy)
     rows = [
-        (f"{player}[{action}]{name}", result_cell(player, probability, digits))
+        (f"{player}[{action}]{name}", result_cell("weight", probability, digits))
         for action, (name, probability) in enumerate(zip(names, strategy, strict=True), 1)
     ]
     if len(rows) > _MOST_ACTIONS:
@@ -36,8 +37,24 @@ def strategy_rows(
     return rows
 
 
-def proof_text(arithmetic: str, digits: int) -> str:
+def claim_rows(claim: Mapping[str, Any], digits: int) -> list[tuple[str, str]]:
+    """Show a result as its JSON has it. A false claim may hold anything."""
+    from precise_dynamics.play.quantities import player_name
+
+    strategies = claim.get("strategies") or [claim[name] for name in "xy" if name in claim]
+    rows = [
+        (short_cell(name, 60), result_cell(name, value, digits))
+        for name, value in claim.items()
+        if not isinstance(value, list) and name not in ("digits", "certified")
+    ]
+    for player, strategy in enumerate(strategies if isinstance(strategies, list) else []):
+        if isinstance(strategy, list):
+            rows += strategy_rows(player_name(player), strategy, None, digits)
+    return rows
+
+
+def proof_text(certified: bool, arithmetic: str, digits: int) -> str:
     if arithmetic == "float64":
         return "in float64, not proved"
     count = counted(digits, "digit")
-    return f"{count}, proved" if arithmetic == "arb" else f"{count} in mpmath, not proved"
+    return f"{count}, proved" if certified else f"{count} in {arithmetic}, not proved"

@@ -34,11 +34,14 @@ COLUMN_RULE: list[Option] = [
     ("--eta-y", "E", "Another step size for the column player."),
 ]
 STEPS: Option = ("--steps", "T", "How many rounds to play.")
-PLAY: list[Option] = [
+STARTS: list[Option] = [
     ("--start-x", "P,P,…", "The row player's first strategy.  [default: uniform]"),
     ("--start-y", "P,P,…", "The column player's first strategy.  [default: uniform]"),
-    ("--measures", "NAME,…", "Any of last, best, random, average, regret and distance."),
+    ("--starts", "P,P;P,P;…", "In place of those, every player's; an empty one is uniform."),
 ]
+MEASURES: Option = ("--measures", "NAME,…", "Any of best, random, average, regret, distance, kl.")
+UNTIL: Option = ("--until", "CONDITION", 'Stop at the first round that meets it: "gap < 1e-6".')
+CERTIFICATE: Option = ("--certificate", "FILE", "Write the proof as .json, for `verify` to check.")
 LIMITS: list[Option] = [
     ("--max-seconds", "S", "Stop at once if more CPU time would be needed.  [default: 86400]"),
     ("--max-extra-digits", "N", "How far the precision may rise for a proof.  [default: 20000]"),
@@ -46,10 +49,16 @@ LIMITS: list[Option] = [
 SEARCH_LIMIT: Option = (
     "--max-search-rounds",
     "N",
-    "How many rounds to play one by one in search of a stage.  [default: 1e7]",
+    "How many rounds to play one by one in a search.  [default: 1e7]",
 )
 PLOT: Option = ("--plot", "FILE", "Draw the result as .png, .pdf or .svg.")
 
+measure_option = click.option(
+    "--measure",
+    metavar="NAME=FORMULA",
+    multiple=True,
+    help="A measure of your own, in t, gap, x1, x2, …, y1, …. It may be repeated.",
+)
 alternate_option = click.option("--alternate", is_flag=True, help="Let y answer the new x.")
 
 
@@ -76,8 +85,11 @@ def text_options(options: Iterable[Option], *, lists: bool = False) -> Callable[
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Drop what was not given, and split the options that hold a vector."""
-    given = {name: value for name, value in options.items() if value not in (None, False)}
+    given = {name: value for name, value in options.items() if value not in (None, False, ())}
     vectors = given.keys() & {"start_x", "start_y", "measures"}
+    if "starts" in given:
+        starts = given["starts"].split(";")
+        given["starts"] = [_split(start) if start.strip() else None for start in starts]
     return given | {name: _split(given[name]) for name in vectors}
 
 

@@ -1,5 +1,7 @@
 """The `run` command."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,21 +23,25 @@ _OUTPUT = [
     ("--out", "FILE", "Write the rounds as .csv, or the whole run as .json."),
     ("--every", "K", "Write rounds 1, K, 2K, … and T.  [default: all, or a sample if too many]"),
     shared.PLOT,
+    shared.CERTIFICATE,
 ]
 
 
 @click.command("run")
 @game_options
-@shared.text_options([shared.STEPS, *shared.RULE, *shared.COLUMN_RULE, *shared.PLAY])
+@shared.text_options([shared.STEPS, *shared.RULE, *shared.COLUMN_RULE, *shared.STARTS])
 @shared.alternate_option
+@shared.text_options([shared.MEASURES, shared.UNTIL])
+@shared.measure_option
 @shared.text_options([*shared.precision(1000), *_OUTPUT])
 @click.option("--resume", is_flag=True, help="Carry on from the checkpoint that --out left.")
-@shared.text_options(shared.LIMITS)
+@shared.text_options([*shared.LIMITS, shared.SEARCH_LIMIT])
 @json_option
 def command(
     out: str | None,
     every: str | None,
     plot: str | None,
+    certificate: str | None,
     resume: bool,
     as_json: bool,
     **options: Any,
@@ -46,6 +52,7 @@ def command(
     game = game_from_options(**options)
     shared.check_plot(plot)
 
+    from precise_dynamics.certificates.writing import check_certificate_path, save_certificate
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup, chosen_steps
     from precise_dynamics.runs.long_runs import LongRun
     from precise_dynamics.runs.trajectory import Trajectory, new_orbit
@@ -53,17 +60,24 @@ def command(
     given = shared.given_options(options)
     setup, limits, export = chosen_setup(game, given), shared.take_limits(given), None
     orbit = new_orbit(setup, chosen_steps(given), limits=limits, **chosen_precision(given, 1000))
+    if certificate is not None:
+        target = check_certificate_path(certificate, orbit.arithmetic).resolve()
+        if out is not None and target == Path(out).resolve():
+            raise InputError(f"--out and --certificate both name {out}; give each its own file")
     if out is None:
         with progress_bar("playing") as orbit.progress:
             run = Trajectory(orbit)
     else:
-        with claiming(out):
+        with claiming(out), orbit.request():
             run, export = _play_and_save(LongRun(orbit, out, every=every, resume=resume), resume)
+    if certificate is not None:
+        save_certificate(run, certificate)
     if as_json:
         written = export and {"out": out, "rows": export.rows, "every": export.every}
-        print_json(run.as_text() | (written or {}))
+        resumed = {"rechecked": False} if run.certified and not run.rechecked else {}
+        print_json(run.summary() | resumed | (written or {}), orbit.parameters())
     else:
-        _print_summary(run, export)
+        _print_summary(run, [name for name in (export, certificate) if name])
     if plot is not None:
         from precise_dynamics.figures.runs import save_figure
 
@@ -88,22 +102,23 @@ def _play_and_save(job: "LongRun", resume: bool) -> tuple["Trajectory", "Export"
         raise
 
 
-def _print_summary(run: "Trajectory", export: "Export | None") -> None:
-    last, game = run.last.as_text(), run.game
-    where = "{}×{} game".format(*game.shape)
-    click.echo(
-        f"{short_cell(run.label, 80)} on a {where}, round {count_text(run.steps)}: "
-        f"{proof_text(run.arithmetic, run.digits)}"
-    )
-    print_table(
-        [
-            *strategy_rows("x", last["x"], game.labels[0], run.digits),
-            *strategy_rows("y", last["y"], game.labels[1], run.digits),
-            *(
-                (name, result_cell(name, last[name], run.digits))
-                for name in ("gap", *run.last.measures)
-            ),
-        ]
-    )
-    if export:
-        click.echo(f"wrote {export}")
+def _print_summary(run: "Trajectory", written: Sequence[object]) -> None:
+    from precise_dynamics.games.sources import game_text
+    from precise_dynamics.play.quantities import player_name
+
+    last, proof = run.summary(), proof_text(run.certified, run.arithmetic, run.digits)
+    if run.certified and not run.rechecked:
+        proof += " from the checkpoint on"
+    where = f"on a {game_text(run.game)}, round {count_text(run.steps)}"
+    click.echo(f"{short_cell(run.label, 80)} {where}: {proof}")
+    rows = []
+    for player, (strategy, labels) in enumerate(
+        zip(last["strategies"], run.game.labels, strict=True)
+    ):
+        rows += strategy_rows(player_name(player), strategy, labels, run.digits)
+    rows += [(n, result_cell(n, last[n], run.digits)) for n in ("gap", *run.last.measures)]
+    print_table(rows)
+    if run.met is not None:
+        click.echo(f"{'this is the first round that meets' if run.met else 'no round met'} --until")
+    for file in written:
+        click.echo(f"wrote {file}")

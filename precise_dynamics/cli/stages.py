@@ -10,46 +10,43 @@ from precise_dynamics.cli.display import proof_text, result_cell, short_cell
 from precise_dynamics.cli.game_options import GAME
 from precise_dynamics.errors import InputError
 
-_MEANINGS = {
-    "Ts": "the first round with x[1] ≥ 3/4",
-    "T1": "the first round with x[1] ≥ 1/(1+δ)",
-    "T2": "the first round after T1 with y[1] ≥ 1/(2+2δ)",
-    "T3": "the last round of the stretch from T2 with x[1] ≥ 1/(1+δ)",
-    "gap": "in round T3",
-}
-
 
 @click.command("stages")
-@shared.text_options(
-    [GAME[0], *shared.RULE, *shared.precision(20), *shared.LIMITS, shared.SEARCH_LIMIT]
-)
+@shared.text_options([GAME[0], *shared.RULE, *shared.COLUMN_RULE, *shared.STARTS])
+@shared.alternate_option
+@shared.text_options([*shared.precision(20), shared.CERTIFICATE])
+@shared.text_options([*shared.LIMITS, shared.SEARCH_LIMIT])
 @json_option
-def command(delta: str | None, as_json: bool, **options: Any) -> int:
+def command(delta: str | None, certificate: str | None, as_json: bool, **options: Any) -> int:
     """Find the stage times on A_δ, and the gap at T3."""
     if delta is None:
         raise InputError("give the game, as in --delta 0.01")
-    from precise_dynamics.learners import rule_name
-    from precise_dynamics.runs.choices import chosen_precision, chosen_rule
-    from precise_dynamics.runs.stages import stage_times
+    from precise_dynamics.certificates.writing import check_certificate_path, save_certificate
+    from precise_dynamics.games import a_delta
+    from precise_dynamics.play.stages import STAGE_MEANINGS
+    from precise_dynamics.runs.choices import chosen_precision, chosen_setup
+    from precise_dynamics.runs.stages import find_stages, stage_orbit
 
     given = shared.given_options(options)
-    rule, precision = chosen_rule(given), chosen_precision(given, 20)
+    setup, precision = chosen_setup(a_delta(delta), given), chosen_precision(given, 20)
+    if certificate is not None:
+        check_certificate_path(certificate, precision["arithmetic"])
     with progress_bar("searching") as report:
-        stages = stage_times(
-            delta,
-            rule,
-            limits=shared.take_limits(given),
-            progress=lambda t, _: report(t, None),
-            **precision,
-        )
+        orbit = stage_orbit(setup, limits=shared.take_limits(given), **precision)
+        orbit.progress = lambda t, _: report(t, None)
+        stages = find_stages(orbit)
+    if certificate is not None:
+        save_certificate(stages, certificate)
     result = stages.as_text()
     if as_json:
-        print_json(result)
+        print_json(result, stages.parameters)
         return 0
-    proof = proof_text(precision["arithmetic"], stages.digits)
-    click.echo(f"{short_cell(rule_name(rule), 80)} on A_δ, δ = {short_cell(delta)}: {proof}")
+    proof = proof_text(stages.certified, precision["arithmetic"], stages.digits)
+    click.echo(f"{short_cell(setup.label, 80)} on A_δ, δ = {short_cell(delta)}: {proof}")
     print_table(
         (name, result_cell(name, result[name], stages.digits), meaning)
-        for name, meaning in _MEANINGS.items()
+        for name, meaning in STAGE_MEANINGS.items()
     )
+    if certificate is not None:
+        click.echo(f"wrote {certificate}")
     return 0

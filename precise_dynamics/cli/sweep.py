@@ -37,7 +37,11 @@ def command() -> None:
 
 
 @command.command("stages")
-@shared.text_options([GAME[0], *shared.RULE, *shared.precision(_STAGE_DIGITS)], lists=True)
+@shared.text_options(
+    [GAME[0], *shared.RULE, *shared.COLUMN_RULE, *shared.precision(_STAGE_DIGITS)], lists=True
+)
+@shared.text_options(shared.STARTS)
+@shared.alternate_option
 @shared.text_options([*_SWEEP, shared.SEARCH_LIMIT])
 @json_option
 def _stages(**options: Any) -> int:
@@ -49,9 +53,11 @@ def _stages(**options: Any) -> int:
 @shared.text_options(
     [*GAME, shared.STEPS, *shared.RULE, *shared.COLUMN_RULE, *shared.precision(1000)], lists=True
 )
-@shared.text_options(shared.PLAY)
+@shared.text_options([*shared.STARTS, shared.MEASURES])
+@shared.text_options([shared.UNTIL], lists=True)
+@shared.measure_option
 @shared.alternate_option
-@shared.text_options(_SWEEP)
+@shared.text_options([*_SWEEP, shared.SEARCH_LIMIT])
 @json_option
 def _run(**options: Any) -> int:
     """Find the last round for every combination. A failed point is a row with its error."""
@@ -104,7 +110,8 @@ def _sweep(
 def _check_columns(kind: str, given: Mapping[str, Any], *names: str | None) -> None:
     measures = [name for name in given.get("measures", ()) if name not in ("last", "regret")]
     measures += ["regret_x", "regret_y"] * ("regret" in given.get("measures", ()))
-    results = ["Ts", "T1", "T2", "T3"] if kind == "stages" else measures
+    measures += [text.partition("=")[0].strip() for text in given.get("measure", ())]
+    results = ["Ts", "T1", "T2", "T3"] if kind == "stages" else [*measures, "t"]
     columns = [*(name for name in given if not name.startswith("max_")), *results, "gap"]
     for name in names:
         if name is not None and name not in columns:
@@ -124,7 +131,8 @@ def _print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, most: int) -> 
     if as_json:
         print_json({"rows": rows})
     elif rows:
-        names = [name for name in rows[0] if name not in ("x", "y", "t", "error")]
+        hidden = ("x", "y", "strategies", "error", *(() if "until" in rows[0] else ("t",)))
+        names = [name for name in rows[0] if name not in hidden]
         lines = [[*names, "error" * any(row["error"] for row in rows)]]
         for row in rows[:most]:
             cells = [_cell(row, name) for name in names]

@@ -15,6 +15,8 @@ from precise_dynamics.cli.console import (
     progress_bar,
 )
 from precise_dynamics.cli.display import claim_rows
+from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.text import counted
 
 _STATUSES = {"proved": 0, "refuted": REFUTED, "undecided": UNDECIDED}
 
@@ -35,11 +37,12 @@ def command(file: str, as_json: bool, **options: Any) -> int:
     with progress_bar("checking") as report:
         result = verify(file, limits=limits, progress=report)
     if as_json:
-        print_json(asdict(result))
+        print_json(asdict(result), result.parameters)
     else:
+        digits = int(to_fraction(result.parameters["digits"]))
         click.echo("\n".join(result.statement))
-        click.echo(f"\nthe claim, to {int(result.parameters['digits']):,} digits")
-        print_table(claim_rows(result.claim))
+        click.echo(f"\nthe claim, to {counted(digits, 'digit')}:")
+        print_table(claim_rows(result.claim, digits))
         click.echo()
         print_table(
             [*(("trusts", part) for part in result.trusts), (result.verdict, result.reason)]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -13,23 +13,13 @@ from matplotlib.lines import Line2D
 from precise_dynamics.errors import InputError
 from precise_dynamics.figures.style import COLOURS, figure_of, panel_grid, plain
 from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.play.setup import MEASURES
+from precise_dynamics.runs.grids import OPTIONS
 from precise_dynamics.text import abbreviate
 
 Row = Mapping[str, Any]
 
-_PLOTTED = (
-    "T1",
-    "T2",
-    "T3",
-    "gap",
-    "best",
-    "random",
-    "average",
-    "regret_x",
-    "regret_y",
-    "distance",
-)
-_RESULTS = {*_PLOTTED, "Ts", "t", "x", "y", "certified", "error"}
+_NOT_PLOTTED = ("Ts", "t", "x", "y", "strategies", "met", "certified", "error")
 _SYMBOLS = {"delta": "δ", "eta": "η", "adaptive": "ε", **{f"T{n}": f"$T_{n}$" for n in "s123"}}
 _MARKERS = "os^Dv"
 _MAX_NAMED_SERIES = len(COLOURS) * len(_MARKERS)
@@ -53,13 +43,15 @@ def plot_sweep(
     if not done:
         raise InputError("there is nothing to plot: no point of the sweep has a result")
     columns = list(dict.fromkeys(name for row in done for name in row if _given([row], name)))
-    results = [y] if isinstance(y, str) else list(y or (c for c in _PLOTTED if c in columns))
+    outcomes = _outcomes(columns)
+    usual = ["t"] if "met" in columns else [c for c in outcomes if c not in _NOT_PLOTTED]
+    results = [y] if isinstance(y, str) else list(y or usual)
     for name in [*results, *([x] if x else [])]:
         if name not in columns:
             raise InputError(f"the table has no column {name!r}; it has {', '.join(columns)}")
     if not results:
         raise InputError(f"say which column to plot as y; the table has {', '.join(columns)}")
-    parameters = [c for c in columns if c not in _RESULTS and c not in results]
+    parameters = [c for c in columns if c not in outcomes and c not in results]
     sizes = {name: len(set(map(str, _given(done, name)))) for name in parameters}
     x = x or max(
         parameters,
@@ -189,3 +181,11 @@ def _symbol(name: str) -> str:
 def _setting(name: str, value: object) -> str:
     is_word = isinstance(value, str) and name in ("algorithm", "regularizer", "game")
     return str(value) if is_word else f"{_SYMBOLS.get(name, name)} = {value}"
+
+
+def _outcomes(columns: Sequence[str]) -> list[str]:
+    """Return the columns that hold results. The measures, users' own too, follow the gap."""
+    later = columns[columns.index("gap") :] if "gap" in columns else []
+    measures = takewhile(lambda name: name not in (*_NOT_PLOTTED, *OPTIONS), later)
+    known = {*measures, *_NOT_PLOTTED, "T1", "T2", "T3", *MEASURES, "regret_x", "regret_y"}
+    return [name for name in columns if name in known]

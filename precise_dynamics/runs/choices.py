@@ -79,7 +79,8 @@ def chosen_setup(game: Game, options: Options) -> Setup:
     given = {name: options[name] for name in names}
     if "measure" in options:
         named = given.get("measures", [])
-        own = map(_own_measure, options["measure"])
+        texts = options["measure"]
+        own = map(_own_measure, [texts] if isinstance(texts, str) else texts)
         given["measures"] = [*([named] if isinstance(named, str | Mapping) else named), *own]
     return Setup.checked(game, chosen_rule(options), rule_y=column_rule(options), **given)
 

@@ -4,10 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from importlib.metadata import version
 from typing import Any
-
-import flint
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, read_start, replacing
@@ -23,10 +20,6 @@ canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circul
 
 def checksum(value: Any) -> str:
     return hashlib.sha256(canonical(value).encode()).hexdigest()
-
-
-def made_by() -> dict[str, str]:
-    return {"precise-dynamics": version("precise-dynamics"), "FLINT": flint.__FLINT_VERSION__}
 
 
 def write_document(path: PathLike, head: Mapping[str, Any], rounds: Iterable[Any] = ()) -> None:

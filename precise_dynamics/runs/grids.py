@@ -3,8 +3,9 @@
 import itertools
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from types import FunctionType
 from typing import Any
 
 from precise_dynamics.errors import InputError
@@ -17,9 +18,11 @@ from precise_dynamics.text import abbreviate
 
 MAX_POINTS = 100_000
 
-_VECTORS = ("start_x", "start_y", "measures")
-_STAGES = ("delta", "rule", *RULE_OPTIONS, "digits", "arithmetic")
-_RUN = (*GAME_SOURCES, *_STAGES[1:], "rule_y", *COLUMN_OPTIONS, "steps", "alternate", *_VECTORS)
+_STARTS = ("start_x", "start_y", "starts")
+_VECTORS = (*_STARTS, "measures", "measure")
+_RULES = ("rule", *RULE_OPTIONS, "digits", "arithmetic", "rule_y", *COLUMN_OPTIONS)
+_STAGES = ("delta", *_RULES, "alternate", *_STARTS)
+_RUN = (*GAME_SOURCES, *_RULES, "steps", "alternate", *_VECTORS, "until")
 OPTIONS = frozenset((*_STAGES, *_RUN))
 
 
@@ -63,8 +66,13 @@ class Games:
 
 def shown(value: Any) -> Any:
     """Return an option's value as a cell of the table."""
-    if isinstance(value, list):
-        return ",".join(map(shown, value))
+    if isinstance(value, list | tuple):
+        is_nested = any(isinstance(entry, list | tuple | None) for entry in value)
+        return (";" if is_nested else ",").join(shown(entry) or "" for entry in value)
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={shown(entry)}" for name, entry in value.items())
+    if isinstance(value, FunctionType):
+        return value.__name__
     if isinstance(value, Fraction):
         return fraction_text(value)
     if isinstance(value, Rule) and repr(value) == object.__repr__(value):
@@ -94,7 +102,7 @@ def _checked_names(kind: str, options: Options) -> list[str]:
 
 
 def _values(name: str, given: Any) -> list[Any]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
         return [given]
     if not (values := list(itertools.islice(given, MAX_POINTS + 1))) and name not in _VECTORS:
         raise InputError(f"the list for {name} is empty")

@@ -6,10 +6,11 @@ from fractions import Fraction
 from typing import Any
 
 from precise_dynamics.checker import Proved
-from precise_dynamics.errors import LimitError
+from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.numbers.digits import decimal_text, target_bits, to_digits
 from precise_dynamics.numbers.exact import count_text, to_fraction
 from precise_dynamics.programs.arithmetic import Number
+from precise_dynamics.programs.program import operands, ordered
 from precise_dynamics.programs.system import Tally
 from precise_dynamics.programs.values import Value
 from precise_dynamics.runs.game_orbit import GameOrbit
@@ -62,6 +63,11 @@ def _tallied(orbit: GameOrbit, tally: Tally, result: Value, last: int) -> tuple[
         value = to_digits(numbers[0], target_bits(orbit.digits), significant=False)
         return value, isinstance(numbers, Proved)
 
+    if any(v is t.variable for v in ordered([tally.term], operands) for t in orbit.system.tallies):
+        raise InputError(
+            "best, random, average and regret already cover many rounds, so only `first` and `at` "
+            "can ask about them"
+        )
     # With the run's own precision, an arithmetic that proves nothing still plays the same rounds.
     again = Orbit(
         orbit.system.with_tally(tally),

@@ -13,11 +13,12 @@ from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.exact import to_count
 from precise_dynamics.play.setup import Setup, rule_from_json, rule_to_json, rules_in
 from precise_dynamics.runs import snapshot
-from precise_dynamics.runs.documents import made_by, read_document, write_document
+from precise_dynamics.runs.documents import read_document, write_document
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.snapshot import Json
 from precise_dynamics.runs.trajectory import Ending, Trajectory, new_orbit, play_to_end
 from precise_dynamics.text import abbreviate
+from precise_dynamics.versions import made_by
 
 # Rounding differs between two tracings of one rule, and chaos would magnify that in later rounds.
 _COMPARED_ROUNDS, _ROUNDING = 30, 1e-9

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from precise_dynamics.files import PathLike, replacing
+from precise_dynamics.play.quantities import weight_name
 
 _NEGATIVE_NUMBER = re.compile(r"-[0-9.]+(e[+-]?[0-9]+)?")
 
@@ -35,13 +36,24 @@ def write_table(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
         flat.append({})
         for name, value in row.items():
             if isinstance(value, list):
-                cells = {f"{name}{action}": entry for action, entry in enumerate(value, 1)}
+                cells = _cells(name, value)
                 columns[name] |= dict.fromkeys(cells)
                 flat[-1] |= cells
             else:
                 flat[-1][name] = value
     header = [column for name, parts in columns.items() for column in parts or [name]]
     write_rows(path, header, (map(row.get, header) for row in flat))
+
+
+def _cells(name: str, entries: list[Any]) -> dict[str, Any]:
+    if name != "strategies":
+        return {f"{name}{action}": entry for action, entry in enumerate(entries, 1)}
+    # The first two strategies have the columns of x and y already.
+    return {
+        weight_name(player, action): weight
+        for player, strategy in enumerate(entries[2:], 2)
+        for action, weight in enumerate(strategy)
+    }
 
 
 def _without_formula(cell: Any) -> Any:
