@@ -1,10 +1,10 @@
 """Results that print as tables, at a prompt and in a notebook."""
 
-import html
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from precise_dynamics.display import html_table
 from precise_dynamics.text import aligned
 
 Table: TypeAlias = Sequence[Sequence[str]]
@@ -21,12 +21,4 @@ class Tabular(ABC):
         return "\n\n".join("\n".join(aligned(table)) for table in self.tables() if table)
 
     def _repr_html_(self) -> str:
-        return "\n".join(_html(table) for table in self.tables() if table)
-
-
-def _html(table: Table) -> str:
-    rows = (
-        "".join(f'<td style="text-align: left">{html.escape(cell)}</td>' for cell in row)
-        for row in table
-    )
-    return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
+        return "\n".join(html_table(table) for table in self.tables() if table)

@@ -8,13 +8,14 @@ import numpy as np
 from flint import arb
 
 from precise_dynamics.checker import Proved
+from precise_dynamics.display import Cell, Displayed, rounded
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import require_zero_sum
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.digits import ZERO, decimal_text, target_bits, to_digits
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
-from precise_dynamics.play.quantities import player_name
+from precise_dynamics.play.quantities import player_name, weight_name
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.text import abbreviate
 
@@ -22,7 +23,7 @@ _AFTERWARDS_GUARD_BITS = 64
 
 
 @dataclass(frozen=True, repr=False)
-class Iterate:
+class Iterate(Displayed):
     """The numbers are mpmath's, or floats from the arithmetic float64."""
 
     t: int
@@ -58,6 +59,20 @@ class Iterate:
         for name, value in (("gap", self.gap), *self.measures.items()):
             texts[name] = decimal_text(value, digits, significant=False)
         return texts
+
+    def table_rows(self, digits: int) -> list[list[Cell]]:
+        rows: list[list[Cell]] = [["round", self.t]]
+        for player, (strategy, is_steep) in enumerate(
+            zip(self.strategies, self.significant, strict=True)
+        ):
+            for action, weight in enumerate(strategy):
+                cell = rounded(weight, digits, self.digits, significant=is_steep)
+                rows.append([weight_name(player, action), cell])
+        values = {"gap": self.gap, **self.measures}
+        return rows + [[name, rounded(v, digits, self.digits)] for name, v in values.items()]
+
+    def _caption(self) -> str:
+        return "proved" if self.certified else "not proved"
 
     def __repr__(self) -> str:
         def short(text: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from precise_dynamics.checker import Proved
 from precise_dynamics.checker.hints import Hint
+from precise_dynamics.display import Cell, Displayed, rounded
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import Rule
@@ -16,7 +17,7 @@ from precise_dynamics.numbers.digits import decimal_text
 from precise_dynamics.numbers.exact import Exact, count_text
 from precise_dynamics.pace import Progress
 from precise_dynamics.play.setup import Setup, Start
-from precise_dynamics.play.stages import delta_of, stage_rounds
+from precise_dynamics.play.stages import STAGE_MEANINGS, delta_of, stage_rounds
 from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.game_orbit import GameOrbit
 
@@ -26,7 +27,7 @@ _PATIENCE = 10**12
 
 
 @dataclass(frozen=True, repr=False)
-class StageTimes:
+class StageTimes(Displayed):
     """With x and y the weights on the first actions:
 
     Ts is the first round with x ≥ 3/4, and T1 the first with x ≥ 1/(1+δ). T2 is the first
@@ -50,6 +51,14 @@ class StageTimes:
         gap = decimal_text(self.gap, self.digits, significant=False)
         times = {"Ts": self.Ts, "T1": self.T1, "T2": self.T2, "T3": self.T3}
         return {**times, "gap": gap, "certified": self.certified}
+
+    def table_rows(self, digits: int) -> list[list[Cell]]:
+        values = self.as_text() | {"gap": rounded(self.gap, digits, self.digits)}
+        rows = [[name, values[name], meaning] for name, meaning in STAGE_MEANINGS.items()]
+        return [["", "value", "meaning"], *rows]
+
+    def _caption(self) -> str:
+        return f"stage times, {'proved' if self.certified else 'not proved'}"
 
     def __repr__(self) -> str:
         return f"<StageTimes {', '.join(f'{k}={v}' for k, v in self.as_text().items())}>"

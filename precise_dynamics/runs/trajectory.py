@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from precise_dynamics.arithmetics.record import Record, round_numbers
 from precise_dynamics.checker.proved import Proved, Trail
+from precise_dynamics.display import Cell, Displayed
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game, require_zero_sum
 from precise_dynamics.games.sources import game_keys
@@ -23,6 +24,7 @@ from precise_dynamics.play.quantities import Condition, Quantity, to_quantity, t
 from precise_dynamics.play.setup import MeasureChoice, Setup, Start
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs import questions, snapshot
+from precise_dynamics.runs.frames import data_frame
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, strategies_in, to_iterate
@@ -63,7 +65,7 @@ def result_text(orbit: GameOrbit, ending: Ending) -> dict[str, Any]:
     return {**ending.last.as_text(), **met, "digits": digits, "certified": ending.last.certified}
 
 
-class Trajectory:
+class Trajectory(Displayed):
     """Rounds 1 to `steps` of a run. Only checkpoints are kept; `at` replays from the nearest."""
 
     def __init__(
@@ -195,6 +197,17 @@ class Trajectory:
         """Return `as_text` with all the `strategies`, and the shape and labels of the game."""
         texts = self.as_text()
         return texts | {"strategies": strategies_in(texts)} | game_keys(self.game)
+
+    def to_pandas(self, every: Exact = None) -> Any:
+        """Return a DataFrame with a row for each round: t, x1, x2, …, y1, …, gap and the measures.
+
+        By default it has the plots' `rounds`, in float64. With `every` it has rounds 1, `every`,
+        2·`every`, … and the last, with all their digits.
+        """
+        return data_frame(self, every)
+
+    def table_rows(self, digits: int) -> list[list[Cell]]:
+        return self.last.table_rows(digits)
 
     @cached_property
     def _table(self) -> tuple[NDArray[Any], Floats]:
