@@ -1,12 +1,17 @@
 """The dynamics as the papers state them, in plain mpmath. Nothing here comes from the product.
 
-A learner is a generator: it yields a strategy and is sent the losses. Precision is the caller's.
+A learner is a generator: it yields a strategy and is sent the losses. One that looks ahead does so
+twice a round. Precision is the caller's.
 """
 
 from fractions import Fraction
 from functools import partial
+from itertools import product
 
+import numpy as np
 from mpmath import mp
+
+NAMES = ("x", "y", "z", "p4", "p5")
 
 
 def real(number):
@@ -98,6 +103,54 @@ def regret_matching(algorithm, start):
         x = normalised(weights) if any(weights) else start
 
 
+def mirror_prox(regularizer, eta, x):
+    slope, seen = slope_and_inverse(regularizer)[0], []
+
+    def step(losses):
+        pairs = zip(x, losses, strict=True)
+        return argmin(regularizer, [eta(seen) * loss - slope(p) for p, loss in pairs])
+
+    while True:
+        later = yield step((yield x))
+        x = step(later)
+        seen.append(later)
+
+
+def clipped_step(w, size, x, losses):
+    """Project w − size·f on {w ≥ 0, Σw ≥ 1}, where f = ℓ − ⟨x, ℓ⟩."""
+    moved = [v - size * (loss - mp.fdot(x, losses)) for v, loss in zip(w, losses, strict=True)]
+    is_inside = sum(positive(moved)) >= 1
+    return positive(moved) if is_inside else argmin("euclidean", [-v for v in moved])
+
+
+def extragradient_rm(eta, w):
+    seen = []
+    while True:
+        losses = yield (x := normalised(w))
+        half = normalised(clipped_step(w, eta(seen), x, losses))
+        later = yield half
+        w = clipped_step(w, eta(seen), half, later)
+        seen.append(later)
+
+
+def smooth_predictive_rm(eta, w):
+    x, seen = w, []
+    while True:
+        losses = yield x
+        w = clipped_step(w, eta(seen), x, losses)
+        seen.append(losses)
+        x = normalised(clipped_step(w, eta(seen), x, losses))
+
+
+def fictitious_play(x):
+    """Totals that agree to all but the last few digits count as a tie."""
+    total = [0] * len(x)
+    while True:
+        total = plus(total, (yield x))
+        best = [entry - min(total) < 10**6 * mp.eps for entry in total].index(True)
+        x = [mp.mpf(action == best) for action in range(len(x))]
+
+
 def plus(first, second):
     return [a + b for a, b in zip(first, second, strict=True)]
 
@@ -108,42 +161,67 @@ def positive(vector):
 
 def learner(algorithm, regularizer=None, eta=None):
     """Return a function from a start to a learner."""
+    if algorithm == "mirror-prox":
+        return partial(mirror_prox, regularizer, eta)
+    if algorithm in ("exrm+", "sprm+"):
+        return partial(extragradient_rm if algorithm == "exrm+" else smooth_predictive_rm, eta)
     if regularizer is None:
-        return partial(regret_matching, algorithm)
+        return fictitious_play if algorithm == "fp" else partial(regret_matching, algorithm)
     return partial(regularized, algorithm, regularizer, eta)
 
 
 def play(losses, row, steps, column=None, start_x=None, start_y=None, alternate=False, scale=1):
-    """Return each round's x, y, gap, and measures over the rounds so far."""
-    matrix = [[real(entry) * scale for entry in line] for line in losses]
-    columns = list(zip(*matrix, strict=True))
+    """Play the zero-sum game with this matrix of losses, as `play_general` does."""
+    matrix = np.array([[real(entry) * scale for entry in line] for line in losses])
+    return play_general(
+        [matrix, -matrix], [row, column or row], steps, [start_x, start_y], alternate
+    )
 
-    def to_x(y):
-        return [mp.fdot(line, y) for line in matrix]
 
-    def to_y(x):
-        return [-mp.fdot(line, x) for line in columns]
+def play_general(arrays, learners, steps, starts=None, alternate=False):
+    """Return each round's strategies, gap, and measures over the rounds so far.
 
-    def gap(x, y):
-        return -min(to_y(x)) - min(to_x(y))
+    `arrays` has each player's losses, in NumPy arrays of mpmath numbers with an axis a player.
+    """
+    shape, players = arrays[0].shape, range(len(arrays))
 
-    def opening(start, actions):
-        return [real(p) for p in start or [Fraction(1, actions)] * actions]
+    def losses_of(i, profile):
+        terms = [[] for _ in range(shape[i])]
+        for actions in product(*map(range, shape)):
+            chance = mp.fprod(profile[j][actions[j]] for j in players if j != i)
+            terms[actions[i]].append((chance, arrays[i][actions]))
+        return list(map(mp.fdot, terms))
 
-    first = row(opening(start_x, len(matrix)))
-    second = (column or row)(opening(start_y, len(columns)))
-    x, y, rounds, gaps = next(first), next(second), [], []
-    sum_x, sum_y, regret_x, regret_y = [0] * len(x), [0] * len(y), [0] * len(x), [0] * len(y)
+    def gains(strategy, losses):
+        return [mp.fdot(strategy, losses) - loss for loss in losses]
+
+    def gap(profile):
+        return mp.fsum(max(gains(profile[i], losses_of(i, profile))) for i in players)
+
+    def opening(i):
+        return [real(p) for p in (starts and starts[i]) or [Fraction(1, shape[i])] * shape[i]]
+
+    minds = [learners[i](opening(i)) for i in players]
+    looks_ahead = [mind.__name__ in ("mirror_prox", "extragradient_rm") for mind in minds]
+    profile, rounds, gaps = list(map(next, minds)), [], []
+    sums, regrets = [[0] * n for n in shape], [[0] * n for n in shape]
     for t in range(1, steps + 1):
-        next_x = first.send(losses_x := to_x(y))
-        next_y = second.send(losses_y := to_y(next_x if alternate else x))
-        sum_x, sum_y = plus(sum_x, x), plus(sum_y, y)
-        regret_x = plus(regret_x, [mp.fdot(x, losses_x) - loss for loss in losses_x])
-        regret_y = plus(regret_y, [mp.fdot(y, losses_y) - loss for loss in losses_y])
-        gaps.append(gap(x, y))
+        probes = [
+            minds[i].send(losses_of(i, profile)) if looks_ahead[i] else profile[i] for i in players
+        ]
+        following = []
+        for i in players:
+            losses = losses_of(i, following + probes[i:] if alternate else probes)
+            following.append(minds[i].send(losses))
+            sums[i], regrets[i] = (
+                plus(sums[i], probes[i]),
+                plus(regrets[i], gains(probes[i], losses)),
+            )
+        gaps.append(gap(profile))
         measures = {"best": min(gaps), "random": mp.fsum(gaps) / t}
-        measures |= {"average": gap([p / t for p in sum_x], [p / t for p in sum_y])}
-        measures |= {"regret_x": max(regret_x), "regret_y": max(regret_y)}
-        rounds.append({"x": x, "y": y, "gap": gaps[-1], **measures})
-        x, y = next_x, next_y
+        measures["average"] = gap([[p / t for p in total] for total in sums])
+        measures |= {f"regret_{NAMES[i]}": max(regrets[i]) for i in players}
+        named = dict(zip("xy", profile, strict=False))
+        rounds.append({"strategies": profile, **named, "gap": gaps[-1], **measures})
+        profile = following
     return rounds

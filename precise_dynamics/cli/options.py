@@ -20,8 +20,8 @@ RULE: list[Option] = [
     (
         "--algorithm",
         "NAME",
-        "omwu, ogda, mwu, gda, oftrl, oomd, ftrl, omd, rm, rm+ or prm+.  "
-        "[default: omwu, or oftrl with --regularizer]",
+        "omwu, ogda, mwu, gda, eg, oftrl, oomd, ftrl, omd, mirror-prox, rm, rm+, prm+, exrm+, "
+        "sprm+ or fp.  [default: omwu, or oftrl with --regularizer]",
     ),
     ("--regularizer", "REG", 'entropy, euclidean, log, tsallis:BETA, or r(x) as in "x*log(x)".'),
     ("--eta", "E", "The step size.  [default: 0.1]"),

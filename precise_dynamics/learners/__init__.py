@@ -1,6 +1,18 @@
 """Update rules, free of any number type."""
 
-from precise_dynamics.learners.mirror import FTRL, GDA, MWU, OFTRL, OGDA, OMD, OMWU, OOMD
+from precise_dynamics.learners.fictitious_play import FictitiousPlay
+from precise_dynamics.learners.mirror import (
+    FTRL,
+    GDA,
+    MWU,
+    OFTRL,
+    OGDA,
+    OMD,
+    OMWU,
+    OOMD,
+    Extragradient,
+    MirrorProx,
+)
 from precise_dynamics.learners.named import ALGORITHMS, named_rule, rule_options
 from precise_dynamics.learners.regret_matching import (
     PredictiveRegretMatchingPlus,
@@ -8,6 +20,10 @@ from precise_dynamics.learners.regret_matching import (
     RegretMatchingPlus,
 )
 from precise_dynamics.learners.rule import Rule, State, rule_name
+from precise_dynamics.learners.smooth_regret_matching import (
+    ExtragradientRegretMatchingPlus,
+    SmoothPredictiveRegretMatchingPlus,
+)
 from precise_dynamics.learners.step_sizes import Adaptive, Decaying
 
 __all__ = [
@@ -22,10 +38,15 @@ __all__ = [
     "OOMD",
     "Adaptive",
     "Decaying",
+    "Extragradient",
+    "ExtragradientRegretMatchingPlus",
+    "FictitiousPlay",
+    "MirrorProx",
     "PredictiveRegretMatchingPlus",
     "RegretMatching",
     "RegretMatchingPlus",
     "Rule",
+    "SmoothPredictiveRegretMatchingPlus",
     "State",
     "named_rule",
     "rule_name",

@@ -1,26 +1,56 @@
 """Rules from the names and numbers that the command line and saved runs use, and back."""
 
-from typing import Any
+from typing import Any, cast
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.learners import mirror, regret_matching
+from precise_dynamics.learners.fictitious_play import FictitiousPlay
 from precise_dynamics.learners.rule import Rule
-from precise_dynamics.learners.step_sizes import Adaptive, Constant, Decaying
+from precise_dynamics.learners.smooth_regret_matching import (
+    ExtragradientRegretMatchingPlus,
+    SmoothPredictiveRegretMatchingPlus,
+)
+from precise_dynamics.learners.step_sizes import (
+    DEFAULT_ETA,
+    Adaptive,
+    Constant,
+    Decaying,
+    SteppedRule,
+)
 from precise_dynamics.numbers.exact import Exact, fraction_text
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.text import abbreviate
 
-_WITH_OWN_REGULARIZER = (mirror.OMWU, mirror.OGDA, mirror.MWU, mirror.GDA)
-_WITH_ANY_REGULARIZER = (mirror.OFTRL, mirror.OOMD, mirror.FTRL, mirror.OMD)
-_WITHOUT_STEPS = (
-    regret_matching.RegretMatching,
-    regret_matching.RegretMatchingPlus,
-    regret_matching.PredictiveRegretMatchingPlus,
-)
+STEP_OPTIONS = ("eta", "adaptive", "decay")
 ALGORITHMS: dict[str, Any] = {
-    **{kind.__name__.lower(): kind for kind in _WITH_OWN_REGULARIZER + _WITH_ANY_REGULARIZER},
-    **{kind.name.lower(): kind for kind in _WITHOUT_STEPS},
+    "omwu": mirror.OMWU,
+    "ogda": mirror.OGDA,
+    "mwu": mirror.MWU,
+    "gda": mirror.GDA,
+    "eg": mirror.Extragradient,
+    "oftrl": mirror.OFTRL,
+    "oomd": mirror.OOMD,
+    "ftrl": mirror.FTRL,
+    "omd": mirror.OMD,
+    "mirror-prox": mirror.MirrorProx,
+    "rm": regret_matching.RegretMatching,
+    "rm+": regret_matching.RegretMatchingPlus,
+    "prm+": regret_matching.PredictiveRegretMatchingPlus,
+    "exrm+": ExtragradientRegretMatchingPlus,
+    "sprm+": SmoothPredictiveRegretMatchingPlus,
+    "fp": FictitiousPlay,
 }
+
+
+def unused_options(algorithm: Any) -> tuple[str, ...]:
+    """Return the options that this algorithm leaves no choice in."""
+    kind = ALGORITHMS.get(name := str(algorithm).lower())
+    if kind is None:
+        return ()
+    if not issubclass(kind, SteppedRule):
+        return "regularizer", *STEP_OPTIONS
+    takes_any = issubclass(kind, mirror.RegularizedRule) and name == kind.algorithm
+    return () if takes_any else ("regularizer",)
 
 
 def named_rule(
@@ -34,40 +64,45 @@ def named_rule(
     name = (algorithm or ("omwu" if regularizer is None else "oftrl")).lower()
     if name not in ALGORITHMS:
         raise InputError(f"unknown algorithm {abbreviate(name)!r}; use {', '.join(ALGORITHMS)}")
-    kind = ALGORITHMS[name]
-    rule: Rule
-    if kind in _WITHOUT_STEPS:
+    kind, unused = ALGORITHMS[name], unused_options(name)
+    if "eta" in unused:
         if any(option is not None for option in (regularizer, eta, adaptive, decay)):
             raise InputError(f"{name} has no regularizer and no step size; leave them out")
         rule = kind()
-    elif kind in _WITH_ANY_REGULARIZER:
+    elif "regularizer" in unused:
+        rule = kind(_step_size(eta, adaptive, decay))
+        if regularizer is not None:
+            _check_own_regularizer(name, rule, regularizer)
+    else:
         chosen = "entropy" if regularizer is None else regularizer
         rule = kind(chosen, _step_size(eta, adaptive, decay))
-    else:
-        own: mirror.FTRL | mirror.OMD = kind(_step_size(eta, adaptive, decay))
-        rule = own
-        if regularizer is not None and to_regularizer(regularizer) != own.regularizer:
-            raise InputError(
-                f"{name} always uses the {own.regularizer.name} regularizer; "
-                f"for another one, use the algorithm {own.algorithm}"
-            )
-    return rule
+    return cast(Rule, rule)
 
 
 def rule_options(rule: Any) -> dict[str, str] | None:
     """Return the exact arguments of `named_rule` that rebuild the rule, if there are such."""
-    if type(rule) in _WITHOUT_STEPS:
-        return {"algorithm": rule.name.lower()}
-    step = rule.step_size if type(rule) in ALGORITHMS.values() else None
-    if isinstance(step, Adaptive):
-        texts = {"adaptive": fraction_text(step.epsilon)}
-    elif isinstance(step, Decaying):
-        texts = {"eta": step.eta.text, "decay": fraction_text(step.power)}
-    elif isinstance(step, Constant):
-        texts = {"eta": step.eta.text}
-    else:
+    if type(rule) not in ALGORITHMS.values():
         return None
-    return {"algorithm": rule.algorithm, "regularizer": rule.regularizer.name, **texts}
+    if not isinstance(rule, SteppedRule):
+        return {"algorithm": rule.name.lower()}
+    options, step = {"algorithm": rule.algorithm}, rule.step_size
+    if isinstance(rule, mirror.RegularizedRule):
+        options["regularizer"] = rule.regularizer.name
+    if isinstance(step, Adaptive):
+        return options | {"adaptive": fraction_text(step.epsilon)}
+    if isinstance(step, Decaying):
+        return options | {"eta": step.eta.text, "decay": fraction_text(step.power)}
+    return options | {"eta": step.eta.text} if isinstance(step, Constant) else None
+
+
+def _check_own_regularizer(name: str, rule: object, given: Any) -> None:
+    if not isinstance(rule, mirror.RegularizedRule):
+        raise InputError(f"{name} has no regularizer; leave it out")
+    if to_regularizer(given) != rule.regularizer:
+        raise InputError(
+            f"{name} always uses the {rule.regularizer.name} regularizer; "
+            f"for another one, use the algorithm {rule.algorithm}"
+        )
 
 
 def _step_size(eta: Exact, adaptive: Exact, decay: Exact) -> Exact:
@@ -75,5 +110,5 @@ def _step_size(eta: Exact, adaptive: Exact, decay: Exact) -> Exact:
         if eta is not None or decay is not None:
             raise InputError("adaptive steps take the place of eta and decay; give one kind only")
         return Adaptive(adaptive)
-    eta = mirror.DEFAULT_ETA if eta is None else eta
+    eta = DEFAULT_ETA if eta is None else eta
     return eta if decay is None else Decaying(eta, decay)

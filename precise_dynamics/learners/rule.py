@@ -9,7 +9,11 @@ State: TypeAlias = tuple[Operand, ...]
 
 @runtime_checkable
 class Rule(Protocol):
-    """Three pure functions of traced values. Each is called a few times, not once a round."""
+    """Three pure functions of traced values. Each is called a few times, not once a round.
+
+    A rule may also have `look_ahead(state, strategy, losses)`, which returns a second strategy.
+    `update` then gets that strategy, and its losses against the other players' look-ahead points.
+    """
 
     def start(self, strategy: Value) -> State:
         """Return the state before round 1, given the opening strategy.

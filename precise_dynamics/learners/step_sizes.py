@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import ClassVar
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.immutable import Immutable
 from precise_dynamics.numbers.exact import Exact, fraction_text, to_positive
 from precise_dynamics.programs.values import Operand, Value, entrywise, lift, sqrt
 from precise_dynamics.text import abbreviate
 
+DEFAULT_ETA = "1/10"
 _MAX_POWER = 100
 
 
@@ -73,7 +76,7 @@ class Symbolic:
 class Adaptive:
     """η_t = 1/√(ε + Σ_{k<t} ‖ℓᵏ‖²), with the Euclidean norm of the player's own losses.
 
-    These are the adaptive steps of Cai et al. Example: `OMWU(Adaptive(0.1))`.
+    These are the adaptive steps of Cai et al. (arXiv 2406.10631). Example: `OMWU(Adaptive(0.1))`.
     """
 
     epsilon: Fraction
@@ -139,6 +142,29 @@ def to_step_size(eta: Exact) -> StepSize:
     if isinstance(eta, Value):
         return Symbolic(eta)
     return StepFunction(eta) if callable(eta) else Constant(Eta.of(eta))
+
+
+class SteppedRule(Immutable):
+    """`eta` is a number, `Adaptive(ε)`, `Decaying(η, power)` or a function of the round."""
+
+    algorithm: ClassVar[str]
+    """Its name on the command line and in saved runs."""
+    step_size: StepSize
+
+    def __init__(self, eta: Exact = DEFAULT_ETA) -> None:
+        self._initialise(step_size=to_step_size(eta))
+
+    def _key(self) -> tuple[object, ...]:
+        return self.algorithm, self.step_size
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SteppedRule) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(eta={self.step_size!r})"
 
 
 def nominal_eta(rule: object) -> Fraction | None:

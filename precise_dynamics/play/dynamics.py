@@ -1,18 +1,20 @@
 """A game with its players' rules as a System, and the values that a round of it shows."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
-from precise_dynamics.games import Game, MatrixGame
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.learners import Rule
+from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
+from precise_dynamics.play.losses import Losses
 from precise_dynamics.play.measures import Measures, gap_of
 from precise_dynamics.play.quantities import Round, to_quantity, to_watch
-from precise_dynamics.play.rounds import LossesOf, Profile, trace_round
+from precise_dynamics.play.rounds import trace_round
 from precise_dynamics.programs.system import CLOCK, System
-from precise_dynamics.programs.values import LinearMap, Value, Watch, constant, stack
+from precise_dynamics.programs.values import Watch
 
 if TYPE_CHECKING:
     from precise_dynamics.play.setup import Setup
@@ -23,8 +25,9 @@ Item = TypeVar("Item")
 class Dynamics:
     def __init__(self, setup: "Setup") -> None:
         self.setup, game = setup, setup.game
-        losses_of, is_zero_sum = _losses_in(game), isinstance(game, MatrixGame)
-        traced = trace_round(losses_of, setup.rules, setup.starts, setup.alternate)
+        losses_of, is_zero_sum = Losses(game), isinstance(game, MatrixGame)
+        rules = _rules_to_trace(setup, losses_of)
+        traced = trace_round(losses_of, rules, setup.starts, setup.alternate)
         gap = gap_of(traced.played, traced.losses, is_zero_sum=is_zero_sum)
         built_in = Measures(setup.measures, traced, gap, losses_of, is_zero_sum=is_zero_sum)
         self.plain_round = Round(
@@ -62,20 +65,8 @@ class Dynamics:
         return numbers[0], strategies, tuple(numbers[ends[-1] :])
 
 
-def _losses_in(game: Game) -> LossesOf:
-    scale = constant(game.scale.base) ** game.scale.exponent
-    matrices = [LinearMap(game.loss_matrix(player)) for player in range(len(game.shape))]
-
-    def losses_of(player: int, strategies: Profile) -> Value:
-        others = strategies[:player] + strategies[player + 1 :]
-        return matrices[player](_joint(others)) * scale
-
-    return losses_of
-
-
-def _joint(strategies: Profile) -> Value:
-    """Return the probability of each combination of actions, the last player's varying fastest."""
-    if len(strategies) == 1:
-        return strategies[0]
-    weights = ([strategy[action] for action in range(len(strategy))] for strategy in strategies)
-    return stack(map(math.prod, product(*weights)))
+def _rules_to_trace(setup: "Setup", losses: Losses) -> Sequence[Rule]:
+    """Where all use fictitious play, the summed losses lie on a grid, and that settles ties."""
+    is_pure = all(type(rule) is FictitiousPlay for rule in setup.rules)
+    spacing = losses.spacing(setup.starts) if is_pure else None
+    return setup.rules if spacing is None else [FictitiousPlayOnGrid(spacing)] * len(setup.rules)

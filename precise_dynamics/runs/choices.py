@@ -5,8 +5,8 @@ from typing import Any
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game
-from precise_dynamics.learners import ALGORITHMS, Rule, named_rule
-from precise_dynamics.learners.mirror import RegularizedRule
+from precise_dynamics.learners import Rule, named_rule
+from precise_dynamics.learners.named import STEP_OPTIONS, unused_options
 from precise_dynamics.limits import MAX_STEPS
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import to_count
@@ -17,19 +17,8 @@ from precise_dynamics.text import abbreviate
 Options = Mapping[str, Any]
 """An option that is not given is absent."""
 
-STEP_OPTIONS = ("eta", "adaptive", "decay")
 RULE_OPTIONS = ("algorithm", "regularizer", *STEP_OPTIONS)
 COLUMN_OPTIONS = ("algorithm_y", "regularizer_y", "eta_y")
-
-
-def unused_options(algorithm: Any) -> tuple[str, ...]:
-    """Return the options that this algorithm leaves no choice in."""
-    kind = ALGORITHMS.get(name := str(algorithm).lower())
-    if kind is None:
-        return ()
-    if not issubclass(kind, RegularizedRule):
-        return "regularizer", *STEP_OPTIONS
-    return () if name == kind.algorithm else ("regularizer",)
 
 
 def chosen_rule(options: Options) -> Rule:

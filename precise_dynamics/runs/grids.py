@@ -11,8 +11,9 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game
 from precise_dynamics.games.sources import GAME_SOURCES
 from precise_dynamics.learners import Rule, rule_name
+from precise_dynamics.learners.named import unused_options
 from precise_dynamics.numbers.exact import count_text, fraction_text
-from precise_dynamics.runs.choices import COLUMN_OPTIONS, RULE_OPTIONS, Options, unused_options
+from precise_dynamics.runs.choices import COLUMN_OPTIONS, RULE_OPTIONS, Options
 from precise_dynamics.text import abbreviate
 
 MAX_POINTS = 100_000

@@ -8,10 +8,11 @@ from typing import Any
 from flint import arb
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.learners.named import STEP_OPTIONS
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.digits import to_digits
 from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.runs.choices import STEP_OPTIONS, Options
+from precise_dynamics.runs.choices import Options
 from precise_dynamics.text import DECIMAL
 
 _COUNTS = ("steps", "digits")

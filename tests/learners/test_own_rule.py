@@ -52,7 +52,7 @@ def test_it_runs_as_written(losses, alternate, arithmetic):
 
 def test_its_derivative_keeps_a_long_run_cheap():
     run = run_on(CHAOTIC, Sized(), 1000)
-    assert run.orbit.front.error is not None
+    assert run.orbit.front.here.error is not None
     truth = run_on(CHAOTIC, Sized(), 1000, 80, arithmetic="mpmath")
     assert_digits(run.last, numbers_of(truth.last))
 
