@@ -25,6 +25,7 @@ from precise_dynamics.runs import questions, snapshot
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, to_iterate
+from precise_dynamics.runs.lyapunov import lyapunov_exponent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -141,6 +142,13 @@ class Trajectory:
         """Return a quantity's mean over those rounds. Example: `run.mean("x1*y1")`."""
         value = to_quantity(quantity, self.orbit.round)
         return questions.mean(self.orbit, value, *self._span(start, stop))
+
+    def lyapunov_exponent(self, *, start: Exact = 1, stop: Exact = None) -> float:
+        """Estimate the largest Lyapunov exponent λ over those rounds. It is not proved.
+
+        A small change in the rules' state grows like e^(λt), so a λ above 0 suggests chaos.
+        """
+        return lyapunov_exponent(self.orbit, *self._span(start, stop))
 
     def repeat(self) -> "Trajectory":
         """Play the same run again from round 1, which trusts nothing that was loaded."""
