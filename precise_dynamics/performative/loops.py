@@ -16,8 +16,16 @@ from precise_dynamics.numbers.floats import Floats
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+def cached(decorator: Any, function: Any, **options: Any) -> Any:
+    """Apply one of numba's decorators, with its cache if it finds a folder that it can write in."""
+    try:
+        return decorator(cache=True, **options)(function)
+    except RuntimeError:
+        return decorator(**options)(function)
+
+
 def compiled(function: _Function, fastmath: set[str] | bool = False) -> _Function:
-    return cast(_Function, numba.njit(cache=True, error_model="numpy", fastmath=fastmath)(function))
+    return cast(_Function, cached(numba.njit, function, error_model="numpy", fastmath=fastmath))
 
 
 @compiled

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.performative.loops import compiled
+from precise_dynamics.performative.loops import cached, compiled
 
 _TAYLOR = tuple(
     ((-1) ** n / math.factorial(2 * n), (-1) ** n / math.factorial(2 * n + 1))
@@ -40,7 +40,7 @@ def _sin(angle: float) -> float:
     return _on_circle(angle / (2 * np.pi))[1]
 
 
-cos, sin = numba.vectorize(cache=True)(_cos), numba.vectorize(cache=True)(_sin)
+cos, sin = cached(numba.vectorize, _cos), cached(numba.vectorize, _sin)
 
 
 @compiled

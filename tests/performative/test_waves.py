@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from precise_dynamics.performative import waves
+from precise_dynamics.performative.loops import compiled
 
 
 def test_sine_and_cosine_are_as_accurate_as_their_argument():
@@ -13,3 +14,8 @@ def test_sine_and_cosine_are_as_accurate_as_their_argument():
     assert waves.sin(1e-20) == pytest.approx(1e-20, rel=1e-15, abs=0)
     with np.errstate(invalid="ignore"):
         assert np.isnan(waves.cos(np.array([np.inf, np.nan]))).all()
+
+
+def test_a_function_that_numba_cannot_cache_is_compiled_all_the_same():
+    # A function with no file has no place in the cache, just as where no folder can be written.
+    assert compiled(eval("lambda x: x + 1"))(1) == 2

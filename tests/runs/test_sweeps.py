@@ -1,6 +1,8 @@
 import json
+import shutil
 import socket
 from fractions import Fraction
+from pathlib import Path
 
 import mpmath
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 
 from precise_dynamics import (
     MWU,
+    OGDA,
     OMWU,
     InputError,
     Limits,
@@ -21,6 +24,7 @@ from precise_dynamics import (
 from precise_dynamics.runs import cluster
 from precise_dynamics.runs.points import Point
 from tests.runs.own_rules import Broken, Hedge
+from tests.stored import cases
 
 
 @pytest.fixture
@@ -162,3 +166,22 @@ def test_an_address_without_a_scheduler_is_bad_input(monkeypatch):
 def test_a_misspelt_address_is_bad_input(address, cause):
     with pytest.raises(InputError, match=cause):
         sweep("stages", delta=0.1, scheduler=address)
+
+
+def test_points_that_the_first_release_stored_are_not_computed_again(tmp_path, computed):
+    for stored in (Path(cases.__file__).parent / "version1").glob("*.points"):
+        shutil.copyfile(stored, tmp_path / stored.name)
+    rows = sweep(
+        "stages",
+        delta=["0.1", "0.05"],
+        rule=[OMWU(), OGDA(), cases.Forgetful("1/10", 1)],
+        jobs=1,
+        out=tmp_path / "stages.csv",
+    )
+    assert [row["T3"] for row in rows] == [512, 139, 530, 1004, 235, 1038]
+    assert 0.38079 < rows[0]["gap"] < 0.3808
+    options = {"game": "rps", "start_x": ["1/2", "1/4", "1/4"], "digits": 20, "measures": ["best"]}
+    rules = [OMWU(), cases.Forgetful("1/2", "9/10")]
+    rows = sweep("run", rule=rules, steps=[20, 30], jobs=1, out=tmp_path / "runs.csv", **options)
+    assert [round(float(row["gap"]), 4) for row in rows] == [0.2218, 0.1671, 0.1162, 0.0546]
+    assert computed == []
