@@ -83,7 +83,13 @@ class Derivation(Tabular):
 def derive(
     regularizer: Regularizer | sympy.Expr | str, *, time_limit: Exact = DEFAULT_SECONDS
 ) -> Derivation:
-    """Solve R′(x) = −ηE for x. R″ must be positive on (0,1), so that there is one root at most."""
+    """Solve R′(x) = −ηE for x. R″ must be positive on (0,1), so that there is one root at most.
+
+    The root is F_η(E) = argmin over [0,1] of xE + R(x)/η, of Cai et al. (arXiv 2406.10631).
+
+    >>> derive("euclidean").lipschitz
+    1/2
+    """
     seconds = to_seconds(time_limit)
     try:
         with deadline(seconds, "the derivation"):

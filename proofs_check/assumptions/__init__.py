@@ -1,8 +1,14 @@
 """Rigorous verdicts on Assumptions 1 and 2, with constants that are given or found."""
 
-from proofs_check.assumptions.constants import Constant, Constants
+from proofs_check.assumptions.constants import Constants, TheoremConstant
 from proofs_check.assumptions.decision import check_assumptions
 from proofs_check.assumptions.report import Assumptions
 from proofs_check.assumptions.threshold import largest_delta_prime
 
-__all__ = ["Assumptions", "Constant", "Constants", "check_assumptions", "largest_delta_prime"]
+__all__ = [
+    "Assumptions",
+    "Constants",
+    "TheoremConstant",
+    "check_assumptions",
+    "largest_delta_prime",
+]

@@ -29,12 +29,12 @@ _L, _C1, _C3, _DELTA_PRIME = sympy.symbols("L c1 c3 delta_prime")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Constant:
+class TheoremConstant:
     """A real number, as a formula in F and in earlier constants."""
 
     formula: sympy.Expr
     choice: ChoiceMap
-    names: Mapping[str, "Constant"] = field(default_factory=dict)
+    names: Mapping[str, "TheoremConstant"] = field(default_factory=dict)
     _balls: dict[int, arb] = field(default_factory=dict, init=False)
 
     def ball(self) -> arb:
@@ -117,16 +117,16 @@ class Constants:
     """L and what depends on it. Those of Assumption 2 are None until given or found."""
 
     choice: ChoiceMap
-    L: Constant
-    c1: Constant
-    c2: Constant | None = None
-    c3: Constant | None = None
-    delta_prime: Constant | None = None
+    L: TheoremConstant
+    c1: TheoremConstant
+    c2: TheoremConstant | None = None
+    c3: TheoremConstant | None = None
+    delta_prime: TheoremConstant | None = None
 
     @classmethod
     def for_lipschitz(cls, choice: ChoiceMap, formula: sympy.Expr) -> Self:
-        L = Constant(formula, choice)
-        return cls(choice, L, Constant(sympy.S.Half - F(1 / (20 * _L)), choice, {"L": L}))
+        L = TheoremConstant(formula, choice)
+        return cls(choice, L, TheoremConstant(sympy.S.Half - F(1 / (20 * _L)), choice, {"L": L}))
 
     def define(self, **formulas: sympy.Expr | Fraction) -> Self:
         """Return a copy with c2, c3 or delta_prime set, each in terms of those before it."""
@@ -136,28 +136,28 @@ class Constants:
             constants = replace(constants, **change)
         return constants
 
-    def constant(self, formula: sympy.Expr | Fraction) -> Constant:
+    def constant(self, formula: sympy.Expr | Fraction) -> TheoremConstant:
         """Return the number that a formula in F and these constants stands for."""
         expression = sympy.sympify(formula, strict=True)
         names = {symbol.name: getattr(self, symbol.name) for symbol in expression.free_symbols}
-        return Constant(expression, self.choice, names)
+        return TheoremConstant(expression, self.choice, names)
 
     @cached_property
-    def K(self) -> Constant:
+    def K(self) -> TheoremConstant:
         return self.constant(_C1**2 / (30 * _L))
 
     @cached_property
-    def B(self) -> Constant | None:
+    def B(self) -> TheoremConstant | None:
         return self.c3 and self.constant(_C3 * _C1**2 / (120 * _L))
 
     @cached_property
-    def delta_hat(self) -> Constant | None:
+    def delta_hat(self) -> TheoremConstant | None:
         """Theorem 1 covers every δ below this."""
         least = MIN(sympy.Rational(1, 15), _C1 / 6, _C1**2 / 300, _DELTA_PRIME)
         return self.delta_prime and self.constant(least)
 
 
-def known(constant: Constant | None) -> Constant:
+def known(constant: TheoremConstant | None) -> TheoremConstant:
     """Return a constant that must have been set by now."""
     if constant is None:
         raise ValueError("Assumption 2's constants are incomplete")

@@ -13,14 +13,14 @@ from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.formula import X, parse_formula, require_real
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
-from proofs_check.assumptions.constants import SYMBOLS, Constant, Constants, known
+from proofs_check.assumptions.constants import SYMBOLS, Constants, TheoremConstant, known
 from proofs_check.assumptions.given import paper_constants, read_constants, require_in_range
 from proofs_check.assumptions.items import (
     ITEM_1,
     ITEM_2,
     check_item_1,
     check_item_2,
-    weighted_curvature,
+    scaled_curvature,
 )
 from proofs_check.assumptions.report import LABELS, Assumptions
 from proofs_check.assumptions.search import propose
@@ -52,6 +52,10 @@ def check_assumptions(
 
     A constant is a number, or a formula in L, c1, K, c3, B and F(…). `constants="paper"` takes
     the rest from the paper's lemmas. After `time_limit` seconds, what is open is undecided.
+    The assumptions are those of Theorem 1 in Cai et al. (arXiv 2406.10631).
+
+    >>> str(check_assumptions("x*log(x) + x^2").constants.L)
+    '1/8'
     """
     if constants not in (None, "paper"):
         raise InputError(f"constants must be 'paper' or left out, not {constants!r}")
@@ -86,7 +90,7 @@ class _Findings:
     def decide(self, choice: ChoiceMap, given: Mapping[str, sympy.Expr]) -> None:
         for name, formula in given.items():
             if formula.is_number:
-                require_in_range(name, Constant(formula, choice))
+                require_in_range(name, TheoremConstant(formula, choice))
         self.checks[_ASSUMPTION_1], self.constants = _assumption_1(choice, given.get("lipschitz"))
         if self.constants:
             for check in self.assumption_2(self.constants, given):
@@ -141,7 +145,7 @@ def _define(constants: Constants, formulas: Mapping[str, sympy.Expr]) -> Constan
 def _unbounded_growth(choice: ChoiceMap) -> Check | None:
     """Refute item 1 for all constants at once, if x²·R″(x) → ∞."""
     with suppress(Undecided):
-        limit, germ, h = limit_at_zero(weighted_curvature(choice))
+        limit, germ, h = limit_at_zero(scaled_curvature(choice))
         if limit == sympy.oo:
             least = round_down(exact_value(germ.factor.low), 3)
             scale = X**germ.scale.power * sympy.log(1 / X) ** germ.scale.log_power

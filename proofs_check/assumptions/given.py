@@ -12,7 +12,7 @@ from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regula
 from precise_dynamics.regularizers.formula.bisection import HALF
 from precise_dynamics.regularizers.formula.parser import parse_expression
 from precise_dynamics.text import abbreviate
-from proofs_check.assumptions.constants import MIN, PRECISIONS, SYMBOLS, Constant, F
+from proofs_check.assumptions.constants import MIN, PRECISIONS, SYMBOLS, F, TheoremConstant
 
 # What each constant may be written in: only those that do not depend on it.
 _VARIABLES = {
@@ -35,7 +35,7 @@ def read_constants(given: Mapping[str, Exact]) -> dict[str, sympy.Expr]:
     return formulas
 
 
-def require_in_range(name: str, constant: Constant) -> None:
+def require_in_range(name: str, constant: TheoremConstant) -> None:
     """Every constant is positive, and c3 is at most 1/2."""
     try:
         _require_writable(name, constant)
@@ -50,7 +50,7 @@ def require_in_range(name: str, constant: Constant) -> None:
         raise InputError(f"c3 must be at most 1/2, not {abbreviate(str(constant))}")
 
 
-def _require_writable(name: str, constant: Constant) -> None:
+def _require_writable(name: str, constant: TheoremConstant) -> None:
     """The proofs use fractions near each constant, whose digits grow with its exponent."""
     with working_precision(PRECISIONS[0]):
         ball, largest = constant.ball(), arb(10) ** (MAX_EXPONENT + 1)

@@ -31,24 +31,24 @@ ITEM_1, ITEM_2 = "Assumption 2, item 1", "Assumption 2, item 2"
 _PROVED = "for every δ in (0, δ′] and every E"
 
 
-def weighted_curvature(choice: ChoiceMap) -> sympy.Expr:
+def scaled_curvature(choice: ChoiceMap) -> sympy.Expr:
     """M(x) = x²·R″(x). Item 1 says that c3 times a mean of M over points below δ is ≤ K."""
     return X**2 * choice.curvature
 
 
-def weighted_curvature_below(choice: ChoiceMap, h: Fraction) -> Interval:
+def scaled_curvature_below(choice: ChoiceMap, h: Fraction) -> Interval:
     end = OpenEnd(h)
-    return end.values(end.germ(weighted_curvature(choice)))
+    return end.values(end.germ(scaled_curvature(choice)))
 
 
 def drift(constants: Constants, delta: arb) -> arb:
-    """The part of B that δ uses up in item 2. It increases with δ, from 0."""
+    """Return δ/(4L) − G(1/(2+2δ)), which rises from 0. Item 2 says drift + lift ≤ B."""
     used: arb = delta / (4 * constants.L.ball()) - constants.choice.G(1 / (2 + 2 * delta))
     return used
 
 
 def lift(constants: Constants) -> arb:
-    """G(1/2 + c2), the part of B that c2 uses up."""
+    """Return G(1/2 + c2). Item 2 says drift + lift ≤ B."""
     # F rises by L·B < 1/4 at most, so a c2 above 1/4 fails just as 1/4 does.
     used: arb = constants.choice.G(known(constants.c2).ball().min(arb(0.25)) + arb(0.5))
     return used
@@ -65,11 +65,12 @@ def check_item_1(constants: Constants) -> Check:
 
     def holds_on(low: Fraction, high: Fraction) -> bool:
         if low == 0:
-            return bool(c3.ball() * weighted_curvature_below(choice, high).high <= K.ball())
-        # The mean of M does not cancel when c3 is small; the Taylor form is the sharper one.
+            return bool(c3.ball() * scaled_curvature_below(choice, high).high <= K.ball())
+        # For a small c3, the two values of G in `margin` nearly cancel, so first try the cruder
+        # test c3·M ≤ K, which has no difference in it.
         points = (to_ball(low) / (1 + c3.ball() + to_ball(low))).union(to_ball(high / (1 + high)))
         with suppress(Undecided):
-            if c3.ball() * enclose(weighted_curvature(choice), points) <= K.ball():
+            if c3.ball() * enclose(scaled_curvature(choice), points) <= K.ball():
                 return True
         return bool(lower_bound(margin, low, high) >= 0)
 

@@ -16,7 +16,7 @@ from proofs_check.assumptions.items import (
     check_item_1,
     drift,
     lift,
-    weighted_curvature_below,
+    scaled_curvature_below,
 )
 from proofs_check.numerals import round_down, round_up
 from proofs_check.verdicts import Verdict
@@ -84,11 +84,11 @@ def _with_free_delta_prime(given: Constants) -> Proposal:
 
 
 def _fit(given: Constants, h: Fraction) -> Constants | None:
-    """Return constants with a c3 that suits δ′ = h, if the bound on M shows one."""
+    """Return constants with a c3 that suits δ′ = h, if a bound on x²·R″(x) shows one."""
     with precision_near(h), suppress(Undecided):
         safe = _safe_c3(given, h)
         constants = given if given.c3 else given.define(c3=safe)
-        largest = weighted_curvature_below(given.choice, h).high
+        largest = scaled_curvature_below(given.choice, h).high
         B = known(constants.B).ball()
         room = B - lift(given) if given.c2 else B / 2
         if (
@@ -100,14 +100,14 @@ def _fit(given: Constants, h: Fraction) -> Constants | None:
 
 
 def _hopeless(given: Constants, h: Fraction) -> Proposal | None:
-    """Return constants that show it, if the given ones fail at every δ in (0, h]."""
+    """If the given constants fail at every δ in (0, h], return a full set that fails too."""
     with precision_near(h), suppress(Undecided):
         constants = given if given.c3 else given.define(c3=HALF)
         if given.c2 and lift(given) > known(constants.B).ball():
             return Proposal(constants.define(delta_prime=round_down(h, 1)), ITEM_2)
         if not given.c3:
             constants = given.define(c3=round_down(_least_c3(given, arb(0)), 12))
-        smallest = weighted_curvature_below(given.choice, h).low
+        smallest = scaled_curvature_below(given.choice, h).low
         if known(constants.c3).ball() * smallest > given.K.ball():
             constants = constants.define(delta_prime=round_down(h, 1))
             return Proposal(constants if given.c2 else constants.define(c2=Fraction(0)), ITEM_1)
@@ -122,7 +122,7 @@ def _least_c3(given: Constants, used: arb) -> Fraction:
 
 def _safe_c3(given: Constants, h: Fraction) -> Fraction:
     """Return a c3 for which item 1 holds on (0, h]."""
-    largest = weighted_curvature_below(given.choice, h).high
+    largest = scaled_curvature_below(given.choice, h).high
     if not (largest.is_finite() and (bound := given.K.ball() / largest) > 0):
         raise Undecided("x²·R″(x) may be unbounded")
     return HALF if bound > 0.5 else round_down(exact_value(bound.lower()), _DIGITS)

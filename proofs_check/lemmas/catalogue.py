@@ -86,7 +86,7 @@ def check_built_in(
 ) -> Check:
     drawn = strategies.regularizers()
     if entry.name == "corollary-1":
-        # A whole cycle takes ten times as long where F has no closed form.
+        # Its long run is ten times slower where F has no closed form: Tsallis with β ≠ 1/2.
         drawn = drawn.filter(lambda r: not isinstance(r, Tsallis) or 2 * r.beta == 1)
     return entry.check(drawn, partial(_built_in_constants, seconds=seconds), examples, seed)
 
@@ -117,7 +117,7 @@ def _check_one(decided: Assumptions, examples: int, seed: int, entry: Property) 
     if reason := _obstacle(entry, regularizer, decided):
         return reason
     sampled = entry.check(st.just(regularizer), lambda _: constants, examples, seed)
-    # Examples may miss a failure that is known.
+    # `check_assumptions` may have refuted a statement whose failure the examples missed.
     return rigorous if rigorous and rigorous.witness and not sampled.witness else sampled
 
 

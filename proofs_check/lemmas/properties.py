@@ -32,7 +32,7 @@ _GAMES = games(2, 2).filter(lambda game: game.duality_gap((_HALF, _HALF), (_HALF
 class Property:
     """`cases` gives the other arguments for a regularizer and its constants.
 
-    A property that plays long or large games gets one example in `cost`.
+    A property that plays long or large games is tried on fewer examples: 1/`cost` of them.
     """
 
     name: str

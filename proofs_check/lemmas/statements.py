@@ -10,7 +10,7 @@ from precise_dynamics.games import MatrixGame, a_delta, duplicate
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.regularizers import Regularizer
 from precise_dynamics.regularizers.formula import parse_formula
-from proofs_check.assumptions.constants import Constant, Constants, known
+from proofs_check.assumptions.constants import Constants, TheoremConstant, known
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.lemmas.balls import Ball
 from proofs_check.lemmas.enclosures import EnclosedRun, play, weight
@@ -150,7 +150,7 @@ def _has_equal_blocks(strategy: tuple[Ball, ...], n: int) -> bool:
 _instance = lru_cache(maxsize=8)(Instance)
 
 
-def _ball(constant: Constant | None) -> Ball:
+def _ball(constant: TheoremConstant | None) -> Ball:
     with current_precision():
         return Ball(known(constant).ball())
 

@@ -15,7 +15,7 @@ from precise_dynamics.games import a_delta
 from precise_dynamics.numbers.digits import MAX_DIGITS
 from precise_dynamics.numbers.exact import Exact, count_text, to_count, to_positive
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from proofs_check.assumptions import Constant, Constants, check_assumptions
+from proofs_check.assumptions import Constants, TheoremConstant, check_assumptions
 from proofs_check.claims import algebraic, side_conditions
 from proofs_check.numerals import round_down, short_text
 from proofs_check.theorem.instance import EARLIEST, Instance, L, c2, eta
@@ -86,7 +86,7 @@ def largest_step(constants: Constants) -> Fraction:
     return _rational_below(constants.constant(paper.largest_step(L)), 7)
 
 
-def _rational_below(number: Constant, digits: int) -> Fraction:
+def _rational_below(number: TheoremConstant, digits: int) -> Fraction:
     return number.exact or round_down(number.bounds()[0], digits)
 
 

@@ -1,4 +1,7 @@
-"""Proofs on all of (0, top] by bisection. A box whose low end is 0 stands for the open end."""
+"""Proofs on all of (0, top], by splitting it into intervals, here called boxes.
+
+The box from 0 to h stands for (0, h], the "open end", where a formula may be singular.
+"""
 
 from collections import deque
 from collections.abc import Callable
@@ -61,7 +64,7 @@ def find_failure(
         low, high = boxes.popleft()
         with precision_near(low or high):
             if not _is_shown(holds_on, low, high):
-                # A double root is found only by hitting it, so try a simple fraction too.
+                # A function that only touches zero fails at one point, often a simple fraction.
                 simple = ((low + high) / 2).limit_denominator(_SIMPLE_DENOMINATOR)
                 for point in (high, simple) if low < simple < high else (high,):
                     if _is_shown(fails_at, point):

@@ -20,7 +20,7 @@ from precise_dynamics.numbers.balls import to_ball, working_precision
 Enclosure: TypeAlias = Any
 """An arb, or an arb_series whose coefficients enclose the Taylor coefficients."""
 
-Step: TypeAlias = tuple[str, tuple[int, ...], Any]
+_Instruction: TypeAlias = tuple[str, tuple[int, ...], Any]
 
 
 def enclose(
@@ -29,7 +29,7 @@ def enclose(
     """Enclose the expression at x. `names` gives other symbols' balls and other functions."""
     check_deadline()  # Every search over boxes or precisions passes through here.
     values: list[Enclosure] = []
-    for kind, places, detail in _steps(expression):
+    for kind, places, detail in _instructions(expression):
         arguments = [values[place] for place in places]
         if kind in _OPERATIONS:
             value = _OPERATIONS[kind](*arguments, *detail)
@@ -91,14 +91,14 @@ def lower_bound(function: Callable[[Enclosure], Enclosure], low: Fraction, high:
 
 
 @lru_cache(maxsize=1024)
-def _steps(expression: sympy.Expr) -> tuple[Step, ...]:
+def _instructions(expression: sympy.Expr) -> tuple[_Instruction, ...]:
     """Flatten the tree, so that a repeated subexpression is computed once."""
-    steps: list[Step] = []
+    steps: list[_Instruction] = []
     places: dict[sympy.Expr, int] = {}
 
     def place_of(node: sympy.Expr) -> int:
         if node not in places:
-            step: Step
+            step: _Instruction
             if node.is_Rational:
                 step = "Rational", (), (fmpq(int(node.p), int(node.q)),)
             elif node.is_Pow and node.exp.is_Integer:

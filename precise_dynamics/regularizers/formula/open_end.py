@@ -1,8 +1,9 @@
 """Enclosures that hold on all of (0, h], however an expression behaves as x → 0.
 
-Each subexpression is carried as  constant + x^a·ℓ^b·[interval],  with ℓ = −log x. The constant
-and the exponents are exact. Products add exponents, sums factor out the dominant scale, and a
-function of an argument that has a limit goes through the mean value theorem.
+Each subexpression is carried as  constant + x^a·ℓ^b·[interval],  with ℓ = −log x. That form
+is its germ, and x^a·ℓ^b is its scale. The constant and the exponents are exact. Products add
+exponents, sums factor out the largest scale, and a function of an argument that has a limit is
+bounded by the mean value theorem.
 """
 
 from contextlib import suppress
@@ -27,21 +28,22 @@ WIDEST = Fraction(1, 4)
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
 _NOTHING, _UNIT = Interval(arb(0), arb(0)), Interval(arb(1), arb(1))
-# exp of a power of 1/x is bounded by this power of 1/x, which outweighs its usual cofactors.
+# exp(1/x) has no scale, so it is bounded below by a multiple of 1/x^_STEEP. The power is high
+# so that a product such as x^4·exp(1/x) is still seen to tend to infinity.
 _STEEP = 16
 
 
-class Scale(NamedTuple):
+class PowerLog(NamedTuple):
     """x^power·(−log x)^log_power."""
 
     power: sympy.Expr = _ZERO
     log_power: sympy.Expr = _ZERO
 
-    def times(self, other: "Scale") -> "Scale":
-        return Scale(self.power + other.power, self.log_power + other.log_power)
+    def times(self, other: "PowerLog") -> "PowerLog":
+        return PowerLog(self.power + other.power, self.log_power + other.log_power)
 
-    def raised(self, exponent: sympy.Expr) -> "Scale":
-        return Scale(self.power * exponent, self.log_power * exponent)
+    def raised(self, exponent: sympy.Expr) -> "PowerLog":
+        return PowerLog(self.power * exponent, self.log_power * exponent)
 
     def growth(self) -> int:
         """Return 1 if the scale tends to infinity, −1 if to zero, and 0 if it is 1."""
@@ -53,7 +55,7 @@ class Germ:
     """constant + scale·factor. Beside a constant other than 0, the scale tends to zero."""
 
     constant: sympy.Expr
-    scale: Scale
+    scale: PowerLog
     factor: Interval
 
     @property
@@ -77,7 +79,7 @@ class OpenEnd:
         if not 0 < h <= WIDEST:
             raise Undecided("the open end reaches to 1/4 at most")
         self.depth = -to_ball(h).log()  # The least ℓ.
-        self.known = {X: Germ(_ZERO, Scale(_ONE), _UNIT)}
+        self.known = {X: Germ(_ZERO, PowerLog(_ONE), _UNIT)}
 
     def germ(self, node: sympy.Expr) -> Germ:
         if node not in self.known:
@@ -96,7 +98,8 @@ class OpenEnd:
         if node.is_number:
             return _constant(node)
         for steep in sympy.ordered(node.atoms(sympy.exp)) if node.is_Add else ():
-            # Its germ may have no upper bound, so multiples of both signs are added first.
+            # exp(1/x) has no upper bound, so a·exp(1/x) − b·exp(1/x) would have no sign.
+            # Factor it out first.
             multiples = [term for term in node.args if _is_multiple(term, steep)]
             if len(multiples) > 1:
                 cofactor = sympy.Add(*(term.xreplace({steep: _ONE}) for term in multiples))
@@ -116,7 +119,7 @@ class OpenEnd:
             raise Undecided(f"{type(node).__name__} has no enclosure")
         return self._apply(node.func, self.germ(node.args[0]))
 
-    def _range(self, scale: Scale) -> Interval:
+    def _range(self, scale: PowerLog) -> Interval:
         growth = scale.growth()
         if growth == 0:
             return _UNIT
@@ -128,8 +131,8 @@ class OpenEnd:
         return Interval.around(arb(0), (b * peak.log() - a * peak).exp())
 
     def _merged(self, germ: Germ) -> Germ:
-        """Give up the exact constant, for a single term."""
-        return germ if germ.constant == 0 else Germ(_ZERO, Scale(), self.values(germ))
+        """Return the germ with a constant of 0, by moving the constant into the interval."""
+        return germ if germ.constant == 0 else Germ(_ZERO, PowerLog(), self.values(germ))
 
     def _add(self, first: Germ, second: Germ) -> Germ:
         constant = first.constant + second.constant
@@ -198,9 +201,9 @@ class OpenEnd:
             return inner.germ(_IDENTITIES[function])
         values = self.values(argument)
         with suppress(Undecided):
-            return Germ(_ZERO, Scale(), Interval.around(enclose(function(X), values.ball())))
+            return Germ(_ZERO, PowerLog(), Interval.around(enclose(function(X), values.ball())))
         if function in (sympy.sin, sympy.cos):
-            return Germ(_ZERO, Scale(), Interval(arb(-1), arb(1)))
+            return Germ(_ZERO, PowerLog(), Interval(arb(-1), arb(1)))
         if function == sympy.atan and (values.low > 0 or values.high < 0):
             small = self._apply(sympy.atan, self._power(argument, -_ONE))
             corner = _constant(sympy.pi / 2 if values.low > 0 else -sympy.pi / 2)
@@ -210,27 +213,27 @@ class OpenEnd:
     def _log(self, term: Germ) -> Germ:
         if not term.factor.low > 0:
             raise Undecided("the argument of a logarithm may not be positive")
-        result = Germ(_ZERO, Scale(), term.factor.monotone(arb.log))
+        result = Germ(_ZERO, PowerLog(), term.factor.monotone(arb.log))
         if term.scale.power != 0:
-            depth = Germ(_ZERO, Scale(_ZERO, _ONE), _UNIT)
-            log_depth = Germ(_ZERO, Scale(_ZERO, _ONE / 2), Interval(arb(0), arb(1)))
+            depth = Germ(_ZERO, PowerLog(_ZERO, _ONE), _UNIT)
+            log_depth = Germ(_ZERO, PowerLog(_ZERO, _ONE / 2), Interval(arb(0), arb(1)))
             result = self._add(result, self._multiply(_constant(-term.scale.power), depth))
         else:
-            log_depth = Germ(_ZERO, Scale(), Interval(self.depth.log().lower(), INFINITY))
+            log_depth = Germ(_ZERO, PowerLog(), Interval(self.depth.log().lower(), INFINITY))
         return self._add(result, self._multiply(_constant(term.scale.log_power), log_depth))
 
     def _exp(self, term: Germ) -> Germ:
-        is_steep, is_logarithm = sign_of(term.scale.power) < 0, term.scale == Scale(_ZERO, _ONE)
+        is_steep, is_logarithm = sign_of(term.scale.power) < 0, term.scale == PowerLog(_ZERO, _ONE)
         if (is_steep or is_logarithm) and term.factor.high < 0:
             return self._power(self._exp(replace(term, factor=-term.factor)), -_ONE)
         if is_logarithm and term.factor.low > 0:  # exp(cℓ) = x^−c.
             excess = _UNIT if term.factor.low == term.factor.high else Interval(arb(1), INFINITY)
-            return Germ(_ZERO, Scale(-sympy.Rational(exact_value(term.factor.low))), excess)
+            return Germ(_ZERO, PowerLog(-sympy.Rational(exact_value(term.factor.low))), excess)
         if is_steep and term.factor.low > 0:
             order = sympy.ceiling(-_STEEP / term.scale.power)  # exp t ≥ tⁿ/n! for t ≥ 0.
             least = term.factor.low ** int(order) / arb(int(order) + 1).gamma()
             return Germ(_ZERO, term.scale.raised(order), Interval(least.lower(), INFINITY))
-        return Germ(_ZERO, Scale(), self.values(term).monotone(arb.exp))
+        return Germ(_ZERO, PowerLog(), self.values(term).monotone(arb.exp))
 
 
 def _is_multiple(node: sympy.Expr, factor: sympy.Expr) -> bool:
@@ -244,7 +247,7 @@ def _is_multiple(node: sympy.Expr, factor: sympy.Expr) -> bool:
 
 
 def _constant(value: sympy.Expr) -> Germ:
-    return Germ(value, Scale(_ONE), _NOTHING)
+    return Germ(value, PowerLog(_ONE), _NOTHING)
 
 
 _ARCSINE = 2 * sympy.atan(X / (1 + sympy.sqrt(1 - X) * sympy.sqrt(1 + X)))

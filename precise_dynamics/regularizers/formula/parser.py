@@ -48,7 +48,7 @@ def parse_expression(
     if len(text) > MAX_LENGTH:
         raise InputError(f"{label} has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
     with deadline(DEFAULT_SECONDS, f"reading the {label}"):
-        expression = _Parser(text, variables, functions or {}, label).whole()
+        expression = _FormulaParser(text, variables, functions or {}, label).whole()
         spell_out(expression)  # Whatever is accepted can be saved and read again.
     return expression
 
@@ -58,7 +58,7 @@ def _parse_in_x(text: str) -> sympy.Expr:
     return parse_expression(text, {"x": X})
 
 
-class _Parser:
+class _FormulaParser:
     def __init__(
         self,
         text: str,

@@ -45,7 +45,7 @@ def hidden_fault(r: sympy.Expr, written: Iterable[sympy.Expr]) -> str | None:
             with suppress(Undecided, InputError):
                 if fault := _domain_fault(node):
                     with suppress(LimitError):
-                        require_real(r)  # A fault that r still has is not hidden.
+                        require_real(r)  # If r itself is faulty, report that fault instead.
                     return fault
     return None
 

@@ -1,4 +1,7 @@
-"""How large the integers are that sympy would work out. No time limit can stop one of those."""
+"""The size of the integers that sympy would compute, so that huge ones are refused beforehand.
+
+A time limit cannot interrupt a single operation on integers.
+"""
 
 import sympy
 
