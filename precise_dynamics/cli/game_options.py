@@ -1,38 +1,63 @@
 """The options that choose a game, which `run`, `solve` and `sweep` share."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from precise_dynamics.cli.options import Option, text_options
-from precise_dynamics.errors import InputError
+import click
+
+from precise_dynamics.cli.options import Command, Option, text_options
 
 if TYPE_CHECKING:
     from precise_dynamics.games import Game
 
 GAME: list[Option] = [
     ("--delta", "D", "The game A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."),
-    ("--losses", "FILE", "A matrix that the row player minimises: CSV, TSV, text, .npy or .json."),
+    (
+        "--losses",
+        "FILE",
+        "A matrix that the row player minimises, or a table of pairs: CSV, text, .xlsx, .npy, "
+        '.json, or the matrix itself, as in "[[3,-1],[-2,4]]".',
+    ),
     ("--payoffs", "FILE", "A matrix that the row player maximises: the same formats, or .nfg."),
     (
         "--game",
         "NAME",
-        "matching-pennies, rock-paper-scissors, regret-matching, a-delta:DX:DY or random:MxN:SEED.",
+        "matching-pennies, rock-paper-scissors, regret-matching, a-delta:DX:DY, random:MxN:SEED, "
+        "shapley, jordan, congestion:A:B or random-general:MxNx…:SEED.",
     ),
 ]
+_READING: list[Option] = [
+    ("--losses-y", "FILE", "The column player's own losses, in the same rows and columns."),
+    ("--payoffs-y", "FILE", "The column player's own payoffs, likewise."),
+    ("--comma", "MEANING", "What the comma in 60,40 is: decimal, thousands, pair or separator."),
+    ("--block", "N", "Which block or sheet of a table is the game: a number, all or players."),
+]
+_SWITCHES = {
+    "header": "Whether a table's first row names the columns.",
+    "labels": "Whether its first column names the rows.",
+    "summary": "Whether its last row or column is a summary, to be left out.",
+}
 
 
-game_options = text_options(GAME)
-"""Gives a command the parameters `delta`, `losses`, `payoffs` and `game`."""
+def reading_options(command: Command) -> Command:
+    """Give a command the options that say how to read `--losses` and `--payoffs`."""
+    for name, text in reversed(_SWITCHES.items()):
+        command = click.option(f"--{name}/--no-{name}", default=None, help=text)(command)
+    return text_options(_READING)(command)
 
 
-def game_from_options(**options: str | None) -> "Game":
+def game_options(command: Command) -> Command:
+    """Give a command all the parameters that `game_from_options` takes."""
+    return text_options(GAME)(reading_options(command))
+
+
+def game_from_options(**options: Any) -> "Game":
     """Return the game that exactly one of a command's game options describes."""
-    from precise_dynamics.games.sources import GAME_SOURCES
+    from precise_dynamics.games.sources import chosen_game
 
-    given = [name for name in GAME_SOURCES if options[name] is not None]
-    if not given:
-        raise InputError("give a game: --delta D, --losses FILE, --payoffs FILE or --game NAME")
-    if len(given) > 1:
-        flags = " and ".join(f"--{name}" for name in given)
-        raise InputError(f"{flags} each give a game; keep just one")
-    [name] = given
-    return GAME_SOURCES[name](options[name])
+    return chosen_game(options)
+
+
+def given_switches(options: Mapping[str, Any]) -> dict[str, bool]:
+    """Return the switches that were given. Unlike with other flags, False is an answer."""
+    return {name: options[name] for name in _SWITCHES if options.get(name) is not None}

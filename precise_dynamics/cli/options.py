@@ -105,8 +105,13 @@ def check_plot(plot: str | None) -> None:
 def _listed(
     context: click.Context, option: click.Parameter, values: tuple[str, ...]
 ) -> list[str] | None:
-    """A file's name may have a comma in it."""
-    items = [item for text in values for item in ([text] if os.path.isfile(text) else _split(text))]
+    """A file's name may have a comma in it, and so may a matrix without brackets."""
+
+    def is_one(text: str) -> bool:
+        has_rows = "\n" in text or "\\begin" in text or (";" in text and "[" not in text)
+        return has_rows or os.path.isfile(text)
+
+    items = [item for text in values for item in ([text] if is_one(text) else _split(text))]
     if "" in items:
         raise InputError(f"{option.opts[0]} has an empty item in its list; write it as in 0.1,0.2")
     return items or None
@@ -116,7 +121,7 @@ def _split(text: str) -> list[str]:
     """Split at the commas that no bracket encloses."""
     items, start, depth = [], 0, 0
     for place, character in enumerate(text):
-        depth += (character == "(") - (character == ")")
+        depth += (character in "([{") - (character in ")]}")
         if character == "," and depth <= 0:
             items.append(text[start:place].strip())
             start = place + 1

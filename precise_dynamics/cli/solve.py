@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Context
 from fractions import Fraction
+from typing import Any
 
 import click
 
@@ -15,12 +16,13 @@ from precise_dynamics.text import abbreviate, printable
 @click.command("solve")
 @game_options
 @json_option
-def command(as_json: bool, **options: str | None) -> int:
+def command(as_json: bool, **options: Any) -> int:
     """Find an exact equilibrium and the game's value.
 
     The value is the row player's loss or payoff, as the game was given.
     """
     from precise_dynamics.games import require_zero_sum
+    from precise_dynamics.games.sources import game_keys
 
     chosen = require_zero_sum(game_from_options(**options), "solve")
     with progress_bar("solving"):
@@ -32,14 +34,13 @@ def command(as_json: bool, **options: str | None) -> int:
         value = to_fraction(value / chosen.scale.times(Fraction(1)))
         scale = f"*{chosen.scale}"
     if as_json:
-        labels = {"row_labels": chosen.row_labels, "column_labels": chosen.column_labels}
         print_json(
             {
                 "value": fraction_text(value) + scale,
                 "value_is": meaning,
                 "x": list(map(fraction_text, equilibrium.x)),
                 "y": list(map(fraction_text, equilibrium.y)),
-                **{key: names for key, names in labels.items() if names},
+                **game_keys(chosen),
             }
         )
         return 0

@@ -14,7 +14,7 @@ from precise_dynamics.cli.console import (
     progress_bar,
 )
 from precise_dynamics.cli.display import result_cell, short_cell
-from precise_dynamics.cli.game_options import GAME
+from precise_dynamics.cli.game_options import GAME, given_switches, reading_options
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import to_fraction
 
@@ -49,6 +49,7 @@ def _stages(**options: Any) -> int:
 @shared.text_options(
     [*GAME, shared.STEPS, *shared.RULE, *shared.COLUMN_RULE, *shared.precision(1000)], lists=True
 )
+@reading_options
 @shared.text_options(shared.PLAY)
 @shared.alternate_option
 @shared.text_options(_SWEEP)
@@ -70,7 +71,7 @@ def _sweep(
     as_json: bool,
     **options: Any,
 ) -> int:
-    given = shared.given_options(options)
+    given = shared.given_options(options) | given_switches(options)
     if plot is None and (plot_x or plot_y):
         raise InputError("--plot-x and --plot-y need --plot FILE")
     _check_columns(kind, given, plot_x, plot_y)
@@ -139,6 +140,8 @@ def _cell(row: Mapping[str, Any], name: str) -> str:
 
     if row[name] is None:
         return ""
+    if name == "read":
+        return short_cell(row[name], 60)
     if name in OPTIONS or row["error"]:
         return short_cell(row[name], 24)
     return result_cell(name, row[name], int(to_fraction(row.get("digits") or _STAGE_DIGITS)), 24)

@@ -2,14 +2,13 @@
 
 import itertools
 import math
-import os
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game
-from precise_dynamics.games.sources import GAME_SOURCES
+from precise_dynamics.games.sources import GAME_SOURCES, READING_OPTIONS, chosen_game
 from precise_dynamics.learners import Rule, rule_name
 from precise_dynamics.numbers.exact import count_text, fraction_text
 from precise_dynamics.runs.choices import COLUMN_OPTIONS, RULE_OPTIONS, Options, unused_options
@@ -19,7 +18,8 @@ MAX_POINTS = 100_000
 
 _VECTORS = ("start_x", "start_y", "measures")
 _STAGES = ("delta", "rule", *RULE_OPTIONS, "digits", "arithmetic")
-_RUN = (*GAME_SOURCES, *_STAGES[1:], "rule_y", *COLUMN_OPTIONS, "steps", "alternate", *_VECTORS)
+_GAME = (*GAME_SOURCES, *READING_OPTIONS)
+_RUN = (*_GAME, *_STAGES[1:], "rule_y", *COLUMN_OPTIONS, "steps", "alternate", *_VECTORS)
 OPTIONS = frozenset((*_STAGES, *_RUN))
 
 
@@ -48,17 +48,13 @@ class Games:
     """Reads each game once, however many points share it."""
 
     def __init__(self) -> None:
-        self._known: dict[int, Game] = {}
+        self._known: dict[tuple[int, ...], Game] = {}
 
     def of(self, point: Options) -> Game:
-        [(name, value)] = [(name, point[name]) for name in GAME_SOURCES if name in point]
-        if name == "game" and isinstance(value, Game):
-            return value
-        if name != "delta" and not isinstance(value, str | os.PathLike):
-            raise InputError(f"{name} must be a name; give a MatrixGame as game")
-        if id(value) not in self._known:
-            self._known[id(value)] = GAME_SOURCES[name](value)
-        return self._known[id(value)]
+        key = tuple(id(point.get(name)) for name in _GAME)
+        if key not in self._known:
+            self._known[key] = chosen_game(point)
+        return self._known[key]
 
 
 def shown(value: Any) -> Any:

@@ -9,6 +9,7 @@ from precise_dynamics.engine.orbit import Limits
 from precise_dynamics.engine.pace import Progress
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.files import PathLike, check_writable, claiming, replacing
+from precise_dynamics.games.sources import game_text
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.parallel import as_finished, to_jobs
 from precise_dynamics.runs.choices import Options
@@ -70,6 +71,8 @@ class Sweep:
             try:
                 point = Point.checked(kind, games.of(chosen), chosen, limits)
                 key = point.key()
+                if chosen.keys() & {"losses", "payoffs"}:
+                    self.options[index] = {**chosen, "read": game_text(games.of(chosen))}
             except InputError as error:
                 self.results[index] = failure(error)
                 continue

@@ -1,12 +1,13 @@
-"""Numbers as spreadsheets write them: decimal commas, grouped thousands, percentages."""
+"""Cells as spreadsheets write them: decimal commas, grouped thousands, percentages, pairs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 from unicodedata import normalize
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import EntryReader
+from precise_dynamics.games.readers.layout import question
 from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.text import abbreviate
 
@@ -38,39 +39,118 @@ _FAILED_NUMBER = re.compile(
     | [0-9]{1,2}[-.\ ]+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_R_INDEX = re.compile(r"\[\d*,\d*\]")
+_SAVED_FLOAT = re.compile(r"-?[0-9]\.([0-9]{16,18})e[+-][0-9]{2,3}")
+_PAIR = re.compile(r"\(([^(),;]++)[,;]([^(),;]++)\)|([^(),;]++),([^(),;]++)")
+_IN_ONE_BRACKET = re.compile(r"\((?=[^()\n]*[,;])[-+−\d\s.,;/eE%]++\)")
+# A character for private use stands in for a pair's comma while a line is split.
+_JOINED = "\ue000"
+JOINED_PAIR = rf"\([^(){_JOINED}]++{_JOINED}[^()]*+\)"
+
+
+def join_pairs(text: str) -> str:
+    """Keep `(3, -3)` in one cell, whatever the separator, until `restore_pairs`."""
+    if "(" not in text:
+        return text
+    return _IN_ONE_BRACKET.sub(
+        lambda pair: (
+            _JOINED.join(part.strip() for part in re.split("[,;]", pair[0]))
+            .replace("( ", "(")
+            .replace(" )", ")")
+        ),
+        text,
+    )
+
+
+def restore_pairs(cell: str) -> str:
+    return cell.replace(_JOINED, ",")
 
 
 def is_number(cell: str) -> bool:
     return _match(cell) is not None
 
 
+def is_entry(cell: str) -> bool:
+    """Tell whether a cell is a number or a pair of them."""
+    return is_number(cell) or _pair(cell) is not None
+
+
 def is_text(cell: str) -> bool:
-    """Tell a name from a number, and from a failed one such as NaN, #DIV/0! or 2-Jan."""
-    return bool(cell) and not is_number(cell) and not _FAILED_NUMBER.fullmatch(cell)
+    """Tell a name from an entry, and from a failed one such as NaN, #DIV/0! or 2-Jan."""
+    if _R_INDEX.fullmatch(cell):
+        return True
+    return bool(cell) and not is_entry(cell) and not _FAILED_NUMBER.fullmatch(cell)
+
+
+def lone_value(cell: str) -> Fraction | None:
+    """Return what a cell would be by itself, to compare it with its neighbours."""
+    try:
+        return CellReader([cell], ";" if "," in cell else ",")(cell)
+    except InputError:
+        return None
+
+
+def holds_pairs(cells: Collection[str], comma: str | None) -> bool:
+    """Decide whether a table's cells give a number for each of two players."""
+    if comma in ("pair", "decimal", "thousands"):
+        return comma == "pair"
+    pairs: list[tuple[str, str]] = []
+    for cell in cells:
+        if (pair := _pair(cell)) is None:
+            # One spoilt cell among sure pairs is the cell to report.
+            return bool(pairs) and not any(map(is_number, cells))
+        pairs.append(pair)
+    if not all(map(is_number, cells)):
+        return True
+    # Nobody writes a payoff as 05 or -0, or gives one player nothing but zeros.
+    padded = any(re.match(r"-0$|0[0-9]", part) for pair in pairs for part in pair)
+    if padded or all(first == "0" for first, _ in pairs):
+        return False
+    readings = {"pair": "be two players' entries"}
+    for name, mark in (("decimal", ","), ("thousands", ".")):
+        if all((match := _match(cell)) and mark in _marks(match["digits"] or "") for cell in cells):
+            readings[name] = "one number with " + ("decimals" if mark == "," else "thousands")
+    raise question(f"a cell such as {abbreviate(next(iter(cells)))!r}", "comma", readings)
 
 
 class CellReader:
-    """Reads the cells of one table, which share a decimal mark."""
+    """Reads the cells of one table, which share a decimal mark, or one player's part of pairs."""
 
-    def __init__(self, cells: Iterable[str], separator: str) -> None:
-        self._entry = EntryReader()
+    def __init__(
+        self,
+        cells: Collection[str],
+        separator: str,
+        comma: str | None = None,
+        player: int | None = None,
+    ) -> None:
+        self._entry, self._player = EntryReader(), player
         self._known: dict[str, Fraction] = {}
-        distinct = dict.fromkeys(cells)
-        self._mark = "."
-        if separator == ";" or any("," in cell for cell in distinct):
-            self._mark = _decimal_mark(distinct, separator)
+        self._mark = "," if comma == "decimal" else "."
+        open_question = comma is None and player is None
+        if open_question and (separator == ";" or any("," in cell for cell in cells)):
+            self._mark = _decimal_mark(cells, separator)
 
     def __call__(self, cell: str) -> Fraction:
         number = self._known.get(cell)
         if number is None:
-            number = self._known[cell] = self._convert(cell)
+            number = self._known[cell] = self._convert(self._own_part(cell))
         return self._entry(number)
 
-    def _convert(self, cell: str) -> Fraction:
+    def _own_part(self, cell: str) -> str:
         if not cell:
             raise InputError("the cell is empty; write 0 if that is meant")
+        if self._player is None:
+            return cell
+        if (pair := _pair(cell)) is None:
+            raise InputError(f"{abbreviate(cell)!r} is not a pair of numbers, such as (3, -1)")
+        return pair[self._player]
+
+    def _convert(self, cell: str) -> Fraction:
         if _PLAIN.fullmatch(cell):
             return to_fraction(cell, "the entry")
+        # savetxt spells out a float's rounding, and a float means its shortest decimal.
+        if (saved := _SAVED_FLOAT.fullmatch(cell)) and f"{float(cell):.{len(saved[1])}e}" == cell:
+            return to_fraction(float(cell))
         shown = repr(abbreviate(cell))
         match = _match(cell)
         if not match or (match["sign"] and match["late_sign"]):
@@ -85,10 +165,9 @@ class CellReader:
 
     def _with_point(self, digits: str, shown: str) -> str:
         if not self._mark and len(_marks(digits)) == 2 and re.search("[.,]", digits):
-            raise InputError(
-                f"{shown} is ambiguous: its mark may set off decimals or thousands; "
-                "add a 0 after decimals, or write thousands without a mark"
-            )
+            small, large = ("decimal", "thousands") if "," in digits else ("thousands", "decimal")
+            readings = {small: "have three decimals", large: "count thousands"}
+            raise question(f"{shown} is ambiguous: it", "comma", readings)
         mark = self._mark or "."
         if not _SPELLINGS[mark].fullmatch(digits):
             name = "point" if mark == "." else "comma"
@@ -96,8 +175,15 @@ class CellReader:
         return re.sub(f"[^0-9{mark}]", "", digits).replace(",", ".")
 
 
+def _pair(cell: str) -> tuple[str, str] | None:
+    if not (match := _PAIR.fullmatch(cell)):
+        return None
+    first, second = (part.strip() for part in match.groups() if part)
+    return (first, second) if is_number(first) and is_number(second) else None
+
+
 def _match(cell: str) -> re.Match[str] | None:
-    # Accountants bracket losses. "(1,5)" stays unread, as it may be two players' payoffs.
+    # Accountants bracket losses. "(1,5)" is no such loss, but two players' entries.
     if loss := _IN_BRACKETS.fullmatch(cell):
         cell = f"-{loss[1]}"
     return _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_TO_ASCII))

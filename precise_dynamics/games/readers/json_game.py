@@ -1,14 +1,16 @@
-"""Games in JSON: a list of rows, or the object that `MatrixGame.to_dict` gives."""
+"""Games in JSON: a list of rows, or the object that a game's `to_dict` gives."""
 
 import json
+import re
 from typing import Any
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.matrix import MatrixGame
+from precise_dynamics.games.normal_form import Game, game_from_dict
 from precise_dynamics.text import abbreviate
 
 
-def parse_json(text: str, meaning: str) -> MatrixGame:
+def parse_json(text: str, meaning: str) -> Game:
     """Read a game whose matrix holds `meaning`, which is "losses" or "payoffs"."""
     try:
         # Numbers stay text, so that they keep every digit.
@@ -18,13 +20,16 @@ def parse_json(text: str, meaning: str) -> MatrixGame:
     except RecursionError:
         raise InputError("the JSON is nested too deeply to be a matrix") from None
     if not isinstance(data, dict):
+        if re.match(r"\s*+\[\s*+\[\s*+\[", text):
+            # In a 2×2 game, rows of pairs and a matrix for each player look the same.
+            raise InputError(f'give an array for each player as {{"{meaning}": [A, B, …]}}')
         return MatrixGame.from_dict({meaning: data})
     keys = [key for key in ("losses", "payoffs", "matrix") if key in data]
     if len(keys) != 1:
         raise InputError(f'give a list of rows, or an object with one matrix, under "{meaning}"')
     if keys[0] not in (meaning, "matrix"):
         raise InputError(f"the file holds {keys[0]}; give it with --{keys[0]} or read_{keys[0]}")
-    return MatrixGame.from_dict({**data, meaning: data[keys[0]]})
+    return game_from_dict({**data, meaning: data[keys[0]]})
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

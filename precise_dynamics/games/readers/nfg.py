@@ -1,48 +1,37 @@
 """Gambit's `.nfg` files, in the payoff form and the outcome form."""
 
+import itertools
+import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeVar
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.games.entries import (
-    MAX_ENTRIES,
-    EntryReader,
-    Matrix,
-    check_constant_sum,
-    check_shape,
-)
-from precise_dynamics.games.matrix import MatrixGame
+from precise_dynamics.games.entries import MAX_ENTRIES, EntryReader, check_profiles
+from precise_dynamics.games.normal_form import NormalFormGame
 from precise_dynamics.numbers.exact import to_count
 from precise_dynamics.text import abbreviate
 
 Item = TypeVar("Item")
-Outcome = tuple[Fraction, Fraction]
+Outcome = tuple[Fraction, ...]
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}"]|[^\s{}",]+', re.DOTALL)
 
 
-def parse_nfg(text: str) -> MatrixGame:
+def parse_nfg(text: str) -> NormalFormGame:
     parser = _Parser(text)
     try:
-        rows, columns = parser.header()
-        m, n = len(rows), len(columns)
-        outcomes = parser.body(m * n)
+        actions = parser.header()
+        shape = list(map(len, actions))
+        outcomes = parser.body(math.prod(shape))
     except InputError as error:
         raise InputError(f"line {parser.line}: {error}") from None
-
-    def payoffs(player: int) -> Matrix:
-        # The row player's action varies fastest.
-        return tuple(tuple(outcome[player] for outcome in outcomes[i::m]) for i in range(m))
-
-    first, second = ([-v for row in payoffs(k) for v in row] for k in (0, 1))
-    check_constant_sum(first, second, n, True)
-    return MatrixGame.from_payoffs(
-        payoffs(0),
-        row_labels=rows if any(rows) else None,
-        column_labels=columns if any(columns) else None,
-    )
+    # In the file the first player's action varies fastest, and in the game the last one's.
+    offsets = (range(0, math.prod(shape[: k + 1]), math.prod(shape[:k])) for k in range(len(shape)))
+    ordered = (outcomes[sum(profile)] for profile in itertools.product(*offsets))
+    labels = [names if any(names) else None for names in actions]
+    return NormalFormGame.from_profiles(shape, zip(*ordered, strict=True), "payoffs", labels)
 
 
 class _Parser:
@@ -50,7 +39,7 @@ class _Parser:
 
     def __init__(self, text: str) -> None:
         self._text, self._matches = text, _TOKEN.finditer(text)
-        self._entries = EntryReader(), EntryReader()
+        self._entries: list[EntryReader] = []
         self._token, self._position = "", 0
         self._advance()
 
@@ -58,27 +47,28 @@ class _Parser:
     def line(self) -> int:
         return self._text.count("\n", 0, self._position) + 1
 
-    def header(self) -> tuple[list[str], list[str]]:
-        """Return the names of both players' actions, which may be empty."""
+    def header(self) -> list[list[str]]:
+        """Return the names of each player's actions, which may be empty."""
         self._expect("NFG")
         self._expect("1")
         self._expect("R", "D")
         self._string()
-        if (players := len(self._list(self._string))) != 2:
-            raise InputError(f"the game must have two players, not {players}")
+        players = len(self._list(self._string))
+        check_profiles([1] * players)
+        self._entries = [EntryReader() for _ in range(players)]
         self._expect("{")
-        rows, columns = self._actions(), self._actions()
+        actions = [self._actions() for _ in range(players)]
         self._expect("}")
-        check_shape(len(rows), len(columns))
+        check_profiles(list(map(len, actions)))
         if self._token.startswith('"'):
             self._string()
-        return rows, columns
+        return actions
 
     def body(self, count: int) -> list[Outcome]:
-        """Return both players' payoffs for each pair of actions."""
+        """Return the players' payoffs for each profile of actions."""
         table = None
         if self._token == "{":
-            table = [(Fraction(0), Fraction(0)), *self._list(self._outcome)]
+            table = [(Fraction(0),) * len(self._entries), *self._list(self._outcome)]
         outcomes: list[Outcome] = []
         while self._token and len(outcomes) < count:
             if table:
@@ -87,7 +77,7 @@ class _Parser:
                 outcomes.append(self._payoffs())
         if self._token or len(outcomes) < count:
             amount = "many" if self._token else "few"
-            raise InputError(f"there are too {amount} payoffs for {count:,} pairs of actions")
+            raise InputError(f"there are too {amount} payoffs for {count:,} profiles of actions")
         return outcomes
 
     def _actions(self) -> list[str]:
@@ -103,7 +93,7 @@ class _Parser:
         return payoffs
 
     def _payoffs(self) -> Outcome:
-        return self._payoff(0), self._payoff(1)
+        return tuple(map(self._payoff, range(len(self._entries))))
 
     def _payoff(self, player: int) -> Fraction:
         if self._token in ("", "}"):

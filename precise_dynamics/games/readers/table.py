@@ -1,245 +1,279 @@
-"""Matrices in CSV, TSV and plain text, among titles, labels and notes."""
+"""A block of cells as matrices with names: one matrix, or one for each player if it holds pairs."""
 
-import csv
-import io
-import re
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
 from typing import NamedTuple
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.games.entries import MAX_ENTRIES, check_shape
-from precise_dynamics.games.readers.cells import CellReader, is_number, is_text
-from precise_dynamics.text import abbreviate
+from precise_dynamics.games.entries import check_shape
+from precise_dynamics.games.readers import margins, pasted
+from precise_dynamics.games.readers.blocks import Block, chosen_blocks
+from precise_dynamics.games.readers.cells import CellReader, holds_pairs, is_entry, is_text
+from precise_dynamics.games.readers.layout import Layout, question
+from precise_dynamics.games.readers.rows import (
+    Row,
+    check_cell_count,
+    split_lines,
+    uncommented_lines,
+)
 
 Names = list[str] | None
 
-_MAX_CELLS = 4 * MAX_ENTRIES
-_COMMENT = re.compile(r"\s*#(?:\s|$|#+\s|[A-Za-z][^,;\t/!?]*$)")
-_CORNER = re.compile(
-    r"(?:row|index|id|name|label|action|strategy|player)s?|#|unnamed: 0|.*\\.*"
-    r"|(?:row|player ?1|p1)[^/]*/.*",
-    re.IGNORECASE,
-)
-_TOTAL = re.compile(r"(?:grand |row |column )?(?:totals?|sum|average|mean):?", re.IGNORECASE)
+
+class Table(NamedTuple):
+    entries: list[list[Fraction]]
+    row_labels: Names
+    column_labels: Names
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-    """Up to the last one that is not empty."""
-    filled: list[str]
-    width: int
-
-    @property
-    def is_all_text(self) -> bool:
-        return all(map(is_text, self.filled))
-
-
-def parse_table(text: str) -> tuple[list[list[Fraction]], Names, Names]:
-    """Return the entries, the rows' labels and the columns' labels."""
-    if max(map(text.count, "\n\r\t;,|")) > _MAX_CELLS or text.count(" ") > 8 * _MAX_CELLS:
-        raise InputError(f"the table has more than {MAX_ENTRIES:,} entries, the limit")
-    lines = ["\n" if _COMMENT.match(line) else line for line in io.StringIO(text, newline=None)]
-    if lines and (hint := re.fullmatch(r'"?sep=([,;\t|])"?\s*', lines[0])):
-        separator, lines[0] = hint[1], "\n"
-    else:
-        separator = _separator(lines)
-    header, body = _locate(list(_split(lines, separator)))
-    columns = sorted({j for row in body for j, cell in enumerate(row.cells) if cell})
-    check_shape(len(body), max(len(columns) - 1, 1))
-    names = _column_names(header, body, columns, separator)
-    labelled = _has_row_labels(names, body, columns)
-    row_labels = [_cell(row, columns[0]) for row in body] if labelled else None
-    columns, names = columns[labelled:], names and names[labelled:]
-    for labels, kind in ((row_labels, "row"), (names, "column")):
-        if labels and _TOTAL.fullmatch(labels[-1]):
-            raise InputError(f"the last {kind}, {labels[-1]!r}, is no action; delete or rename it")
-    return _numbers(body, columns, separator), row_labels, names
+def parse_table(text: str, layout: Layout) -> list[Table]:
+    """Return the one table that a text holds, or one for each of two players."""
+    check_cell_count(text)
+    lines = uncommented_lines(text)
+    text = "".join(lines)
+    if pages := pasted.latex_tables(text):
+        return read_pages(pages, layout, "&", "row")
+    rows = pasted.bracketed_rows(text, layout.comma) or pasted.one_line_rows(text, layout.comma)
+    if rows:
+        return read_pages([(rows, True)], layout, ",", "row")
+    rows, separator = split_lines(lines, "," if layout.comma == "separator" else None)
+    return read_pages([(rows, False)], layout, separator, "line")
 
 
-def _split(lines: Sequence[str], separator: str) -> Iterator[_Row]:
-    """Yield the rows that are not empty."""
-    if separator == " ":
-        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for record in reader:
-            cells = [cell.strip() for cell in record]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield _Row(line, cells, list(filter(None, cells)), len(record))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}") from None
+def read_pages(
+    pages: list[tuple[list[Row], bool]], layout: Layout, separator: str, unit: str
+) -> list[Table]:
+    """As `parse_table`, from rows of cells. Messages call a row a `unit`."""
+    blocks = chosen_blocks(pages, layout.block)
+    return [table for block in blocks for table in _Reader(block, layout, separator, unit).tables()]
 
 
-def _separator(lines: Sequence[str]) -> str:
-    """Return the separator that splits the most rows into cells, with a number among them."""
-    with_digits = list(filter(re.compile(r"\d").search, lines))
-    sample = [line[:2000] for line in with_digits[:30] + with_digits[30:][-30:]]
+class _Reader:
+    """Takes the margins off a block one by one, until only the entries are left."""
 
-    def score(separator: str) -> int:
-        rows = (row.filled for line in sample for row in _split([line], separator))
-        return sum(
-            len(cells) > 1 and not cells[0].endswith(",") and any(map(is_number, cells))
-            for cells in rows
-        )
+    def __init__(self, block: Block, layout: Layout, separator: str, unit: str) -> None:
+        if block.bare:
+            header, labels, summary = map(bool, (layout.header, layout.labels, layout.summary))
+            layout = replace(layout, header=header, labels=labels, summary=summary)
+        self.layout, self.separator, self.unit = layout, separator, unit
+        self.above, self.body = block.above, list(block.body)
+        if not block.bare:
+            self._take_size_line()
+            self._take_short_numbered_header()
+        used = {j for row in self.body for j, cell in enumerate(row.cells) if cell}
+        self.columns = list(range(max(used) + 1)) if block.bare else sorted(used)
+        # Margins may still come off, but a table far past the limit ends here.
+        check_shape(max(len(self.body) - 2, 1), max(len(self.columns) - 3, 1))
+        self.names: Names = None
+        self.summarised = False
 
-    # Among equals, the first wins: a comma may be a decimal mark, and a space part of a name.
-    best = max("\t;,| ", key=score)
-    return best if score(best) else ","
+    def tables(self) -> list[Table]:
+        self._drop_outer_labels()
+        self.names = self._names_above()
+        self._drop_named_summaries()
+        self._take_header()
+        row_labels = self._take_labels()
+        if self._drop_bare_summaries() and row_labels:
+            row_labels.pop()
+        check_shape(len(self.body), len(self.columns))
+        return [Table(entries, row_labels, self.names) for entries in self._entries()]
 
+    def _grid(self) -> list[list[str]]:
+        width = self.columns[-1] + 1
+        padded = (row.cells + [""] * (width - len(row.cells)) for row in self.body)
+        return [[cells[j] for j in self.columns] for cells in padded]
 
-def _locate(rows: list[_Row]) -> tuple[_Row | None, list[_Row]]:
-    """Drop titles and closing notes, and return the header and the rows of numbers."""
-    end = len(rows)
-    while end and rows[end - 1].is_all_text:
-        end -= 1
-    if not end:
-        raise InputError("the file has no rows of numbers")
-    last = rows[end - 1]
-    # Other text under the numbers may be a spoilt row.
-    if end < len(rows) and rows[end].line > last.line + 1 and _is_note(rows[end]):
-        rows = rows[:end]
-    start = 0
-    while _is_heading(rows[start], rows[start + 1 : start + 4], last):
-        start += 1
-    for upper, lower in pairwise(rows[:start]):
-        is_header = len(upper.cells) == len(last.cells) <= len(upper.filled) + 1 > 2
-        lost_row = len(lower.filled) == 1 or not upper.cells[0]
-        if is_header and lost_row and lower.cells[0] and is_text(last.filled[0]):
-            raise InputError(f"line {lower.line} has a label but no numbers; fill or delete it")
-    first = rows[start]
-    header = rows[start - 1] if start else None
-    named = header and len(header.filled) >= max(len(last.filled) - 1, 2)
-    if start < end - 1 and _is_numbered_header(first, rows[start + 1 :], bool(named)):
-        return first, rows[start + 1 :]
-    return header, rows[start:]
+    def _column(self, place: int) -> list[str]:
+        return [row.cell(self.columns[place]) for row in self.body]
 
+    def _drop_column(self, place: int) -> None:
+        del self.columns[place]
+        if self.names:
+            del self.names[place]
 
-def _is_note(row: _Row) -> bool:
-    return " " in row.filled[0] and not any("\n" in cell for cell in row.filled)
+    def _take_size_line(self) -> None:
+        """Drop a first line that gives the numbers of rows and columns below it."""
+        first, *rest = self.body
+        if not rest or self.layout.header is False:
+            return
+        size = [str(len(rest)), str(len(rest[-1].filled))]
+        if first.filled != size and (first.filled * 2 != size or len(rest) == 1):
+            return
+        fits = len(first.filled) == len(rest[-1].filled) and not rest[0].after_gap
+        named = self.above and len(self.above.cells) == len(first.cells)
+        if fits and (named or len(rest) == 1):
+            return
+        if fits and not self.layout.header:
+            readings = {True: "give the matrix's size", False: "be a row of the game"}
+            raise question(f"line {first.line} ({', '.join(size)})", "header", readings)
+        self.above, self.body, self.layout = None, rest, replace(self.layout, header=False)
 
+    def _take_short_numbered_header(self) -> None:
+        """Printed tables leave the corner out, so their header is one cell short."""
+        first, *rest = self.body
+        if rest and len(first.cells) == len(rest[-1].cells) - 1 and self.layout.header is not False:
+            side = [row.cells[0] for row in rest]
+            named = all(map(is_text, side)) or (first.set_off and margins.counts(side))
+            if self.layout.header or (named and margins.climbs(first.cells)):
+                self.above, self.body = first._replace(set_off=True), rest
 
-def _is_heading(row: _Row, following: list[_Row], last: _Row) -> bool:
-    """Tell a title or a header from a first row of numbers, even a spoilt one."""
-    if row.is_all_text:
-        return True
-    if row is last or not is_text(row.filled[0]) or len(row.cells) == len(last.cells):
-        return False
-    # "Year, 2024" is a title, unless it could be a row with a wrong label or length.
-    if any(other.is_all_text and other.line < last.line for other in following):
-        return True
-    return not is_text(last.filled[0]) and sum(map(is_number, row.filled)) < len(last.filled)
+    def _drop_outer_labels(self) -> None:
+        """Drop what stands left of the rows' names: a player's name, or the rows' numbers."""
+        while len(self.columns) > 2 and len(self.body) > 1 and self.layout.labels is not False:
+            outer = list(filter(None, self._column(0)))
+            words = all(map(is_text, outer))
+            before_names = all(map(is_text, self._column(1)[1:])) and not is_entry(
+                self._column(1)[0]
+            )
+            numbers = margins.counts(outer[is_text(outer[0]) :])
+            if not ((words and len(outer) == 1) or (before_names and (words or numbers))):
+                return
+            if len(outer) == 1 and len(self.body) == 2 and not self._column(0)[0]:
+                return  # An empty corner, and one row with its name.
+            self._drop_column(0)
 
+    def _names_above(self) -> Names:
+        """Return a name for each column from the words above, or None if they are a title."""
+        above, count = self.above, len(self.columns)
+        if above is None or (len(above.filled) == 1 and count > 2):
+            return None
+        if len(above.cells) == count - 1 and all(above.cells):
+            return ["", *above.cells] if self._lacks_corner(above) else self._as_title(above)
+        names = [above.cell(j) for j in self.columns]
+        if not all(names[1:]):
+            return self._as_title(above)
+        unused = sorted(set(range(self.columns[0], len(above.cells))).difference(self.columns))
+        bare = [j for j in unused if above.cell(j)]
+        if not bare:
+            return names
+        if self.separator != " " and self.layout.header is not False and count > 1:
+            raise InputError(
+                f"the names on line {above.line} do not match the numbers: column {bare[0] + 1} "
+                "has a name but no numbers; fill or delete it, or add --no-header for a title"
+            )
+        return None
 
-def _is_numbered_header(row: _Row, below: list[_Row], named: bool) -> bool:
-    """Decide whether a first row that holds numbers names the columns."""
-    left = min(other.cells.index(other.filled[0]) for other in below)
-    corner, names = _cell(row, left), row.cells[left + 1 :]
-    labels = [_cell(other, left) for other in below]
-    if named and (corner or not _counts(names, 2)):
-        return False
-    if not corner or _CORNER.fullmatch(corner):
-        if any(row.cells[:left]):
+    def _lacks_corner(self, above: Row) -> bool:
+        """Decide whether a line with one cell too few names all columns but the first."""
+        side, layout = self._column(0), self.layout
+        if layout.header is False or layout.labels is False:
             return False
-        numbered = _counts(names, 2) and (_counts(labels, 2) or not any(map(is_number, labels)))
-        if numbered or (not corner and not all(map(is_number, filter(None, names + labels)))):
+        if not above.is_words and not above.set_off:
+            return False
+        if all(map(is_text, side)):
             return True
-        if not corner:
-            raise InputError(
-                f"line {row.line}: the first cell is empty, so an entry is missing or the "
-                "labels are numbers; fill it in, or give the labels a letter"
-            )
-    floats_below = all("." in cell for other in below for cell in other.filled)
-    after_corner = is_text(corner) and (_counts(names, 3) or _CORNER.fullmatch(corner))
-    if after_corner or (floats_below and _counts(row.filled, 3)):
+        if len(above.cells) == 1:
+            return False
+        if layout.labels or (margins.climbs(side) and (above.set_off or layout.header)):
+            return True
+        if margins.counts(side) and len(side) > 1:
+            readings = {
+                True: "name the columns of a table whose rows are numbered",
+                False: "be a title",
+            }
+            raise question(f"line {above.line}", "header", readings)
+        return above.set_off and bool(layout.header or not above.is_words)
+
+    def _as_title(self, above: Row) -> Names:
+        """Only a sentence will do as a title, which the separator may have cut up."""
+        has_words = self.separator == " " or any(" " in cell for cell in above.cells)
+        is_title = len(above.filled) == 1 or has_words or not above.is_words
+        if is_title or self.layout.header is False:
+            return None
         raise InputError(
-            f"line {row.line} may number the columns or be a row of the game; "
-            "delete it, or put a line of column names above it"
+            f"the names on line {above.line} do not match the {len(self.columns)} columns below "
+            "them; mend them, or add --no-header if the line is a title"
         )
-    return False
 
+    def _drop_named_summaries(self) -> None:
+        while len(self.body) > 1 and self._is_summary("row", self.body[-1].cell(self.columns[0])):
+            self.body.pop()
+        while len(self.columns) > 1 and self._is_summary(
+            "column", self.names[-1] if self.names else self.body[0].cell(self.columns[-1])
+        ):
+            self._drop_column(-1)
 
-def _column_names(
-    header: _Row | None, body: list[_Row], columns: list[int], separator: str
-) -> Names:
-    """Return a name for each column in use, or None if the header is just a title."""
-    if header is None or (len(header.cells) == 1 and len(columns) > 1):
-        return None
-    first = [_cell(row, columns[0]) for row in body]
-    if len(header.cells) == len(columns) - 1 and all(map(is_text, first)):
-        return ["", *header.cells]  # R and aligned text leave the corner out.
-    if len(header.cells) == len(columns) - 1 and _counts(first, 2):
-        raise InputError(
-            f"line {header.line} may be a title, or names for a table whose rows are numbered; "
-            'start it with # if it is a title, or with an empty cell ("") if not'
-        )
-    names = [_cell(header, j) for j in columns]
-    unused = set(range(columns[0], body[0].width)).difference(columns)
-    if all(names[1:]) and (bare := [j for j in sorted(unused) if _cell(header, j)]):
-        raise InputError(f"column {bare[0] + 1} has a name but no numbers; fill or delete it")
-    if all(names[1:]) and len(header.cells) == columns[-1] + 1:
-        return names
-    # Otherwise only a title will do: a sentence, which the separator may have cut up.
-    has_words = separator == " " or any(" " in cell for cell in header.cells)
-    if len(header.filled) == 1 or has_words or (header.cells[0] and not header.is_all_text):
-        return None
-    raise InputError(
-        f"the names on line {header.line} do not match the {len(columns)} columns below them; "
-        "start the line with # if it is a title"
-    )
-
-
-def _has_row_labels(names: Names, body: list[_Row], columns: list[int]) -> bool:
-    first = [_cell(row, columns[0]) for row in body]
-    if len(columns) == 1:
-        return False
-    if all(map(is_text, first)):
+    def _is_summary(self, kind: str, name: str) -> bool:
+        if self.layout.summary is False or not margins.SUMMARY.fullmatch(name):
+            return False
+        if self.layout.summary is None:
+            readings = {True: "sum up the others, and be left out", False: "be an action"}
+            raise question(f"the last {kind}, {name!r},", "summary", readings)
+        self.summarised = True
         return True
-    if names is None:
-        return False
-    corner = _CORNER.fullmatch(names[0])
-    if not names[0] or (corner and _counts(first, 1)):
+
+    def _drop_bare_summaries(self) -> bool:
+        if self.layout.summary is False or self.summarised:
+            return False
+        if not margins.has_bare_totals(self._grid()):
+            if self.layout.summary:
+                raise InputError("no last row or column is a summary; leave out --summary")
+            return False
+        if self.layout.summary is None:
+            readings = {True: "be the sums of the others, and be left out", False: "be actions"}
+            raise question("the last row and column", "summary", readings)
+        self.body.pop()
+        self._drop_column(-1)
         return True
-    if corner or _counts(first, 3):
-        raise InputError(
-            f"the column {abbreviate(names[0])!r} may number the rows or belong to the game; "
-            "empty its heading if it numbers them, or else delete the line of headings"
-        )
-    return False
 
+    def _take_header(self) -> None:
+        header, first = self.layout.header, self.body[0]
+        if header is False:
+            self.names = None
+            return
+        corner = first.cell(self.columns[0])
+        # Under a line of names, only an empty corner shows a second header.
+        if self.names and (corner or self.names[0] or len(self.body) == 1):
+            return
+        grid = self._grid()
+        if header or margins.first_row_is_names(grid, first.line, self.layout.labels):
+            if len(self.body) == 1:
+                raise InputError("there are no rows of numbers below the header")
+            self.names = grid[0]
+            del self.body[0]
 
-def _numbers(body: list[_Row], columns: list[int], separator: str) -> list[list[Fraction]]:
-    read = CellReader((_cell(row, j) for row in body for j in columns), separator)
-    widest = max(body, key=lambda row: len(row.cells))
-    matrix = []
-    for row in body:
-        if len(row.cells) < len(widest.cells) and not row.is_all_text:
-            raise InputError(
-                f"the rows are ragged: line {row.line} ends after column {len(row.cells)}, "
-                f"and line {widest.line} after column {len(widest.cells)}"
+    def _take_labels(self) -> Names:
+        labelled = self.layout.labels
+        if labelled is None:
+            labelled = margins.first_column_is_names(self._grid(), self.names)
+        if not labelled:
+            return None
+        labels = self._column(0)
+        self._drop_column(0)
+        # Each time pandas reads a table and writes it again, it numbers the rows once more.
+        while self.names and self.names[0].startswith("Unnamed: ") and len(self.names) > 1:
+            labels = self._column(0)
+            self._drop_column(0)
+        if not self.columns:
+            raise InputError("there are no numbers beside the labels")
+        return labels
+
+    def _entries(self) -> list[list[list[Fraction]]]:
+        grid = self._grid()
+        cells = dict.fromkeys(cell for row in grid for cell in row)
+        players = [0, 1] if holds_pairs(cells, self.layout.comma) else [None]
+        readers = [CellReader(cells, self.separator, self.layout.comma, k) for k in players]
+        return [
+            [self._numbers(row, own, read) for row, own in zip(self.body, grid, strict=True)]
+            for read in readers
+        ]
+
+    def _numbers(self, row: Row, cells: list[str], read: CellReader) -> list[Fraction]:
+        place = f"{self.unit} {row.line}"
+        if len(row.cells) <= self.columns[-1] and not row.is_words:
+            widest = max(self.body, key=lambda other: len(other.cells))
+            hint = "; add --header if it names the columns" * (
+                row is self.body[0] and not self.names
             )
-        entries = []
-        for j in columns:
-            try:
-                entries.append(read(_cell(row, j)))
-            except InputError as error:
-                raise InputError(f"line {row.line}, column {j + 1}: {error}") from None
-        matrix.append(entries)
-    return matrix
-
-
-def _cell(row: _Row, column: int) -> str:
-    return row.cells[column] if column < len(row.cells) else ""
-
-
-def _counts(cells: list[str], least: int) -> bool:
-    """Tell whether at least so many cells count up from 0 or 1."""
-    return len(cells) >= least and any(
-        all(cell == str(k) for k, cell in enumerate(cells, start)) for start in (0, 1)
-    )
+            raise InputError(
+                f"the rows are ragged: {place} ends after column {len(row.cells)}, and "
+                f"{self.unit} {widest.line} after column {len(widest.cells)}{hint}"
+            )
+        numbers: list[Fraction] = []
+        try:
+            for cell in cells:
+                numbers.append(read(cell))
+        except InputError as error:
+            column = self.columns[len(numbers)] + 1
+            raise InputError(f"{place}, column {column}: {error}") from None
+        return numbers

@@ -1,12 +1,21 @@
 import random
+import re
 from fractions import Fraction as F
 
 import pytest
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.games.readers.table import parse_table
+from precise_dynamics.games import MatrixGame, NormalFormGame, read_losses
+from precise_dynamics.games.readers import table
+from precise_dynamics.games.readers.layout import Layout
 
 GAME = [[F(3, 2), -1, 1250], [F(1, 4), 0, 6]]
+PLAIN = [[7, -2, 5], [-3, 8, 6]]
+
+
+def parse_table(text):
+    [found] = table.parse_table(text, Layout())
+    return found
 
 
 @pytest.mark.parametrize(
@@ -32,6 +41,38 @@ GAME = [[F(3, 2), -1, 1250], [F(1, 4), 0, 6]]
         "row,L,M,R\n1,1.5,-1,1250\n2,0.25,0,6",
         "Row\\Col,1,2,3\nTop,1.5,-1,1250\nLow,0.25,0,6",
         "     L  M    R\nTop 1.5 -1 1250\nLow 0.25 0 6",
+        "Plan,10,20,30\nhold,1.5,-1,1250\nraid,0.25,0,6",
+        "Troops,10,20,30\n10,1.5,-1,1250\n20,0.25,0,6",
+        '"V1" "V2" "V3"\n"1" 1.5 -1 1250\n"2" 0.25 0 6',
+        "     [,1] [,2] [,3]\n[1,] 1.50 -1 1250\n[2,] 0.25 0 6",
+        "      0  1     2\n0  1.50 -1  1250\n1  0.25  0     6",
+        ",Unnamed: 0,0,1,2\n0,0,1.5,-1,1250\n1,1,0.25,0,6",
+        ",name,L,M,R\n0,Top,1.5,-1,1250\n1,Low,0.25,0,6",
+        ",,Player B,,\n,,B1,B2,B3\nPlayer A,A1,1.5,-1,1250\n,A2,0.25,0,6",
+        ",,Player B,,\n,,1,2,3\nPlayer A,1,1.5,-1,1250\n,2,0.25,0,6",
+        ',"(2,0)","(1,1)","(0,2)"\n"(1,0)",1.5,-1,1250\n"(0,1)",0.25,0,6',
+        "| | L | M | R |\n|:-|--:|---|---|\n| **U** | $1.5$ | -1 | 1250 |\n| D | 0.25 | 0 | 6 |",
+        "2 3\n1.5 -1 1250\n0.25 0 6",
+        "1,5 -1 1250\n0,25 0 6",
+        "A =\n\n   1.5 -1 1250\n   0.25 0 6\n",
+        "2×3 Matrix{Float64}:\n 1.5 -1.0 1250.0\n 0.25 0.0 6.0",
+        "[[1.5, -1, 1250], [0.25, 0, 6],]",
+        "A = [[Fraction(3, 2), -1, np.int64(1250)],  \n  ['1/4', 0, 6]]",
+        "((1.5, -1, 1250), (1 / 4, 0, 6))",
+        "[(1.5, -1, 1250), (0.25, 0, 6)]",
+        "[[ 1.50e+00 -1.00e+00\n   1.25e+03]\n [ 2.50e-01  0.00e+00\n  6.00e+00]]",
+        "[array([1.5, -1, 1250]), array([0.25, 0, 6])]",
+        "Matrix([\n[3/2, -1, 1250],\n[1/4,  0,    6]])",
+        "% the game\nA = [1.5 -1 1250; 1/4 0 6];",
+        "[1.5, -1, 1250\n 0.25, 0, 6]",
+        "1.5 -1 1250; 0.25 0 6",
+        "{{3/2, -1, 1.25*^3}, {1/4, 0, 6}}",
+        r"\[ A_\delta = \begin{pmatrix} 1\tfrac12 & -1 & 1.25 \times 10^{3} \\[2pt]"
+        r"\frac{1}{4} & \phantom{-}0 & 6 \\ \end{pmatrix}. \]",
+        r"\left(\begin{array}{r|rr} \dfrac{3}{2} & -\frac{2}{2} & 1250 \\ .25 & 0 & 6"
+        r"\end{array}\right)",
+        r"\begin{tabular}{c|ccc} & \multicolumn{3}{c}{Player 2} \\ & $L$ & $M$ & $R$ \\ \hline "
+        r"\textbf{U} & $1.5$ & $-1$ & 1250 \\ D & 25\% & 0 & 6 \\ \hline \end{tabular}",
     ],
 )
 def test_ordinary_tables(text):
@@ -42,7 +83,155 @@ def test_labels():
     text = 'A title\n;"Left; far";=R\nTop;0;1\n2 fingers;1;0\n'
     assert parse_table(text) == ([[0, 1], [1, 0]], ["Top", "2 fingers"], ["Left; far", "=R"])
     assert parse_table("L,R\n0,1\n1,0") == ([[0, 1], [1, 0]], None, ["L", "R"])
-    assert parse_table("0,1,2\n1,0,1\n2,1,0")[0] == [[0, 1, 2], [1, 0, 1], [2, 1, 0]]
+    assert parse_table("| | L | R |\n|---|---|---|\n| U | 7 | 2 |")[1:] == (["U"], ["L", "R"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0,1/1,0", "1,3/2,4", "1,2/3,4", "1,2,3/4,5,6/7,8,9", "1,2/3,4/5,6", "-1,0,1/1,-1,0/0,1,-1"],
+)
+def test_plain_games_stay_plain(text):
+    rows = [list(map(int, row.split(","))) for row in text.split("/")]
+    assert parse_table(text.replace("/", "\n")) == (rows, None, None)
+
+
+def test_brackets_hold_no_names():
+    assert parse_table("[[0, 1, 2], [1, 0, 1], [2, 1, 0]]")[0] == [[0, 1, 2], [1, 0, 1], [2, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(3,3),(0,-5)\n(5,0),(1,1)",
+        ',C,D\nC,"3, 3","0, -5"\nD,"5, 0","1, 1"',
+        "3,3 0,-5\n5,0 1,1",
+        "(3; 3);(0; -5)\n(5; 0);(1; 1)",
+        "[[(3, 3), (0, -5)], [(5, 0), (1, 1)]]",
+        "[(3, 3) (0, -5); (5, 0) (1, 1)]",
+        "(3,3) (0,-5); (5,0) (1,1)",
+        r"\begin{pmatrix} 3,3 & 0,-5 \\ 5,0 & (1,1) \end{pmatrix}",
+    ],
+)
+def test_pairs(text):
+    assert read_losses(text) == NormalFormGame.from_losses([[[3, 0], [5, 1]], [[3, -5], [0, 1]]])
+
+
+TWO_READINGS = {
+    "0,1,2\n7,-2,5\n-3,8,6": {"--header": PLAIN, "--no-header": [[0, 1, 2], *PLAIN]},
+    "Bid,5,10,15\nLow,7,-2,5\nTop,-3,8,6": {
+        "--header": PLAIN,
+        "--no-header": [[5, 10, 15], *PLAIN],
+    },
+    "0,7,-2,5\n1,-3,8,6": {"--labels": PLAIN, "--no-labels": [[0, 7, -2, 5], [1, -3, 8, 6]]},
+    "Troops,L,R\n10,9,4\n20,5,8": {
+        "--labels": [[9, 4], [5, 8]],
+        "--no-labels": [[10, 9, 4], [20, 5, 8]],
+    },
+    "2 2\n3 -1\n-2 4": {"--header": [[3, -1], [-2, 4]], "--no-header": [[2, 2], [3, -1], [-2, 4]]},
+    "Left Right\n1 7 3\n2 5 6": {
+        "--header": [[7, 3], [5, 6]],
+        "--no-header --no-labels": [[1, 7, 3], [2, 5, 6]],
+    },
+    ",L,R,Row min\nU,9,4,4\nD,5,8,5": {
+        "--summary": [[9, 4], [5, 8]],
+        "--no-summary": [[9, 4, 4], [5, 8, 5]],
+    },
+    ",L,R\n1,9,4\n2,5,8\nTotal,14,12": {
+        "--summary": [[9, 4], [5, 8]],
+        "--no-summary": [[9, 4], [5, 8], [14, 12]],
+    },
+    "9,4,13\n5,8,13\n14,12,26": {
+        "--summary": [[9, 4], [5, 8]],
+        "--no-summary": [[9, 4, 13], [5, 8, 13], [14, 12, 26]],
+    },
+    "3 0\n5 1\n\n3 5\n0 1": {
+        "--block 1": [[3, 0], [5, 1]],
+        "--block 2": [[3, 5], [0, 1]],
+        "--block all": [[3, 0], [5, 1], [3, 5], [0, 1]],
+        "--block players": ([[3, 0], [5, 1]], [[3, 5], [0, 1]]),
+    },
+    "3,0,,3,5\n5,1,,0,1": {
+        "--block 1": [[3, 0], [5, 1]],
+        "--block 2": [[3, 5], [0, 1]],
+        "--block all": [[3, 0, 3, 5], [5, 1, 0, 1]],
+        "--block players": ([[3, 0], [5, 1]], [[3, 5], [0, 1]]),
+    },
+    "Ann\n,L,R\nU,3,0\nD,5,1\nBob\n,L,R\nU,3,5\nD,0,1": {
+        "--block 1": [[3, 0], [5, 1]],
+        "--block 2": [[3, 5], [0, 1]],
+        "--block players": ([[3, 0], [5, 1]], [[3, 5], [0, 1]]),
+    },
+    ',L,R\nU,"60,40","90,10"\nD,"80,20","70,30"': {
+        "--comma pair": [[60, 90], [80, 70]],
+        "--comma decimal": [[60.4, 90.1], [80.2, 70.3]],
+    },
+    "9,4;5,8": {
+        "--comma separator": [[9, 4], [5, 8]],
+        "--comma decimal": [[9.4, 5.8]],
+        "--comma pair": [[9, 5]],
+    },
+    "1.234;2\n3;4": {
+        "--comma decimal": [[1234, 2], [3, 4]],
+        "--comma thousands": [[1.234, 2], [3, 4]],
+    },
+    "1,234\t2\n3\t4": {
+        "--comma decimal": [[1.234, 2], [3, 4]],
+        "--comma thousands": [[1234, 2], [3, 4]],
+    },
+}
+
+
+def advice(message):
+    return re.findall(r"\((--[\w -]+)\)", message)
+
+
+def as_keywords(flags):
+    found = re.findall(r"--(no-)?(\w+)(?: (\w+))?", flags)
+    return {name: value or not negated for negated, name, value in found}
+
+
+@pytest.mark.parametrize("text", TWO_READINGS)
+def test_each_piece_of_advice_gives_its_game(text, tmp_path):
+    (path := tmp_path / "g.csv").write_text(text)
+    with pytest.raises(InputError) as asked:
+        read_losses(path)
+    offered = advice(str(asked.value))
+    assert len(offered) == len(TWO_READINGS[text])
+    for flags, rows in TWO_READINGS[text].items():
+        assert any(flags.startswith(flag) for flag in offered)
+        kind = NormalFormGame if isinstance(rows, tuple) else MatrixGame
+        assert read_losses(path, **as_keywords(flags)) == kind.from_losses(rows), flags
+
+
+def test_summaries_on_both_sides_leave_their_corner_empty():
+    text = ",L,R,Row min\nU,9,4,4\nD,5,8,5\nColumn max,9,8,"
+    assert read_losses(text, summary=True) == MatrixGame.from_losses([[9, 4], [5, 8]])
+
+
+def reachable(text, options):
+    """Return the games that following every offered answer leads to."""
+    try:
+        return [read_losses(text, **options)]
+    except InputError as error:
+        answers = map(as_keywords, advice(str(error)))
+        return [game for answer in answers for game in reachable(text, options | answer)]
+
+
+def test_numbered_margins_are_never_misread():
+    rng = random.Random(1)
+    for _ in range(600):
+        m, n, separator = rng.randint(2, 4), rng.randint(2, 4), rng.choice(",;\t ")
+        game = [[rng.randint(-9, 9) for _ in range(n)] for _ in range(m)]
+        first, step = rng.choice([(0, 1), (1, 1), (10, 10)])
+        side = rng.choice([None, range(first, 99, step), "UVWX"])
+        top = rng.choice([None, range(first, 99, step)[:n], "ABCD"[:n]])
+        rows = [[*side[i : i + 1], *row] if side else row for i, row in enumerate(game)]
+        if top:
+            rows.insert(0, [rng.choice(['""', "Troops", "Row\\Col"])] * bool(side) + [*top])
+        text = "\n".join(separator.join(map(str, row)) for row in rows)
+        expected = MatrixGame.from_losses(game)
+        assert expected in reachable(text, {}), text
+        assert read_losses(text, header=bool(top), labels=bool(side)) == expected, text
 
 
 @pytest.mark.parametrize(
@@ -52,11 +241,12 @@ def test_labels():
         ("1,2\n3", "ragged: line 2"),
         ("Top,1\nLow,2,3", "ragged: line 1"),
         ("1,,2\n3,4,5", "line 1, column 2: the cell is empty"),
-        (",2\n3,4", "first cell is empty"),
+        (",2\n3,4", "an empty cell, 2.*--header"),
+        (",2,5\n3,4,1\n7,0,2", "an empty cell"),
         ("nan,nan\n1,2", "'nan' is not a finite"),
         ("#N/A,#DIV/0!\n1,2", "#N/A"),
         ("2-Jan,1\n3-Jan,2", "2-Jan"),
-        ("x,2\n3,4", "'x' is not"),
+        ("x,2\n3,4", "x, 2.*--header"),
         ("Top 1 2\n3 4", "line"),
         ("1,2\nx,y", "line 2, column 1"),
         (",L,R\nTop,,\nLow,1,2", "line 2 has a label but no numbers"),
@@ -67,12 +257,26 @@ def test_labels():
         ("1.234;2\n3;4", "ambiguous"),
         ("1,234\t2\n3\t4", "ambiguous"),
         ("1,5;2.5\n3;4", "decimal comma"),
-        ("A,B,C\n1,5,6\n2,7,8\n3,9,9", "may number the rows"),
-        ("0,1,2\n0.5,1.0,2.0", "may number the columns"),
-        ("Payoff matrix\n1 2 3\n2 5 6", "may be a title"),
+        ("A,B,C\n1,5,6\n2,7,8\n3,9,9", "name the rows"),
+        ("0,1,2\n0.5,1.0,2.0", "name the columns"),
+        ("Payoff matrix\n1 2 3\n2 5 6", "be a title"),
         ("A,B,C\n5,2\n3,4", "do not match"),
-        (",L,R\nA,1,2\nB,3,4\nTotal,4,6", "'Total', is no action"),
-        ('"(1,-1)","(2,-2)"\n"(0,0)","(3,-3)"', "not a finite"),
+        (",L,R\nA,1,2\nB,3,4\nTotal,4,6", "'Total', may sum up"),
+        ("(1,-1),(2,x)\n(0,0),(3,-3)", "line 1"),
+        ("[[1, 2], [3]]", "ragged: row 2"),
+        ("[[1, 2], [3, 4]].T", "line 1"),
+        ("[1 2; 3 4]'", "line 1"),
+        ("-[[1, 2], [3, 4]]", "line 1"),
+        ("[1 - 2; 3 + 4]", "'-' is not"),
+        ("[3,3 0,5; 5,0 1,1]", "'3 0' is not"),
+        ("[[[3, 3], [0, 5]], [[5, 0], [1, 1]]]", "pairs"),
+        ("[[1 2 ... 8 9]\n ...\n [1 2 ... 8 9]]", "brackets"),
+        (r"\frac12 \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}", "not applied"),
+        (r"\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}^T", "not applied"),
+        (r"\begin{pmatrix} \frac12 + \delta & 2 \\ 3 & 4 \end{pmatrix}", "row 1, column 1"),
+        (r"\begin{pmatrix} a & b \\ 3 & 4 \end{pmatrix}", "row 1, column 1"),
+        ("[[a, b], [3, 4]]", "row 1, column 1"),
+        ("[[a, 1], [b, 4]]", "row 1, column 1"),
         ("1e999999999,1", "limit"),
         pytest.param("0," * 5_000_000, "limit", id="huge"),
     ],
@@ -97,4 +301,4 @@ def test_random_layouts_give_the_same_game():
             rows.insert(0, ["Title"])
         rows.insert(rng.randint(0, len(rows)), [])
         text = rng.choice(["\n", "\r\n"]).join(map(separator.join, rows))
-        assert parse_table(text)[0] == game, text
+        assert MatrixGame.from_losses(game) in reachable(text, {}), text

@@ -1,0 +1,130 @@
+"""The blocks of numbers on a page, among titles and notes."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.games.readers.cells import is_entry, is_text
+from precise_dynamics.games.readers.layout import question
+from precise_dynamics.games.readers.rows import Row
+
+
+class Block(NamedTuple):
+    above: Row | None
+    """The line of words just above the numbers: a title, or the columns' names."""
+    body: list[Row]
+    bare: bool = False
+    """Whether its notation, such as [[1, 2], [3, 4]], has no place for names."""
+
+
+def chosen_blocks(pages: list[tuple[list[Row], bool]], choice: int | str | None) -> list[Block]:
+    """Return the one block that holds the game, or a block for each of two players.
+
+    A page is a file's or a sheet's rows, with whether they are bare.
+    """
+    wholes = [
+        Block(None, rows, bare) if bare else _locate(rows)
+        for rows, bare in pages
+        if rows and (bare or not all(row.is_words for row in rows))
+    ]
+    if not wholes:
+        raise InputError("there are no rows of numbers")
+    if choice == "all" and len(wholes) == 1:
+        return wholes
+    blocks = [part for whole in wholes for tier in _stacked(whole) for part in _side_by_side(tier)]
+    if len(blocks) == 1 and choice is None:
+        return blocks
+    if len(blocks) == 2 and choice == "players":
+        return blocks
+    if isinstance(choice, int) and choice <= len(blocks):
+        return [blocks[choice - 1]]
+    if len(blocks) == 1:
+        raise InputError(f"there is only one block of numbers; leave out --block {choice}")
+    readings: dict[int | str, str] = {1: "give the game in the first"}
+    readings[len(blocks)] = "in the last"
+    if len(wholes) == 1 and not any(row.is_words for row in wholes[0].body):
+        readings["all"] = "be one matrix"
+    if len(blocks) == 2:
+        readings["players"] = "be the two players' matrices"
+    place = "" if len(wholes) > 1 else f", the last from line {blocks[-1].body[0].line},"
+    raise question(f"the {len(blocks)} blocks of numbers{place}", "block", readings)
+
+
+def _locate(rows: list[Row]) -> Block:
+    """Drop titles and closing notes."""
+    end = len(rows)
+    while end and rows[end - 1].is_words:
+        end -= 1
+    if not end:
+        raise InputError(f"line {rows[0].line}: there are no rows of numbers below it")
+    # Other words under the numbers may be a spoilt row.
+    if end < len(rows) and rows[end].after_gap and _is_note(rows[end]):
+        rows = rows[:end]
+    last, start = rows[end - 1], 0
+    while _is_title(rows[start], rows[start + 1 : start + 4], last):
+        start += 1
+    for upper, lower in pairwise(rows[:start]):
+        is_header = len(upper.cells) == len(last.cells) <= len(upper.filled) + 1 > 2
+        lost_row = len(lower.filled) == 1 or not upper.cells[0]
+        if is_header and lost_row and lower.cells[0] and is_text(last.filled[0]):
+            raise InputError(f"line {lower.line} has a label but no numbers; fill or delete it")
+    above = rows[start - 1] if start else None
+    return Block(None if above and above.is_caption else above, rows[start:])
+
+
+def _is_note(row: Row) -> bool:
+    first = row.filled[0]
+    return (" " in first or first.endswith(":")) and not any("\n" in cell for cell in row.cells)
+
+
+def _is_title(row: Row, following: list[Row], last: Row) -> bool:
+    """Tell a title or a header from a first row of numbers, even a spoilt one."""
+    if row.is_words:
+        return True
+    if row is last or not is_text(row.filled[0]) or len(row.cells) == len(last.cells):
+        return False
+    # "Year, 2024" is a title, unless it could be a row with a wrong label or length.
+    if any(other.is_words and other.line < last.line for other in following):
+        return True
+    return not is_text(last.filled[0]) and sum(map(is_entry, row.filled)) < len(last.filled)
+
+
+def _stacked(whole: Block) -> Iterator[Block]:
+    """Cut at empty lines and lines of words, where both sides have two rows of numbers."""
+    if whole.bare:
+        yield whole
+        return
+    rows = whole.body
+    starts = [k for k, row in enumerate(rows) if not k or row.after_gap or row.is_words]
+    ends = [
+        end
+        for start, end in pairwise([*starts, len(rows)])
+        if end - start - rows[start].is_words > 1
+    ]
+    for start, end in pairwise([0, *ends[:-1], len(rows)]):
+        yield _locate(rows[start:end]) if start else whole._replace(body=rows[:end])
+
+
+def _side_by_side(block: Block) -> Iterator[Block]:
+    """Cut at empty columns without a name, where both sides have two columns of numbers."""
+    rows, last = [*filter(None, [block.above]), *block.body], block.body[-1]
+    if block.bare or all(last.cells):
+        yield block
+        return
+    used = {j for row in rows for j, cell in enumerate(row.cells) if cell}
+    runs = [list(run) for filled, run in groupby(range(max(used) + 1), used.__contains__) if filled]
+    ends = [run[-1] + 1 for run in runs if sum(is_entry(last.cell(j)) for j in run) > 1]
+    if len(ends) < 2:
+        yield block
+        return
+    for start, end in pairwise([0, *ends[:-1], max(used) + 1]):
+        parts = (row._replace(cells=_only(row.cells, start, end)) for row in rows)
+        yield _locate([row for row in parts if row.cells])
+
+
+def _only(cells: list[str], start: int, end: int) -> list[str]:
+    kept = cells[start:end]
+    while kept and not kept[-1]:
+        kept.pop()
+    return kept
