@@ -47,6 +47,7 @@ def command(
     shared.check_plot(plot)
 
     from precise_dynamics.engine.trajectory import Trajectory, new_orbit
+    from precise_dynamics.games.sources import game_keys
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup, chosen_steps
     from precise_dynamics.runs.long_runs import LongRun
 
@@ -61,7 +62,7 @@ def command(
             run, export = _play_and_save(LongRun(orbit, out, every=every, resume=resume), resume)
     if as_json:
         written = export and {"out": out, "rows": export.rows, "every": export.every}
-        print_json(run.as_text() | (written or {}))
+        print_json(run.as_text() | game_keys(game) | (written or {}))
     else:
         _print_summary(run, export)
     if plot is not None:
@@ -89,8 +90,10 @@ def _play_and_save(job: "LongRun", resume: bool) -> tuple["Trajectory", "Export"
 
 
 def _print_summary(run: "Trajectory", export: "Export | None") -> None:
+    from precise_dynamics.games.sources import game_text
+
     last, game = run.last.as_text(), run.game
-    where = "{}×{} game".format(*game.shape)
+    where = game_text(game)
     click.echo(
         f"{short_cell(run.label, 80)} on a {where}, round {count_text(run.steps)}: "
         f"{proof_text(run.arithmetic, run.digits)}"

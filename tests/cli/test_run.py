@@ -34,7 +34,7 @@ def read_csv(path):
 
 def test_json_has_the_last_round_with_1000_proved_digits(dynamics):
     result = dynamics("run", "--delta", 0.01, "--steps", 2, "--json").json
-    assert list(result) == ["t", "x", "y", "gap", "digits", "certified"]
+    assert list(result) == ["t", "x", "y", "gap", "digits", "certified", "shape"]
     assert (result["t"], result["digits"], result["certified"]) == (2, 1000, True)
     assert result["x"][0].startswith("0.49975000002083333125000021")
     assert len(result["x"][0]) == 1002
@@ -73,7 +73,9 @@ def test_the_table_is_short_and_keeps_exponents(dynamics, tmp_path):
 )
 def test_options_choose_the_rules(dynamics, options, rule, rule_y):
     expected = simulate(a_delta("0.01"), rule, 30, digits=20, rule_y=rule_y)
-    assert dynamics(*SHORT, *options.split(), "--json").json == expected.as_text()
+    assert dynamics(*SHORT, *options.split(), "--json").json == expected.as_text() | {
+        "shape": [2, 2]
+    }
 
 
 def test_starts_alternation_and_measures(dynamics):
@@ -82,7 +84,7 @@ def test_starts_alternation_and_measures(dynamics):
     result = dynamics(*SHORT, *options, "--measures", ",".join(names), "--json").json
     starts = {"start_x": ["1/4", "3/4"], "start_y": ["1/3", "2/3"]}
     run = simulate(a_delta(0.01), OMWU(), 30, digits=20, alternate=True, measures=names, **starts)
-    assert result == run.as_text()
+    assert result == run.as_text() | {"shape": [2, 2]}
     assert {"best", "random", "average", "regret_x", "regret_y", "distance"} < result.keys()
     assert Fraction(result["best"]) <= Fraction(result["random"])
 

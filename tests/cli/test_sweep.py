@@ -88,6 +88,7 @@ def test_a_killed_sweep_skips_its_finished_points(dynamics, tmp_path, monkeypatc
     assert f"{3 - len(computed)} of 3 points are finished" in outcome.err
     assert json.loads((tmp_path / "table.json").read_text()) == outcome.json
     single = dynamics("run", "--delta", 0.01, "--steps", 5, "--json").json
+    assert single.pop("shape") == [2, 2]
     assert single.items() < outcome.json["rows"][0].items()
 
 
