@@ -209,3 +209,14 @@ def _ordered(values: Any, demand: str) -> Iterable[Any]:
             return items
     shown = repr(abbreviate(values)) if isinstance(values, str) else type(values).__name__
     raise InputError(f"{demand}, not {shown}")
+
+
+def labelled_rows(
+    corner: str, labels: Sequence[Labels], cells: Sequence[Sequence[Any]]
+) -> list[list[Any]]:
+    """Return a two-player table with its actions' names, or else their numbers, in the margins."""
+    rows, columns = (
+        names or map(str, range(1, count + 1))
+        for names, count in zip(labels, (len(cells), len(cells[0])), strict=True)
+    )
+    return [[corner, *columns], *([name, *row] for name, row in zip(rows, cells, strict=True))]

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from precise_dynamics.display import Cell, Displayed, latex_number
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import (
     Labels,
@@ -15,6 +16,7 @@ from precise_dynamics.games.entries import (
     check_player,
     checked_labels,
     exact_matrix,
+    labelled_rows,
     negated,
 )
 from precise_dynamics.games.rounding import exact_strategy, float_bits
@@ -50,7 +52,7 @@ class Equilibrium:
 
 
 @dataclass(frozen=True, repr=False)
-class MatrixGame:
+class MatrixGame(Displayed):
     """The row player x minimises scale·xᵀ(losses)y, and the column player y maximises it.
 
     A rational scale is folded into the losses, so `scale` is `Scale()` or irrational. Games
@@ -172,6 +174,20 @@ class MatrixGame:
         from precise_dynamics.games.distance import EquilibriumSet
 
         return EquilibriumSet(self.losses, *self._optimal_strategies)
+
+    def table_rows(self, digits: int) -> list[list[Cell]]:
+        name, matrix = self._as_given()
+        return labelled_rows(name, self.labels, matrix)
+
+    def to_latex(self, digits: Exact = None) -> str:
+        """Return the exact matrix, as it was given, in amsmath's `pmatrix`."""
+        rows = " \\\\\n".join(" & ".join(map(latex_number, row)) for row in self._as_given()[1])
+        exponent = fraction_text(self.scale.exponent)
+        factor = "" if self.scale == Scale() else f"{self.scale.base}^{{{exponent}}} "
+        return f"{factor}\\begin{{pmatrix}}\n{rows}\n\\end{{pmatrix}}"
+
+    def _caption(self) -> str:
+        return "a zero-sum game" + f", times {self.scale}" * (self.scale != Scale())
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out what is cached: flint's matrices do not pickle."""

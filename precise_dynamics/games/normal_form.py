@@ -1,11 +1,13 @@
 """Games with any number of players, and what they share with the zero-sum matrix game."""
 
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
+from precise_dynamics.display import Cell, Displayed
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import (
     Labels,
@@ -15,6 +17,7 @@ from precise_dynamics.games.entries import (
     check_profiles,
     checked_labels,
     exact_arrays,
+    labelled_rows,
     shape_text,
 )
 from precise_dynamics.games.matrix import MatrixGame
@@ -24,7 +27,7 @@ from precise_dynamics.numbers.exact import fraction_text
 
 
 @dataclass(frozen=True, repr=False)
-class NormalFormGame:
+class NormalFormGame(Displayed):
     """Each player picks an action, and minimises its own expected loss.
 
     A *profile* is one action for each player. `profile_losses[i]` lists player i's loss in each
@@ -118,6 +121,24 @@ class NormalFormGame:
             tuple([v for k in range(first, len(losses), period) for v in losses[k : k + run]])
             for first in range(0, period, run)
         )
+
+    def table_rows(self, digits: int) -> list[list[Cell]]:
+        """Two players get the usual table of pairs, and more get a row for each profile."""
+        name, sign = ("payoffs", -1) if self.given_as_payoffs else ("losses", 1)
+        cells = [
+            tuple(sign * v for v in values) for values in zip(*self.profile_losses, strict=True)
+        ]
+        if len(self.shape) == 2:
+            width = self.shape[1]
+            return labelled_rows(
+                name, self.labels, [cells[k : k + width] for k in range(0, len(cells), width)]
+            )
+        actions = (
+            own or map(str, range(1, n + 1)) for own, n in zip(self.labels, self.shape, strict=True)
+        )
+        header: list[Cell] = [f"player {player}" for player in range(1, len(self.shape) + 1)]
+        profiles = zip(itertools.product(*actions), cells, strict=True)
+        return [[*header, name], *([*profile, cell] for profile, cell in profiles)]
 
     def __repr__(self) -> str:
         return f"<NormalFormGame {shape_text(self.shape)}>"

@@ -37,7 +37,9 @@ _TAKEN = re.compile(
     "t|gap|[xyz][0-9]*|p[0-9]+(_[0-9]+)?|regret_.*|e|E|pi|strategies|digits|certified|rechecked|"
     "met|error|shape|labels|row_labels|column_labels|parameters|made_by|out|rows|every|format|"
     "version|finished|rounds|binary|sha256|game|delta|losses|payoffs|rule|algorithm|regularizer|"
-    "eta|adaptive|decay|steps|arithmetic|alternate|measures|until|starts|(start|rule|eta)_[xy]"
+    "eta|adaptive|decay|steps|arithmetic|alternate|measures|until|starts|(start|rule|eta|algorithm|regularizer|losses|payoffs)_[xy]|"
+    ""
+    "measure|read|header|summary|comma|block|lyapunov"
 )
 
 

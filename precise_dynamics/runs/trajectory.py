@@ -28,7 +28,6 @@ from precise_dynamics.runs.frames import data_frame
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, strategies_in, to_iterate
-from precise_dynamics.runs.iterate import Iterate, to_iterate
 from precise_dynamics.runs.lyapunov import lyapunov_exponent
 
 if TYPE_CHECKING:

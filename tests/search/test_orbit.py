@@ -21,7 +21,6 @@ from precise_dynamics import (
     stage_times,
 )
 from precise_dynamics.learners import named_rule
-from precise_dynamics.limits import Limits
 from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.tracing import sqrt
