@@ -3,8 +3,9 @@
 import html
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from precise_dynamics.numbers.exact import Exact, fraction_text, short_fraction, to_count
 from precise_dynamics.text import abbreviate, printable
@@ -19,7 +20,8 @@ _LATEX_TEXT = str.maketrans(
 )
 
 
-class Rounded(NamedTuple):
+@dataclass(frozen=True)
+class Rounded:
     """A decimal as `decimal_text` writes it."""
 
     text: str

@@ -25,6 +25,12 @@ class Outcome:
     def json(self):
         return json.loads(self.out)
 
+    @property
+    def result(self):
+        """The JSON without the keys that every command adds."""
+        assert set(self.json["made_by"]) == {"precise-dynamics", "FLINT"}
+        return {k: v for k, v in self.json.items() if k not in ("parameters", "made_by")}
+
 
 def _runner(module, capsys):
     def run(*arguments):

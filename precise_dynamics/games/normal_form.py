@@ -138,7 +138,8 @@ class NormalFormGame(Displayed):
         )
         header: list[Cell] = [f"player {player}" for player in range(1, len(self.shape) + 1)]
         profiles = zip(itertools.product(*actions), cells, strict=True)
-        return [[*header, name], *([*profile, cell] for profile, cell in profiles)]
+        rows: list[list[Cell]] = [[*profile, cell] for profile, cell in profiles]
+        return [[*header, name], *rows]
 
     def __repr__(self) -> str:
         return f"<NormalFormGame {shape_text(self.shape)}>"

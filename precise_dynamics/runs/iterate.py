@@ -17,7 +17,7 @@ from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import player_name, weight_name
 from precise_dynamics.programs.arithmetic import Number
-from precise_dynamics.text import abbreviate
+from precise_dynamics.text import abbreviate, abbreviate_number
 
 _AFTERWARDS_GUARD_BITS = 64
 
@@ -78,7 +78,7 @@ class Iterate(Displayed):
         def short(text: Any) -> str:
             if isinstance(text, list):
                 return f"({', '.join([*map(short, text[:4]), *(['…'] if len(text) > 4 else [])])})"
-            return abbreviate(str(text), 28)
+            return abbreviate_number(str(text), 28)
 
         return f"<Iterate {', '.join(f'{k}={short(v)}' for k, v in self.as_text().items())}>"
 

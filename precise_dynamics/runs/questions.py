@@ -15,7 +15,7 @@ from precise_dynamics.programs.system import Tally
 from precise_dynamics.programs.values import Value
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.search.orbit import Orbit
-from precise_dynamics.text import abbreviate
+from precise_dynamics.text import abbreviate_number
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +28,7 @@ class Extreme:
     certified: bool
 
     def __repr__(self) -> str:
-        value = abbreviate(decimal_text(self.value, self.digits, significant=False), 28)
+        value = abbreviate_number(decimal_text(self.value, self.digits, significant=False), 28)
         proof = "proved" if self.certified else "not proved"
         return f"<Extreme {value} in round {count_text(self.t)}, {proof}>"
 

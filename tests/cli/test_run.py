@@ -34,7 +34,18 @@ def read_csv(path):
 
 def test_json_has_the_last_round_with_1000_proved_digits(dynamics):
     result = dynamics("run", "--delta", 0.01, "--steps", 2, "--json").json
-    assert list(result) == ["t", "x", "y", "gap", "digits", "certified", "shape"]
+    assert list(result) == [
+        "t",
+        "x",
+        "y",
+        "gap",
+        "digits",
+        "certified",
+        "strategies",
+        "shape",
+        "parameters",
+        "made_by",
+    ]
     assert (result["t"], result["digits"], result["certified"]) == (2, 1000, True)
     assert result["x"][0].startswith("0.49975000002083333125000021")
     assert len(result["x"][0]) == 1002
@@ -73,18 +84,16 @@ def test_the_table_is_short_and_keeps_exponents(dynamics, tmp_path):
 )
 def test_options_choose_the_rules(dynamics, options, rule, rule_y):
     expected = simulate(a_delta("0.01"), rule, 30, digits=20, rule_y=rule_y)
-    assert dynamics(*SHORT, *options.split(), "--json").json == expected.as_text() | {
-        "shape": [2, 2]
-    }
+    assert dynamics(*SHORT, *options.split(), "--json").result == expected.summary()
 
 
 def test_starts_alternation_and_measures(dynamics):
     names = ["last", "best", "random", "average", "regret", "distance"]
     options = "--start-x", "1/4, 0.75", "--start-y", "1/3,2/3", "--alternate"
-    result = dynamics(*SHORT, *options, "--measures", ",".join(names), "--json").json
+    result = dynamics(*SHORT, *options, "--measures", ",".join(names), "--json").result
     starts = {"start_x": ["1/4", "3/4"], "start_y": ["1/3", "2/3"]}
     run = simulate(a_delta(0.01), OMWU(), 30, digits=20, alternate=True, measures=names, **starts)
-    assert result == run.as_text() | {"shape": [2, 2]}
+    assert result == run.as_text() | {"strategies": [result["x"], result["y"]], "shape": [2, 2]}
     assert {"best", "random", "average", "regret_x", "regret_y", "distance"} < result.keys()
     assert Fraction(result["best"]) <= Fraction(result["random"])
 
@@ -204,5 +213,5 @@ def test_an_interrupted_run_resumes_to_the_same_file(dynamics, tmp_path, sent, s
     assert not checkpoint.exists()
     unbroken = dynamics(*arguments, "--out", "whole.csv", "--resume", "--json")
     assert "no checkpoint" in unbroken.err
-    assert resumed.json | {"out": "whole.csv"} == unbroken.json
+    assert resumed.json | {"out": "whole.csv"} == unbroken.json | {"rechecked": False}
     assert read_csv("run.csv") == read_csv("whole.csv")

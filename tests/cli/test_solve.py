@@ -9,7 +9,7 @@ def test_the_value_is_as_the_game_was_given(dynamics, tmp_path):
     path = tmp_path / "game.csv"
     path.write_text("Top,3,-1,5\n=Low,-2,4,6\n")
     assert dynamics("solve", "--losses", path, "--json").json["value"] == "5"
-    assert dynamics("solve", "--payoffs", path, "--json").json == {
+    assert dynamics("solve", "--payoffs", path, "--json").result == {
         "value": "1",
         "value_is": "payoff",
         "x": ["3/5", "2/5"],

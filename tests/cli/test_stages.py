@@ -2,7 +2,7 @@ import pytest
 
 
 def test_json_has_the_stage_times(dynamics):
-    assert dynamics("stages", "--delta", "1e-2", "--json").json == {
+    assert dynamics("stages", "--delta", "1e-2", "--json").result == {
         "Ts": 48,
         "T1": 134,
         "T2": 2633,

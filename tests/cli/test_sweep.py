@@ -19,7 +19,7 @@ def test_rows_match_single_commands_and_a_failure_is_a_row(dynamics, tmp_path):
     assert outcome.status == 3
     assert "2 of 6 points failed" in outcome.err
     assert [row["delta"] for row in rows] == ["0.1", "0.1", "0.7", "0.7", "0.2", "0.2"]
-    single = dynamics("stages", "--delta", 0.1, "--regularizer", "log", "--json").json
+    single = dynamics("stages", "--delta", 0.1, "--regularizer", "log", "--json").result
     assert rows[1] == {"delta": "0.1", "regularizer": "log", **single, "error": None}
     assert rows[2]["T1"] is None
     assert "between 0 and 1/2" in rows[2]["error"]
@@ -86,8 +86,8 @@ def test_a_killed_sweep_skips_its_finished_points(dynamics, tmp_path, monkeypatc
     outcome = dynamics(*arguments, "--jobs", 1, "--json")
     assert 5 not in computed
     assert f"{3 - len(computed)} of 3 points are finished" in outcome.err
-    assert json.loads((tmp_path / "table.json").read_text()) == outcome.json
-    single = dynamics("run", "--delta", 0.01, "--steps", 5, "--json").json
+    assert json.loads((tmp_path / "table.json").read_text()) == outcome.result
+    single = dynamics("run", "--delta", 0.01, "--steps", 5, "--json").result
     assert single.pop("shape") == [2, 2]
     assert single.items() < outcome.json["rows"][0].items()
 

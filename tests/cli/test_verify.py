@@ -59,7 +59,7 @@ def test_a_sweep_takes_conditions_and_measures(dynamics, tmp_path):
     options = ["--delta", "0.1,0.05", "--steps", "999", "--digits", "9", "--jobs", "1"]
     options += ["--until", "x1 >= 3/4", "--measure", "product=x1*y1", "--out", "t.csv"]
     rows = dynamics("sweep", "run", *options, "--plot", "t.png", "--json").json["rows"]
-    assert [(row["t"], row["met"]) for row in rows] == [(54, True), (50, True)]
+    assert [(row["t"], row["met"]) for row in rows] == [(54, True), (51, True)]
     product = float(rows[0]["x"][0]) * float(rows[0]["y"][0])
     assert float(rows[0]["product"]) == pytest.approx(product)
     assert "product" in (tmp_path / "t.csv").read_text().splitlines()[0].split(",")

@@ -149,7 +149,7 @@ def test_a_dask_cluster_gives_the_same_rows(dynamics, tmp_path):
         outcome = dynamics("sweep", "stages", *lists, "--scheduler", address, "--json")
         assert local.scheduler.n_tasks == 4
     sweep("stages", jobs=1, out=tmp_path / "local.json", **options)
-    assert outcome.json == json.loads((tmp_path / "local.json").read_text())
+    assert outcome.result == json.loads((tmp_path / "local.json").read_text())
 
 
 def test_an_address_without_a_scheduler_is_bad_input(monkeypatch):
