@@ -1,9 +1,10 @@
 """Each player's expected losses against the others' mixed strategies, as traced values."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import chain
+from functools import cache
+from itertools import chain, product
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from precise_dynamics.programs.values import LinearMap, Value, constant, lift, s
 
 # A finer grid is of no use to float64, and the least common multiple of many numbers is slow.
 _MAX_GRID_BITS = 256
+_BITS = (Fraction(0), Fraction(1))
+
+Spread = Callable[[tuple[int, ...], int], LinearMap]
 
 
 class Losses:
@@ -20,14 +24,16 @@ class Losses:
 
     def __init__(self, game: Game) -> None:
         self._scale = constant(game.scale.base) ** game.scale.exponent
-        self._players = [_Slices(game, player) for player in range(len(game.shape))]
+        # Players who use the very same matrix share its product.
+        spread = cache(_spread)
+        self._players = [_Contraction(game, player, spread) for player in range(len(game.shape))]
 
     def __call__(self, player: int, strategies: Profile) -> Value:
         return self._players[player].against(strategies) * self._scale
 
     def spacing(self, starts: Sequence[Sequence[Fraction]]) -> Value | None:
         """Return a number that divides every loss, if each player plays its start or one action."""
-        rows = (row for own in self._players for matrix in own.matrices for row in matrix.rows)
+        rows = (row for own in self._players for row in own.matrix.rows)
         denominator = math.prod(math.lcm(*(p.denominator for p in start)) for start in starts)
         common = 1
         for part in {entry.denominator for entry in chain.from_iterable(rows)}:
@@ -37,42 +43,60 @@ class Losses:
         return self._scale / (common * denominator)
 
 
-class _Slices:
-    """One player's array of losses, cut into matrices.
+class _Contraction:
+    """Sums one player's array of losses over the others' strategies, in a few vector operations.
 
-    The other players form two groups. There is a matrix for each combination of the outer group's
-    actions, with a column for each of the inner group's. Groups of equal size keep the traced
-    program as short as the square root of the array. With two players there is just one matrix.
+    The others form two groups. `matrix` has a column for each combination of the inner group's
+    actions, and a row for each own action with each combination of the outer group's. Its product
+    is weighted by the outer group's probabilities, and then added up for each own action.
     """
 
-    def __init__(self, game: Game, player: int) -> None:
-        shape, rows = game.shape, game.loss_matrix(player)
-        others = [other for other in range(len(shape)) if other != player]
-        self.outer, columns = sorted(others, key=shape.__getitem__), 1
-        self.inner: list[int] = []
-        while self.outer and (not self.inner or columns**2 < len(rows[0])):
-            self.inner.append(self.outer.pop())
-            columns *= shape[self.inner[-1]]
-        if len(others) < 2:
-            self.matrices = [LinearMap(rows)]
-            return
-        places = np.arange(len(rows[0])).reshape([shape[other] for other in others])
-        places = places.transpose([others.index(other) for other in self.outer + self.inner])
-        self.matrices = [
-            LinearMap(map(row.__getitem__, chosen) for row in rows)
-            for chosen in places.reshape(-1, columns).tolist()
-        ]
+    def __init__(self, game: Game, player: int, spread: Spread) -> None:
+        self.shape, self.player, self.spread = game.shape, player, spread
+        others = [other for other in range(len(self.shape)) if other != player]
+        rising = sorted(others, key=self.shape.__getitem__)
+        splits = [(rising[:count], rising[count:]) for count in range(max(1, len(others)))]
+        self.outer, self.inner = min(splits, key=lambda split: self._entries(*split))
+        rows: Sequence[Sequence[Fraction]] = game.loss_matrix(player)
+        if len(others) > 1:
+            places = np.arange(len(rows[0])).reshape(self._sizes(others))
+            places = places.transpose([others.index(other) for other in self.outer + self.inner])
+            chosen = places.reshape(-1, math.prod(self._sizes(self.inner))).tolist()
+            rows = [[row[place] for place in columns] for row in rows for columns in chosen]
+        self.matrix = LinearMap(rows)
+        if self.outer:
+            own = spread(self._sizes([player, *self.outer]), 0)
+            self.adding = LinearMap(zip(*own.rows, strict=True))
 
     def against(self, strategies: Profile) -> Value:
-        inner, outer = ([strategies[i] for i in group] for group in (self.inner, self.outer))
-        columns = inner[0] if len(inner) == 1 else stack(_joint(inner))
-        parts = zip(self.matrices, _joint(outer), strict=True)
-        return lift(sum(matrix(columns) * weight for matrix, weight in parts))
+        if not self.inner:
+            return self.matrix(stack([1]))
+        partial = self.matrix(self._joint(strategies, self.inner))
+        if not self.outer:
+            return partial
+        return self.adding(partial * self._joint(strategies, [self.player, *self.outer]))
+
+    def _joint(self, strategies: Profile, group: list[int]) -> Value:
+        """Return the probability of the others' part in each combination of a group's actions."""
+        if len(group) == 1:
+            return strategies[group[0]]
+        factors = (
+            self.spread(self._sizes(group), axis)(strategies[member])
+            for axis, member in enumerate(group)
+            if member != self.player
+        )
+        return lift(math.prod(factors))
+
+    def _sizes(self, group: Sequence[int]) -> tuple[int, ...]:
+        return tuple(self.shape[member] for member in group)
+
+    def _entries(self, outer: list[int], inner: list[int]) -> int:
+        """Count the entries of the matrices of zeros and ones that these groups need."""
+        groups = (self._sizes([self.player, *outer]), self._sizes(inner))
+        return sum(math.prod(sizes) * sum(sizes) for sizes in groups if len(sizes) > 1)
 
 
-def _joint(strategies: Sequence[Value]) -> list[Value]:
-    """Return the probability of each combination of actions, the last player's varying fastest."""
-    weights = [constant(1)]
-    for strategy in strategies:
-        weights = [weight * strategy[i] for weight in weights for i in range(len(strategy))]
-    return weights
+def _spread(sizes: tuple[int, ...], axis: int) -> LinearMap:
+    """Return the matrix that picks, for each combination of actions, the weight on one axis."""
+    units = [tuple(_BITS[i == j] for j in range(sizes[axis])) for i in range(sizes[axis])]
+    return LinearMap(units[actions[axis]] for actions in product(*map(range, sizes)))

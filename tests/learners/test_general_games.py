@@ -206,13 +206,13 @@ def test_a_sweep_gives_each_rule_only_the_options_that_it_has():
     assert not any(row["error"] for row in rows)
 
 
-def test_the_program_grows_as_the_square_root_of_the_game():
+def test_the_program_does_not_grow_with_the_number_of_actions():
     def length(shape):
         return len(
             Dynamics(Setup.checked(random_general_game(shape), OMWU())).system.round_program().nodes
         )
 
-    assert length((20, 20, 20)) < 2 * length((10, 10, 10))
+    assert length((20, 20, 20)) == length((10, 10, 10))
 
 
 @pytest.mark.parametrize(
