@@ -40,19 +40,19 @@ def first_row_is_names(grid: Grid, line: int, labels: bool | None) -> bool:
             return False
         if _are_names(top, grid) and _are_names(side, grid):
             return True
-        if top == side and _rises(top) and len(top) > 1:
+        if top == side and rises(top) and len(top) > 1:
             return True
         doubtful = True
     elif labelled and not corner:
         return True
     elif labelled and (CORNER.fullmatch(corner) or any(map(is_text, top))):
-        if CORNER.fullmatch(corner) and _rises(top) and len(side) > 1:
+        if CORNER.fullmatch(corner) and rises(top) and len(side) > 1:
             return True
         doubtful = bool(CORNER.fullmatch(corner)) or not all(map(is_number, top[:1]))
     elif labelled:
         styles = set(map(_style, side))
         odd_corner = len(side) > 1 and len(styles) == 1 and _style(corner) not in styles
-        doubtful = _may_number([row[1:] for row in grid], True) or (odd_corner and _rises(top))
+        doubtful = _may_number([row[1:] for row in grid], True) or (odd_corner and rises(top))
     else:
         both = len(top) > 2 and len(side) > 1 and climbs(top) and climbs(side)
         doubtful = _may_number(grid, False) or (both and not _is_plane(grid))
@@ -138,7 +138,7 @@ def _are_names(cells: Cells, grid: Grid) -> bool:
     return unlike_entries or any(map(is_text, cells)) or climbs(cells)
 
 
-def _rises(cells: Cells) -> bool:
+def rises(cells: Cells) -> bool:
     values = _values(cells)
     return len(values) > 1 and all(a < b for a, b in pairwise(values))
 

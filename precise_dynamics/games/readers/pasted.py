@@ -59,6 +59,8 @@ _LATEX = [
 
 def looks_pasted(text: str) -> bool:
     """Tell a matrix from the name of a file."""
+    if re.search(r"\.[a-z]{2,4}\Z", text, re.IGNORECASE):
+        return False
     return bool(_START.match(text) or _ENVIRONMENT.search(text) or re.search(r"[;\n]", text))
 
 

@@ -12,7 +12,7 @@ from precise_dynamics.games.readers.cells import is_entry, is_text, join_pairs, 
 
 MAX_CELLS = 4 * MAX_ENTRIES
 
-_COMMENT = re.compile(r"\s*[#%](?:\s|$|#+\s|[A-Za-z][^,;\t/!?]*$)")
+_COMMENT = re.compile(r"\s*[#%](?:\s|$|#+\s|[A-Za-z][^,;\t/!?]*$)|```\w*\s*$")
 _RULE = re.compile(r"(?=.*(?:---|===|-\s*\||:-|-:))[-=+|:\s]*+$")
 
 

@@ -65,7 +65,7 @@ class _Reader:
         # Margins may still come off, but a table far past the limit ends here.
         check_shape(max(len(self.body) - 2, 1), max(len(self.columns) - 3, 1))
         self.names: Names = None
-        self.summarised = False
+        self.summarised = self.labels_left_open = False
 
     def tables(self) -> list[Table]:
         self._drop_outer_labels()
@@ -149,9 +149,9 @@ class _Reader:
         if self.separator != " " and self.layout.header is not False and count > 1:
             raise InputError(
                 f"the names on line {above.line} do not match the numbers: column {bare[0] + 1} "
-                "has a name but no numbers; fill or delete it, or add --no-header for a title"
+                "has a name but no numbers; fill or delete it, or start a title with #"
             )
-        return None
+        return self._as_title(above)
 
     def _lacks_corner(self, above: Row) -> bool:
         """Decide whether a line with one cell too few names all columns but the first."""
@@ -177,12 +177,15 @@ class _Reader:
     def _as_title(self, above: Row) -> Names:
         """Only a sentence will do as a title, which the separator may have cut up."""
         has_words = self.separator == " " or any(" " in cell for cell in above.cells)
-        is_title = len(above.filled) == 1 or has_words or not above.is_words
+        # Told of a header, we must not take a row of the game for it because the names misfit.
+        numbers = list(filter(is_entry, self.body[0].cells))
+        may_follow = not self.layout.header or margins.rises(numbers)
+        is_title = len(above.filled) == 1 or (may_follow and (has_words or not above.is_words))
         if is_title or self.layout.header is False:
             return None
         raise InputError(
             f"the names on line {above.line} do not match the {len(self.columns)} columns below "
-            "them; mend them, or add --no-header if the line is a title"
+            "them; mend them, or start the line with # if it is a title"
         )
 
     def _drop_named_summaries(self) -> None:
@@ -237,6 +240,7 @@ class _Reader:
         if labelled is None:
             labelled = margins.first_column_is_names(self._grid(), self.names)
         if not labelled:
+            self.labels_left_open = self.layout.labels is None and len(self.columns) > 1
             return None
         labels = self._column(0)
         self._drop_column(0)
@@ -275,5 +279,9 @@ class _Reader:
                 numbers.append(read(cell))
         except InputError as error:
             column = self.columns[len(numbers)] + 1
-            raise InputError(f"{place}, column {column}: {error}") from None
+            may_be_label = self.labels_left_open and not numbers and not is_entry(cells[0])
+            hint = ", or add --labels if this column names the rows" * bool(
+                may_be_label and cells[0]
+            )
+            raise InputError(f"{place}, column {column}: {error}{hint}") from None
         return numbers

@@ -52,6 +52,7 @@ def parse_table(text):
         ",,Player B,,\n,,1,2,3\nPlayer A,1,1.5,-1,1250\n,2,0.25,0,6",
         ',"(2,0)","(1,1)","(0,2)"\n"(1,0)",1.5,-1,1250\n"(0,1)",0.25,0,6',
         "| | L | M | R |\n|:-|--:|---|---|\n| **U** | $1.5$ | -1 | 1250 |\n| D | 0.25 | 0 | 6 |",
+        "```csv\n1.5,-1,1250\n0.25,0,6\n```\n",
         "2 3\n1.5 -1 1250\n0.25 0 6",
         "1,5 -1 1250\n0,25 0 6",
         "A =\n\n   1.5 -1 1250\n   0.25 0 6\n",
@@ -206,6 +207,26 @@ def test_each_piece_of_advice_gives_its_game(text, tmp_path):
 def test_summaries_on_both_sides_leave_their_corner_empty():
     text = ",L,R,Row min\nU,9,4,4\nD,5,8,5\nColumn max,9,8,"
     assert read_losses(text, summary=True) == MatrixGame.from_losses([[9, 4], [5, 8]])
+
+
+def test_names_that_misfit_never_cost_a_row():
+    text = "Far left Far right\n5 2\n3 4\n1 1"
+    with pytest.raises(InputError, match="start the line with #"):
+        read_losses(text, header=True)
+    assert read_losses(f"# {text}").shape == (3, 2)
+    assert read_losses("Bids in euros, 2024\n5 20\n3 4\n1 1", header=True).labels[1] == ("5", "20")
+
+
+def test_labels_that_look_like_spoilt_numbers():
+    text = "0-9,7,-2,5\nmore,-3,8,6"
+    with pytest.raises(InputError, match="add --labels"):
+        read_losses(text)
+    assert read_losses(text, labels=True) == MatrixGame.from_losses(PLAIN)
+
+
+def test_a_missing_file_is_not_taken_for_a_matrix():
+    with pytest.raises(InputError, match="cannot read"):
+        read_losses("[old] draft; 2.csv")
 
 
 def reachable(text, options):
