@@ -81,4 +81,4 @@ def test_reference_has_every_public_name_with_its_parameters(module, section):
 
 
 def test_reference_has_a_section_for_each_package():
-    assert len(SECTIONS) == 7
+    assert len(SECTIONS) == 8

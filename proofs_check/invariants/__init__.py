@@ -1,0 +1,27 @@
+"""Proofs by invariants, on z3, about every game of a family and every regularizer."""
+
+from proofs_check.invariants.choice_maps import ChoiceMap
+from proofs_check.invariants.functions import Function, Law, floor
+from proofs_check.invariants.proofs import Obligation, Proof
+from proofs_check.invariants.recurrences import Play
+from proofs_check.invariants.stages import Stage, on_entry, prove_by_invariants
+from proofs_check.invariants.terms import Condition, Term, greatest, least, parameters, varying_step
+
+__all__ = [
+    "ChoiceMap",
+    "Condition",
+    "Function",
+    "Law",
+    "Obligation",
+    "Play",
+    "Proof",
+    "Stage",
+    "Term",
+    "floor",
+    "greatest",
+    "least",
+    "on_entry",
+    "parameters",
+    "prove_by_invariants",
+    "varying_step",
+]

@@ -1,0 +1,119 @@
+"""Conditions as SMT-LIB text, and z3's answer to that same text."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from precise_dynamics.numbers.exact import fraction_text
+from precise_dynamics.text import printable
+from proofs_check.invariants.terms import Condition, Formula, Term, parts
+
+# A longer part gets a name, so that the text grows no faster than the formula.
+_LONGEST_PART = 200
+_LONGEST_WAIT_MS = 2**31
+
+
+@dataclass(frozen=True)
+class Script:
+    """`text` asks whether the conditions can all hold. `unknowns` has its names."""
+
+    text: str
+    unknowns: dict[str, Formula]
+
+
+def to_script(conditions: Sequence[Condition], linear: bool = False) -> Script:
+    """With `linear`, each product of unknowns is one more unknown, which only forgets facts."""
+
+    def is_unknown(part: Formula) -> bool:
+        if linear and part.op in ("*", "/"):
+            return part.args[1].op != "number" and (part.op == "/" or part.args[0].op != "number")
+        return part.op == "apply" or (not part.args and part.op != "number")
+
+    texts: dict[Formula, str] = {}
+    unknowns: dict[str, Formula] = {}
+    lines = ["(set-logic QF_NRA)"]
+    for part in parts(conditions, is_unknown):
+        if part.op == "number":
+            text = _number(part.data)
+        elif is_unknown(part):
+            text = f"v{len(unknowns)}"
+            unknowns[text] = part
+            lines.append(f"(declare-const {text} Real) ; {printable(repr(part))}")
+        elif part.op == "/":
+            # As a product with the reciprocal, it is multiplied out like any other.
+            text = "(* {} (/ 1.0 {}))".format(*(texts[arg] for arg in part.args))
+        else:
+            text = f"({part.op} {' '.join(texts[arg] for arg in part.args)})"
+        if len(text) > _LONGEST_PART:
+            name, sort = f"part.{len(lines)}", "Real" if isinstance(part, Term) else "Bool"
+            lines.append(f"(define-fun {name} () {sort} {text})")
+            text = name
+        texts[part] = text
+    lines += [f"(assert {texts[condition]})" for condition in conditions]
+    return Script("\n".join([*lines, "(check-sat)", ""]), unknowns)
+
+
+def _number(number: Fraction) -> str:
+    top, bottom = (fraction_text(Fraction(n)) for n in abs(number).as_integer_ratio())
+    text = f"{top}.0" if bottom == "1" else f"(/ {top}.0 {bottom}.0)"
+    return f"(- {text})" if number < 0 else text
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`status` is "unsat", "sat" or "unknown". With "sat", `values` meet the conditions."""
+
+    status: str
+    values: dict[Formula, Fraction]
+
+
+class Solver:
+    """Asks z3 until a deadline. It has a context of its own, as z3's are not safe in threads."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._deadline = time.monotonic() + seconds
+        self._context = z3.Context()
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    def ask(self, script: Script, effort: int, attempt: int) -> Answer:
+        """`effort` is in z3's own units of work, so the answer does not depend on the machine."""
+        assertions = z3.parse_smt2_string(script.text, ctx=self._context)
+        for solver in self._methods(attempt):
+            if self.is_out_of_time:
+                break
+            wait = min(int(1000 * (self._deadline - time.monotonic())) + 1, _LONGEST_WAIT_MS)
+            # z3's own handler would turn Ctrl-C into one more "unknown".
+            solver.set(timeout=wait, rlimit=effort, ctrl_c=False)
+            solver.add(assertions)
+            result = solver.check()
+            if result == z3.unsat:
+                return Answer("unsat", {})
+            if result == z3.sat:
+                return Answer("sat", self._values(solver.model(), script))
+        return Answer("unknown", {})
+
+    def _methods(self, attempt: int) -> Iterator[Any]:
+        def tactic(name: str, **options: object) -> Any:
+            return z3.With(z3.Tactic(name, self._context), **options)
+
+        yield tactic("qfnra-nlsat", seed=attempt, shuffle_vars=attempt > 0).solver()
+        if attempt > 0:
+            # Slower to start, but better on large goals that are nearly linear.
+            yield z3.Then(tactic("simplify", som=True), tactic("smt", random_seed=attempt)).solver()
+
+    def _values(self, model: Any, script: Script) -> dict[Formula, Fraction]:
+        values = {}
+        for name, unknown in script.unknowns.items():
+            value = model.eval(z3.Real(name, self._context), model_completion=True)
+            values[unknown] = (
+                value.approx(30) if z3.is_algebraic_value(value) else value
+            ).as_fraction()
+        return values

@@ -1,0 +1,113 @@
+"""From the traced values that the simulator computes to the solver's terms, entry by entry."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from itertools import combinations
+from typing import Protocol, TypeAlias
+
+from precise_dynamics.errors import InputError
+from precise_dynamics.programs.program import ordered
+from precise_dynamics.programs.values import Value
+from proofs_check.invariants.functions import exp, log, sqrt
+from proofs_check.invariants.terms import Condition, Term, branch, greatest, least, to_term
+
+Entries: TypeAlias = tuple[Term, ...]
+"""A vector's entries, or a number alone."""
+
+MAX_PROJECTED = 6
+"""A projection on the simplex is written with a case for each set of actions."""
+
+_ENTRYWISE: dict[str, Callable[..., Term]] = {
+    **{op: getattr(operator, op) for op in ("add", "sub", "mul", "truediv", "neg")},
+    "maximum": greatest,
+    "minimum": least,
+    "sqrt": sqrt,
+    "exp": exp,
+    "log": log,
+    **dict.fromkeys(("where", "lean"), lambda test, yes, no: branch(test > 0, yes, no)),
+    "step_size": lambda size, _: size,
+    "clip": lambda value: least(greatest(value, 0), 1),
+}
+_DOMAINS: dict[str, Callable[..., Condition]] = {
+    "truediv": lambda _, divisor: divisor != 0,
+    "sqrt": lambda value: value >= 0,
+    **dict.fromkeys(("log", "step_size"), lambda value, *_: value > 0),
+}
+# These only annotate their first operand.
+_TRANSPARENT = ("named", "fixed", "with_derivative")
+
+
+class Abstraction(Protocol):
+    """Stands for the regularizer, wherever the trace marks a result of one of its methods."""
+
+    def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries: ...
+
+
+class Translation:
+    """`domain` collects what must hold for the translated values to be defined."""
+
+    def __init__(self, inputs: Mapping[Value, Entries], abstraction: Abstraction | None) -> None:
+        self._entries, self._abstraction = dict(inputs), abstraction
+        self._regularizers: set[str] = set()
+        self.domain: list[Condition] = []
+
+    def __call__(self, root: Value) -> Entries:
+        for value in ordered([root], lambda v: () if v in self._entries else self._operands(v)):
+            if value not in self._entries:
+                args = [self._entries[arg] for arg in self._operands(value)]
+                self._entries[value] = self._translate(value, args)
+        return self._entries[root]
+
+    def _operands(self, value: Value) -> Sequence[Value]:
+        if value.op == "named" and self._abstraction:
+            return value.args[1:]
+        return value.args[:1] if value.op in _TRANSPARENT else value.args
+
+    def _translate(self, value: Value, args: list[Entries]) -> Entries:
+        op, size = value.op, value.size or 1
+        if op in _ENTRYWISE:
+            rows = list(zip(*(arg * (size // len(arg)) for arg in args), strict=True))
+            if op in _DOMAINS:
+                self.domain += [_DOMAINS[op](*row) for row in rows]
+            return tuple(_ENTRYWISE[op](*row) for row in rows)
+        if op == "named" and self._abstraction:
+            method, regularizer, entry = value.data
+            self._regularizers.add(regularizer)
+            if len(self._regularizers) > 1:
+                raise InputError("one choice map cannot stand for two different regularizers")
+            return self._abstraction.result_of(method, entry, *args)
+        if op in _TRANSPARENT:
+            return args[0]
+        match op:
+            case "input" if isinstance(value.data, Term):
+                return (value.data,)
+            case "input":
+                raise InputError("the rule has a variable of its own; use a parameter's `.traced`")
+            case "constant":
+                return (to_term(value.data),) * size
+            case "stack":
+                return tuple(number for (number,) in args)
+            case "element":
+                return (args[0][value.data],)
+            case "sum":
+                return (_sum(args[0]),)
+            case "least":
+                return (least(*args[0]),)
+            case "heights" if size <= MAX_PROJECTED:
+                return _heights(args[0])
+        raise InputError(
+            f"the solver cannot express the rule's operation {op!r} on {size} numbers; "
+            "for a regularizer on two actions, give Play a choice_map"
+        )
+
+
+def _sum(terms: Sequence[Term]) -> Term:
+    return reduce(operator.add, terms)
+
+
+def _heights(vector: Entries) -> Entries:
+    """The level τ with Σ max(vᵢ − τ, 0) = 1 is the greatest (Σ_S vᵢ − 1)/|S| over all sets S."""
+    sets = (chosen for size in range(len(vector)) for chosen in combinations(vector, size + 1))
+    level = greatest(*((_sum(chosen) - 1) / len(chosen) for chosen in sets))
+    return tuple(entry - level for entry in vector)

@@ -1,0 +1,157 @@
+"""The solver's terms, its text and the simulator must all mean the same."""
+
+import operator
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import precise_dynamics as pd
+from precise_dynamics import InputError
+from precise_dynamics.numbers.exact import to_fraction
+from proofs_check.invariants import ChoiceMap, Function, Law, Play, greatest, least, parameters
+from proofs_check.invariants.arguments import prove_in_order
+from proofs_check.invariants.terms import parts
+
+a, b, eta = parameters("a b eta")
+VALUES = {a: Fraction(7, 3), b: Fraction(-1, 2), eta: Fraction(3, 5)}
+MEANINGS = {
+    "+": operator.add,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "<=": operator.le,
+    ">=": operator.ge,
+    ">": operator.gt,
+    "-": lambda *args: args[0] - args[1] if len(args) == 2 else -args[0],
+    "ite": lambda test, yes, no: yes if test else no,
+}
+
+
+def evaluate(roots, values):
+    known = dict(values)
+    for part in parts(roots):
+        args = [known[arg] for arg in part.args]
+        if part.op == "apply":  # The Euclidean choice map.
+            known[part] = min(max((1 - args[0]) / 2, 0), 1)
+        elif part not in known:
+            known[part] = part.data if part.op == "number" else MEANINGS[part.op](*args)
+    return [known[root] for root in roots]
+
+
+SQUARE, WIDE = [[a, b], [0, 1]], [[a, b, 0], [0, 1, "1/3"]]
+
+
+@pytest.mark.parametrize(
+    ("losses", "rule", "options"),
+    [
+        (SQUARE, pd.OGDA, {}),
+        (WIDE, pd.OGDA, {"alternate": True}),
+        (SQUARE, pd.GDA, {"alternate": True, "start_x": ["1/5", "4/5"]}),
+        (WIDE, pd.OGDA, {"rule_y": pd.GDA("1/3")}),
+        (WIDE, lambda _: pd.RegretMatchingPlus(), {}),
+        (SQUARE, lambda _: pd.GDA(pd.Decaying("1/2", 1)), {}),
+        (SQUARE, lambda step: pd.OFTRL("euclidean", step), {"choice_map": ChoiceMap("1/2")}),
+    ],
+)
+def test_the_recurrence_is_the_simulators(losses, rule, options):
+    play = Play(losses, rule(eta.traced), **options)
+    game = pd.MatrixGame.from_losses([[VALUES.get(x, x) for x in row] for row in losses])
+    shared = {name: value for name, value in options.items() if name != "choice_map"}
+    run = pd.simulate(game, rule(VALUES[eta]), 6, digits=30, **shared)
+    state = dict(zip(play.first, evaluate(list(play.first.values()), VALUES), strict=True))
+    for t in range(1, 7):
+        real = run.at(t)
+        shown = evaluate([play.t, play.gap, *play.x, *play.y], VALUES | state)
+        for ours, theirs in zip(shown, [t, real.gap, *real.x, *real.y], strict=True):
+            assert abs(ours - to_fraction(theirs)) < Fraction(1, 10**25)
+        following = evaluate(list(play.following.values()), VALUES | state)
+        state = dict(zip(play.following, following, strict=True))
+
+
+def test_mirror_descent_forgets_unless_the_regularizer_is_steep():
+    def anchor_moves_freely(regularizer):
+        play = Play(SQUARE, pd.OOMD(regularizer, eta.traced), choice_map=ChoiceMap(1))
+        anchor, latest, _ = play.state_x
+        return prove_in_order([], [play.next(anchor) == anchor + play.next(latest)]).verdict
+
+    assert anchor_moves_freely("entropy") == "proved"
+    assert anchor_moves_freely("euclidean") == "undecided"
+
+
+def _combined(operation, left, right):
+    if operation is operator.truediv and right[1] == 0:
+        return left
+    exact = {least: min, greatest: max}.get(operation, operation)
+    return operation(left[0], right[0]), exact(left[1], right[1])
+
+
+OPERATIONS = [operator.add, operator.sub, operator.mul, operator.truediv, least, greatest]
+TERMS = st.recursive(
+    st.sampled_from(list(VALUES.items()))
+    | st.fractions(-9, 9, max_denominator=7).map(lambda x: (least(x), x)),
+    lambda terms: (
+        st.builds(_combined, st.sampled_from(OPERATIONS), terms, terms)
+        | terms.map(lambda pair: (-(abs(pair[0]) ** 2), -(pair[1] ** 2)))
+    ),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=25)
+@given(TERMS)
+def test_the_solver_reads_a_term_as_python_does(pair):
+    term, value = pair
+    fixed = [name == number for name, number in VALUES.items()]
+    assert prove_in_order(fixed, [term == value]).verdict == "proved"
+    assert prove_in_order(fixed, [term != value]).verdict == "undecided"
+
+
+def test_the_text_grows_no_faster_than_the_term():
+    term = a
+    for _ in range(200):
+        term = term + term
+    proof = prove_in_order([a > 0], [term > 0])
+    assert proof.verdict == "proved"
+    assert len(proof.obligations[0].script) < 20_000
+
+
+def test_equal_arguments_give_equal_values_and_names_mean_nothing():
+    f, namesake = Function("f"), Function("f")
+    assert prove_in_order([a == b], [f(a) == f(b)]).verdict == "proved"
+    assert prove_in_order([a == b], [f(a) == namesake(b)]).verdict == "undecided"
+    assert prove_in_order([], [f(a) == f(b)]).verdict == "undecided"
+
+
+F = ChoiceMap(1)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: 0 < a < 1, "cannot decide"),
+        (lambda: max(a, b), "least and greatest"),
+        (lambda: a * (1 / 3), "not exact"),
+        (lambda: a / 0, "divided by zero"),
+        (lambda: a**0.5, "must be whole"),
+        (lambda: a + (b > 0), "is a condition"),
+        (lambda: F(a, b), "takes one number"),
+        (lambda: Law(lambda u: u > Play(SQUARE, pd.OGDA()).t), "only parameters"),
+        (lambda: Law(lambda u: u > 0).at(1, 2), "not 2"),
+        (lambda: ChoiceMap(Play(SQUARE, pd.OGDA()).t), "only parameters"),
+        (lambda: Play([a, b], pd.OGDA()), "list of rows"),
+        (lambda: Play([[a, b], [1]], pd.OGDA()), "one length"),
+        (lambda: Play([], pd.OGDA()), "at least one row"),
+        (lambda: Play(SQUARE, "ogda"), "a rule needs"),
+        (lambda: Play(SQUARE, pd.OGDA(), start_x=[1]), "needs 2 weights"),
+        (lambda: Play(SQUARE, pd.OGDA(), start_y=[1, 1]), "add up to 1"),
+        (lambda: Play(SQUARE, pd.OGDA()).step_sum, "varying_step"),
+        (lambda: Play(SQUARE, pd.OFTRL("tsallis:1/3")), "give Play a choice_map"),
+        (lambda: Play(WIDE, pd.OMWU(), choice_map=F), "two actions"),
+        (lambda: Play(SQUARE, pd.OMWU(), rule_y=pd.OGDA(), choice_map=F), "two different"),
+        (lambda: Play(SQUARE, pd.OMWU(), start_x=["1/3", "2/3"], choice_map=F), "uniform"),
+    ],
+)
+def test_bad_input(mistake, message):
+    with pytest.raises(InputError, match=message):
+        mistake()
