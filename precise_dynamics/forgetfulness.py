@@ -98,7 +98,7 @@ def tsallis_delta_limits(
 ) -> tuple[Number, ...]:
     """The δ′ of Lemma 8 is the least of these."""
     return (
-        power(c1**2 * (1 - beta) / (120 * L * beta * c3 ** (1 - beta)), 1 / beta),
+        power(c1**2 * (1 - beta) / (120 * L * beta * power(c3, 1 - beta)), 1 / beta),
         c3 * c1**2 / 120,
         (1 - beta) / (8 * beta) * c3 * c1**2 / (480 * L),
     )

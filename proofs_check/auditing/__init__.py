@@ -1,8 +1,13 @@
 """Every claim of both papers, decided afresh on each call."""
 
+from collections.abc import Iterator
+
+from proofs_check.auditing.counterexample import claim_2_bound
 from proofs_check.auditing.report import Audit
-from proofs_check.auditing.theorems import duplication_claims, slow_convergence_claims
-from proofs_check.claims import Claim, static_claims
+from proofs_check.claims import Claim, static_claims, theorems
+from proofs_check.claims.algebraic import lemma_3
+from proofs_check.claims.duplication import theorem_3
+from proofs_check.claims.slow_convergence import constant_steps, varying_steps
 from proofs_check.performative import opgd_claims
 from proofs_check.verdicts import Progress
 
@@ -21,8 +26,7 @@ def audit(*, progress: Progress | None = None) -> Audit:
     """Decide every claim. No verdict is looked up or kept from an earlier run."""
     parts = [
         (_FORGETFULNESS, static_claims),
-        (_FORGETFULNESS, slow_convergence_claims),
-        (_FORGETFULNESS, duplication_claims),
+        (_FORGETFULNESS, _claims_about_runs),
         (_OPGD, opgd_claims),
     ]
     papers: dict[str, tuple[Claim, ...]] = {}
@@ -31,3 +35,15 @@ def audit(*, progress: Progress | None = None) -> Audit:
             progress(done, len(parts))
         papers[paper] = (*papers.get(paper, ()), *decide())
     return Audit(papers)
+
+
+def _claims_about_runs() -> Iterator[Claim]:
+    cycle = constant_steps()
+    yield (T2_exists := theorems.claim_2(cycle))
+    yield claim_2_bound(T2_exists)
+    yield (slow := theorems.theorem_1(cycle))
+    yield theorems.theorem_1_varying_steps(varying_steps())
+    yield theorems.theorem_2(cycle, slow)
+    yield (equal_weights := lemma_3())
+    yield (duplication := theorem_3(equal_weights))
+    yield theorems.corollary_1(cycle, slow, duplication)

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 from precise_dynamics.files import PathLike, replacing
 from proofs_check.claims import Claim
+from proofs_check.invariants.proofs import save_obligations
 from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Verdict
 
 _WIDTH = 70
 _MEANINGS = (
-    "`proved` and `refuted` rest on exact or ball arithmetic. `tested` holds on every case "
-    "tried, which is not a proof. `undecided` was shown neither way."
+    "`proved` and `refuted` rest on exact or ball arithmetic or on the solver, and on what each "
+    "claim lists as trusted. `tested` holds on every case tried, which is not a proof. "
+    "`undecided` was shown neither way."
 )
 
 
@@ -51,10 +53,10 @@ class Audit(Tabular):
         lines = ["# Audit", "", f"{self._totals()}. {_MEANINGS}"]
         for paper, claims in self.papers.items():
             lines += ["", f"## {paper}", "", "| claim | verdict | statement |", "|---|---|---|"]
-            lines += [f"| `{c.id}` | {c.verdict} | {_escaped(c.statement)} |" for c in claims]
+            lines += [f"| `{c.id}` | {c.verdict} | {_escaped(_stated(c))} |" for c in claims]
             for claim in claims:
                 lines += ["", f"### `{claim.id}`: {claim.verdict}", ""]
-                details = {"statement": claim.statement} | _details(claim)
+                details = {"statement": claim.statement} | claim.details
                 lines += [f"- **{k.capitalize()}:** {_escaped(v)}" for k, v in details.items()]
         return "\n".join(lines) + "\n"
 
@@ -63,19 +65,23 @@ class Audit(Tabular):
         with replacing(path) as scratch:
             scratch.write_text(self.to_markdown(), encoding="utf-8")
 
+    def save_smt(self, folder: PathLike) -> None:
+        """Write the solver's obligations, as `folder/theorem-1-001.smt2` and so on."""
+        for claim in self.claims:
+            save_obligations(claim.obligations, folder, claim.id)
+
     def _totals(self) -> str:
         counts = Counter(claim.verdict for claim in self.claims)
         parts = (f"{counts[verdict]} {verdict}" for verdict in reversed(Verdict) if counts[verdict])
         return f"{counts.total()} claims: {', '.join(parts)}"
 
 
-def _details(claim: Claim) -> dict[str, str]:
-    details = {name: getattr(claim, name) for name in ("method", "witness", "repair", "caveat")}
-    return {name: str(value) for name, value in details.items() if value}
+def _stated(claim: Claim) -> str:
+    return f"(ours) {claim.statement}" if claim.ours else claim.statement
 
 
 def _rows(claim: Claim) -> Iterator[tuple[str, str, str]]:
-    texts = [claim.statement, *(f"{name}: {text}" for name, text in _details(claim).items())]
+    texts = [claim.statement, *(f"{name}: {text}" for name, text in claim.details.items())]
     lines = (line for text in texts for line in textwrap.wrap(text, _WIDTH, subsequent_indent="  "))
     yield claim.id, claim.verdict, next(lines)
     yield from (("", "", line) for line in lines)

@@ -3,7 +3,8 @@
 from proofs_check.claims.algebraic import lemma_1, lemma_2, lemma_4, proposition_1, proposition_2
 from proofs_check.claims.claim import Claim
 from proofs_check.claims.proof_steps import side_conditions
-from proofs_check.claims.stated_constants import lemma_5, lemma_6, lemma_7, lemma_7_printed, lemma_8
+from proofs_check.claims.stated_constants import lemma_5, lemma_6, lemma_7, lemma_7_printed
+from proofs_check.claims.tsallis import lemma_8
 
 __all__ = ["Claim", "side_conditions", "static_claims"]
 

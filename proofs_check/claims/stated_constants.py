@@ -1,18 +1,20 @@
-"""Lemmas 5 to 8: the constants of Assumption 2 that the paper states for each regularizer."""
+"""Lemmas 5 to 7: the constants of Assumption 2 that the paper states for each regularizer."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from fractions import Fraction
 
 from proofs_check.assumptions import check_assumptions, largest_delta_prime
-from proofs_check.claims.claim import Claim
+from proofs_check.claims.claim import BALLS, SYMPY, Claim
 from proofs_check.numerals import exact_text, round_down
 from proofs_check.verdicts import Verdict
 
-BETAS = (Fraction(1, 100), *(Fraction(k, 20) for k in range(1, 20)), Fraction(99, 100))
+TRANSCRIBED_C2 = "this c2 was read in one third-party transcription of the paper only"
 
 _METHOD = "ball arithmetic, for every δ in (0, δ′] and every E"
-_CAVEAT = "this c2 was read in one third-party transcription of the paper only"
+_TRUSTS = (
+    BALLS,
+    SYMPY,
+    "the reduction of each item to an inequality in δ, in docs/regularizers.md",
+)
 
 
 def lemma_5() -> Claim:
@@ -31,13 +33,17 @@ def lemma_6() -> Claim:
 
 def lemma_7() -> Claim:
     statement = "log barrier: L = 1/2, c3 = c1²/(60L), δ′ = c3·c1²/(2160L), c2 = F(−B/2) − 1/2"
-    return _stated("lemma-7", statement, "log")
+    caveat = (
+        "this c2 is our reading, in the form that Lemma 8 has; the c2 that one third-party "
+        "transcription prints is refuted in lemma-7-printed"
+    )
+    return replace(_stated("lemma-7", statement, "log"), caveat=caveat)
 
 
 def lemma_7_printed() -> Claim:
     statement = "Lemma 7 with c2 as printed: √(1/4 + z²) − z, where z = B/2"
     c2 = "sqrt(1/4 + (B/2)^2) - B/2"
-    claim = replace(_stated("lemma-7-printed", statement, "log", c2=c2), caveat=_CAVEAT)
+    claim = replace(_stated("lemma-7-printed", statement, "log", c2=c2), caveat=TRANSCRIBED_C2)
     if claim.verdict != Verdict.REFUTED:
         return claim
     any_delta = check_assumptions("log", lipschitz="1/2", c3="c1^2/(60*L)", c2=c2)
@@ -48,24 +54,6 @@ def lemma_7_printed() -> Claim:
     )
 
 
-def lemma_8(betas: Iterable[Fraction] = BETAS) -> Claim:
-    results = {beta: check_assumptions(f"tsallis:{beta}", constants="paper") for beta in betas}
-    open_cases = {b: result for b, result in results.items() if result.verdict != Verdict.PROVED}
-    method = (
-        f"{_METHOD}: proved at {len(results) - len(open_cases)} of {len(results)} values of β "
-        f"from {min(results)} to {max(results)}, not for all β"
-    )
-    return Claim(
-        "lemma-8",
-        "Tsallis: L = 1/(2β), c3 = 1/2, c2 = F(−B/2) − 1/2, δ′ = min{(c1²(1−β)/(120Lβ·c3^(1−β)))"
-        "^(1/β), c3·c1²/120, (1−β)/(8β)·c3·c1²/(480L)}",
-        Verdict.of_all([Verdict.TESTED, *(result.verdict for result in results.values())]),
-        method + "".join(f"; {result.verdict} at β = {b}" for b, result in open_cases.items()),
-        next((result.witness for result in results.values() if result.witness), None),
-        caveat=_CAVEAT,
-    )
-
-
 def _stated(name: str, statement: str, regularizer: str, c2: str | None = None) -> Claim:
     result = check_assumptions(regularizer, constants="paper", c2=c2)
     exceptions = (
@@ -73,7 +61,8 @@ def _stated(name: str, statement: str, regularizer: str, c2: str | None = None) 
         for check in result.checks
         if check.verdict != Verdict.PROVED
     )
-    return Claim(name, statement, result.verdict, _METHOD + "".join(exceptions), result.witness)
+    method = _METHOD + "".join(exceptions)
+    return Claim(name, statement, result.verdict, method, result.witness, trusts=_TRUSTS)
 
 
 def _repaired(claim: Claim, regularizer: str, divisor: int) -> Claim:

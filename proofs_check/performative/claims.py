@@ -4,9 +4,8 @@ The statements are those of Zhu, Fang and Yang (NeurIPS 2023), with the formulas
 long manuscript.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
-from functools import partial
 
 import sympy
 
@@ -22,8 +21,8 @@ from precise_dynamics.performative import (
     example,
     simulate,
 )
-from proofs_check.claims.claim import Claim
-from proofs_check.performative.algebra import Expression
+from proofs_check.claims.claim import BALLS, SYMPY, Claim
+from proofs_check.performative.algebra import Expression, is_positive
 from proofs_check.performative.analysis import analyse
 from proofs_check.performative.bound import theorem1_bound
 from proofs_check.performative.conditions import Conditions, check_theorem1, check_theorem2
@@ -33,6 +32,7 @@ from proofs_check.performative.spectrum import (
     FREQUENCY,
     GAP,
     PRINTED_FACTOR,
+    diagonal_term,
     eigenvalue,
     last_round_with_bias,
     summable_above,
@@ -41,6 +41,10 @@ from proofs_check.verdicts import Verdict, Witness
 
 _HALF, _QUARTER = sympy.S.Half, sympy.Rational(1, 4)
 _FACTOR = -PRINTED_FACTOR
+_MERCER = (
+    "that a product of periodic factors has the products of their sines and cosines as "
+    "eigenfunctions, and the products of their Fourier coefficients as eigenvalues"
+)
 
 
 def opgd_claims() -> list[Claim]:
@@ -81,14 +85,14 @@ def ridge_term(weight: Expression = 1) -> Claim:
     )
 
 
-def assumption_7() -> Claim:
+def assumption_7(l1: str = "1/3", l2: str = "1/3", R: str = "3/5") -> Claim:
     law = exploration_constants(Box(0, 1))
-    third = sympy.Rational(1, 3)
-    holds = law.l1 >= third >= law.l2 and sympy.Rational(3, 5) >= law.R
+    margins = law.l1 - sympy.Rational(l1), sympy.Rational(l2) - law.l2, sympy.Rational(R) - law.R
+    holds = all(margin >= 0 for margin in margins)
     sharp = f"l1 = {law.l1}, l2 = {law.l2}, R = {law.R}"
     return _claim(
         "assumption-7",
-        "U[0, 1] meets Assumption 7 with l1 = l2 = 1/3 and R = 3/5",
+        f"U[0, 1] meets Assumption 7 with l1 = {l1}, l2 = {l2} and R = {R}",
         f"from exact moments; the sharp constants are {sharp}",
         None if holds else Witness(sharp),
     )
@@ -110,13 +114,14 @@ def theorem_1(steps: int = 1000, seeds: int = 40) -> Claim:
         Verdict.of_all(bound.verdict for bound in bounds.values()),
         f"{seeds} seeds for {steps:,} rounds, in float64; in the last round, {lasts}",
         caveat="a loose bound makes this a weak test, and the proof itself was not checked",
+        trusts=("float64 arithmetic", "that these seeds are typical"),
     )
 
 
 def game_claim(name: str, game: Game, stated: tuple[Expression, ...]) -> Claim:
     found = analyse(game)
     summary = f"H = {tuple(found.H)}, τ = {found.tau}, L = {found.L}, Nash equilibrium {found.nash}"
-    decided = found.nash is not None and found.nash.exact
+    decided = found.exact and found.nash is not None and found.nash.exact
     claim = _claim(
         f"{name}-game",
         f"the {name} experiment's game is 1-strongly monotone, with Nash equilibrium {stated}",
@@ -133,7 +138,7 @@ def linear_schedule(linear: Example) -> Claim:
     repaired = Schedule.theorem1(**constants)
     return _schedule_claim(
         "linear-schedule",
-        "the linear experiment's steps meet Theorem 1's conditions",
+        "the linear experiment, which is said to validate Theorem 1, meets its conditions",
         "exactly, with the sharp " + ", ".join(f"{name} = {v}" for name, v in constants.items()),
         check_theorem1(linear.opgd.schedule, **constants),
         f"ν = {2 / constants['l1']}/s and t0 = {repaired.t0}",
@@ -144,25 +149,27 @@ def linear_schedule(linear: Example) -> Claim:
 def kernel_sign() -> Claim:
     diagonal, value = PRINTED_FACTOR.subs(GAP, 0), eigenvalue(_FACTOR)
     repaired = value.is_positive and sympy.integrate(_FACTOR, (GAP, 0, 1)) >= 0
-    return _refutation(
+    return _claim(
         "kernel-sign",
         "40·B₄({x − y}) is a Mercer kernel",
         "exactly, from its diagonal and its Fourier coefficients",
         Witness(f"K(x, x) = {diagonal} is negative") if diagonal < 0 else None,
         f"use −40·B₄, whose eigenvalues are {value}" if repaired else None,
         "the experiment multiplies two such factors, so the sign cancels and it is unaffected",
+        otherwise=Verdict.UNDECIDED,  # Only the diagonal was tried.
     )
 
 
-def kernel_constant() -> Claim:
-    mean = sympy.integrate(_FACTOR, (GAP, 0, 1))
-    return _claim(
+def kernel_constant(factor: Expression = _FACTOR) -> Claim:
+    mean = sympy.integrate(factor, (GAP, 0, 1))
+    return _observation(
         "kernel-constant",
         "the paper's kernel spans only functions whose mean along each coordinate is zero",
         f"exactly: each factor's integral over a period is {mean}",
-        Witness(f"the integral is {mean}") if mean else None,
-        caveat="an observation, not a claim of the paper, whose response is such a function; "
-        "to learn a constant or a function of one coordinate, add 1 to each factor",
+        mean == 0,
+        "the paper's response is such a function; to learn a constant or a function of one "
+        "coordinate, add 1 to each factor",
+        [_MERCER],
     )
 
 
@@ -173,26 +180,25 @@ def response_function(game: Game) -> Claim:
         return field - sympy.Matrix([2 * own - 1 for own in x])
 
     x = [player.action for player in game.players]
-    printed = excess(sympy.bernoulli(3, x[0]) * sympy.bernoulli(3, x[1]))
-    off = printed[0].subs({x[0]: _QUARTER, x[1]: 0})
+    polynomials = excess(sympy.bernoulli(3, x[0]) * sympy.bernoulli(3, x[1]))
+    off = polynomials[0].subs({x[0]: _QUARTER, x[1]: 0})
     cosines = excess(sympy.cos(2 * sympy.pi * x[0]) * sympy.cos(2 * sympy.pi * x[1]))
-    return _refutation(
+    return _observation(
         "response",
-        "the response B₃(x1)·B₃(x2), which the text names first, gives H = (2x1 − 1, 2x2 − 1)",
-        "symbolically, for both of the responses that the text names",
-        Witness(f"at x = (1/4, 0), H₁ is off by {off}", {"x1": Fraction(1, 4), "x2": Fraction(0)})
-        if off
-        else None,
-        None if any(cosines) else "the other, cos 2πx1·cos 2πx2, does give that H",
+        "of the two responses that the text names, cos 2πx1·cos 2πx2 gives the stated "
+        "H = (2x1 − 1, 2x2 − 1), and B₃(x1)·B₃(x2) does not",
+        f"symbolically; with the second, H₁ is off by {off} at x = (1/4, 0)",
+        not any(cosines) and is_positive(abs(off)) is True,
+        "the paper derives H from the cosines, so the other name is a slip of wording",
     )
 
 
-def assumption_9() -> Claim:
-    return _smoothness_claim(9, derivatives=0)
+def assumption_9(stated: Expression = _QUARTER) -> Claim:
+    return _smoothness_claim(9, stated, derivatives=0)
 
 
-def assumption_10() -> Claim:
-    return _smoothness_claim(10, derivatives=1)
+def assumption_10(stated: Expression = _QUARTER) -> Claim:
+    return _smoothness_claim(10, stated, derivatives=1)
 
 
 def kernel_schedule(kernel: Example) -> Claim:
@@ -201,7 +207,7 @@ def kernel_schedule(kernel: Example) -> Claim:
     repaired = Schedule.theorem2(**constants, a="1/2")
     return _schedule_claim(
         "kernel-schedule",
-        "the kernel experiment's steps meet Theorem 2's conditions",
+        "the kernel experiment, whose rate is said to follow from Theorem 2, meets its conditions",
         f"exactly, with the sharp κ = {kappa}, at α = 1 and β = 2; the condition on t0 is the "
         "same for every α and β",
         check_theorem2(kernel.opgd.schedule, **constants),
@@ -210,7 +216,8 @@ def kernel_schedule(kernel: Example) -> Claim:
     )
 
 
-def kernel_rate(kernel: Example, first: int = 1000, steps: int = 10_000, seeds: int = 60) -> Claim:
+def kernel_rate(kernel: Example, first: int = 1000, steps: int = 10_000) -> Claim:
+    """The paper reads its rate from round `first` on."""
     players = symbolic_players(kernel.game)
     assert kernel.game.equilibrium is not None
     nash = dict(zip(players[0].actions, map(sympy.Rational, kernel.game.equilibrium), strict=True))
@@ -221,38 +228,33 @@ def kernel_rate(kernel: Example, first: int = 1000, steps: int = 10_000, seeds: 
     critical = full / (full - direct)
     mu = eigenvalue(_FACTOR).subs(FREQUENCY, 1) ** 2
     last = last_round_with_bias(kernel.opgd.schedule, mu, critical, steps)
-    result = simulate(kernel.game, kernel.opgd, steps, seeds=seeds)
-    return _refutation(
+    return _observation(
         "kernel-rate",
-        f"the kernel experiment has settled by round {first:,}, where its rate is read: "
-        "the mean gradient field attracts to x*",
-        "in ball arithmetic, from the exact recursion of the mean estimate",
-        Witness(
-            f"in round {last:,} the mean estimate still lacks more than {critical} of the "
-            "response, so the field's Jacobian at x* has a negative trace",
-            {"t": Fraction(last)},
-        )
-        if last >= first
-        else None,
-        caveat=f"the measured slope is {result.slope:.2f} ± {result.slope_standard_error:.2f} "
-        f"({seeds} seeds), against the paper's −1/2; a faster fall does not contradict "
-        "Theorem 2, which is an upper bound",
+        f"the kernel experiment has not settled by round {first:,}, from which its rate is read: "
+        "x* still repels the mean gradient field",
+        "in ball arithmetic, from the exact recursion of the mean estimate: in round "
+        f"{last:,} it still lacks more than {critical} of the response, so the field's Jacobian at "
+        "x* has a negative trace",
+        last >= first and is_positive(full - direct) is True,
+        "this contradicts nothing in Theorem 2, which bounds the error from above",
+        [BALLS, "that the response is an eigenfunction of the kernel, as the paper shows"],
     )
 
 
-def _smoothness_claim(number: int, derivatives: int) -> Claim:
-    value = eigenvalue(_FACTOR)
-    least = summable_above(value, derivatives)
-    alpha = (least + _QUARTER) / 2
-    series = "Σ j²·m_j^α" if derivatives else "Σ m_j^α"
+def _smoothness_claim(number: int, stated: Expression, derivatives: int) -> Claim:
+    term = diagonal_term(_FACTOR, derivatives)
+    least = summable_above(term)
+    alpha = (least + stated) / 2
     return _claim(
         f"assumption-{number}",
-        f"the kernel meets Assumption {number} for every α > 1/4",
-        f"exactly: it needs {series} to be finite, where m_j = {value}, so α > {least}",
-        Witness(f"at α = {alpha}, {series} diverges", {"alpha": to_fraction(alpha)})
-        if least > _QUARTER
+        f"the experiment's kernel on [0, 1]² meets Assumption {number} for all α in ({stated}, 1]",
+        f"exactly: at every x it needs the sum of {term} over all frequencies j and k to be "
+        f"finite, so α > {least}",
+        Witness(f"at α = {alpha}, the sum diverges", {"alpha": to_fraction(alpha)})
+        if least > stated
         else None,
         f"α > {least}",
+        trusts=[_MERCER, "that Σ j^(−p) is finite just for p > 1"],
     )
 
 
@@ -266,8 +268,10 @@ def _schedule_claim(
         method,
         Witness(". ".join(failures)) if failures else None,
         repair if repaired.verdict is Verdict.PROVED else None,
-        "the conditions are sufficient, not necessary: a run outside them may still converge",
+        "the paper implies this by applying the theorem; its conditions are sufficient, not "
+        "necessary, so a run outside them may still converge",
         otherwise=stated.verdict,
+        trusts=[BALLS],
     )
 
 
@@ -279,13 +283,19 @@ def _claim(
     repair: str | None = None,
     caveat: str | None = None,
     otherwise: Verdict = Verdict.PROVED,
+    trusts: Sequence[str] = (),
 ) -> Claim:
     """Return a claim that is refuted by a witness, and has the verdict `otherwise` without one."""
-    verdict = Verdict.REFUTED if witness else otherwise
+    verdict, repair = (Verdict.REFUTED, repair) if witness else (otherwise, None)
     return Claim(
-        f"opgd-{name}", statement, verdict, method, witness, repair if witness else None, caveat
+        f"opgd-{name}", statement, verdict, method, witness, repair, caveat, (SYMPY, *trusts)
     )
 
 
-# For a search that tries one place only: finding nothing there proves nothing.
-_refutation = partial(_claim, otherwise=Verdict.UNDECIDED)
+def _observation(
+    name: str, statement: str, method: str, is_shown: bool, caveat: str, trusts: Sequence[str] = ()
+) -> Claim:
+    """Return a finding of ours, which the paper neither states nor denies."""
+    verdict = Verdict.PROVED if is_shown else Verdict.UNDECIDED
+    claim = _claim(name, statement, method, None, None, caveat, verdict, trusts)
+    return replace(claim, ours=True)

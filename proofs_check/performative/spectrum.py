@@ -1,8 +1,11 @@
 """The paper's kernel in exact form, and what its eigenvalues imply for the `kernel` experiment."""
 
+from itertools import product
+
 import sympy
 from flint import arb
 
+from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import to_ball, to_fmpq, working_precision
 from precise_dynamics.performative import Decay, Schedule
 from precise_dynamics.regularizers.formula import enclose
@@ -10,6 +13,8 @@ from proofs_check.performative.algebra import Expression
 
 GAP = sympy.Symbol("r")
 FREQUENCY = sympy.Symbol("j", positive=True, integer=True)
+_FREQUENCIES = FREQUENCY, sympy.Symbol("k", positive=True, integer=True)
+_ALPHA = sympy.Symbol("α", positive=True)
 PRINTED_FACTOR = 40 * sympy.bernoulli(4, GAP)
 
 
@@ -23,10 +28,28 @@ def eigenvalue(factor: Expression) -> Expression:
     return total
 
 
-def summable_above(value: Expression, derivatives: int) -> Expression:
-    """Return the α above which Σ_j j^(2·derivatives)·value^α is finite, for a power of j."""
-    decay = -sympy.cancel(FREQUENCY * value.diff(FREQUENCY) / value)
-    return (1 + 2 * derivatives) / sympy.Rational(decay)
+def diagonal_term(factor: Expression, derivatives: int) -> Expression:
+    """Return Σ μ^α·(∂e)² over the four eigenfunctions e of the product kernel at frequencies j, k.
+
+    ∂ is so many derivatives in the first coordinate; the second is alike. Assumptions 9 and 10
+    ask for a bound on the sum of these terms over all j and k.
+    """
+    x = sympy.symbols("x1 x2", real=True)
+    angles = [2 * sympy.pi * n * own for n, own in zip(_FREQUENCIES, x, strict=True)]
+    waves = ([sympy.sqrt(2) * wave(angle) for wave in (sympy.cos, sympy.sin)] for angle in angles)
+    squares = sympy.Add(*((a * b).diff(x[0], derivatives) ** 2 for a, b in product(*waves)))
+    squares = squares.subs({sympy.sin(angle) ** 2: 1 - sympy.cos(angle) ** 2 for angle in angles})
+    mu = sympy.prod(eigenvalue(factor).subs(FREQUENCY, n) for n in _FREQUENCIES)
+    return sympy.expand(squares) * mu**_ALPHA
+
+
+def summable_above(term: Expression) -> Expression:
+    """Return the α above which a constant times powers of j and k has a finite double sum."""
+    if not term.free_symbols <= {_ALPHA, *_FREQUENCIES}:
+        raise Undecided(f"{term} depends on the point")
+    powers = (sympy.Poly(sympy.cancel(n * term.diff(n) / term), _ALPHA) for n in _FREQUENCIES)
+    lines = [map(sympy.Rational, power.all_coeffs()) for power in powers]
+    return max((-1 - offset) / slope if slope < 0 else sympy.oo for slope, offset in lines)
 
 
 def last_round_with_bias(schedule: Schedule, mu: Expression, level: Expression, steps: int) -> int:

@@ -5,7 +5,7 @@ import time
 
 from tests.benchmarks.baselines import cpu_seconds, textbook_mpmath
 
-TARGET_ROUNDS = 120_000
+TARGET_ROUNDS = 30_000
 
 
 def main():

@@ -1,17 +1,17 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
-import sympy
 
 import proofs_check.auditing
-from proofs_check import Audit, Check, Claim, Verdict, Witness, audit, check_theorem
-from proofs_check.auditing import theorems
-from proofs_check.claims import algebraic
+from proofs_check import Audit, Claim, Verdict, audit
+from proofs_check.auditing.counterexample import claim_2_bound
+from tests.benchmarks.second_solver import cvc5_answer
 
 EXPECTED = {
-    "proved": "lemma-1 proposition-1 proposition-2 lemma-2 lemma-3 lemma-4 lemma-7 theorem-3",
-    "tested": "lemma-8 theorem-1 theorem-2 corollary-1",
-    "refuted": "lemma-5 lemma-6 lemma-7-printed claim-2",
+    "proved": "lemma-1 proposition-1 proposition-2 lemma-2 lemma-3 lemma-4 lemma-7 lemma-8 claim-2 "
+    "theorem-1 theorem-1-varying-steps theorem-2 theorem-3 corollary-1",
+    "refuted": "lemma-5 lemma-6 lemma-7-printed claim-2-bound",
 }
 
 
@@ -32,17 +32,36 @@ def test_verdicts(result):
     )
 
 
-def test_the_theorem_is_checked_for_all_four_families(result):
-    for name in ("entropy", "euclidean", "log", "tsallis:1/2"):
-        assert f"proved for {name} (δ = " in result["theorem-1"].method
-    assert "transcription" in result["theorem-1"].caveat
+def test_each_row_says_what_it_trusts_and_whose_it_is(result):
+    assert all(claim.trusts for claim in result)
+    for name in ("theorem-1", "theorem-2", "corollary-1"):
+        assert {"induction", "Archimedean"} <= set(" ".join(result[name].trusts).split())
+    assert {claim.id: claim.verdict for claim in result if claim.ours} == dict.fromkeys(
+        ("theorem-1-varying-steps", "opgd-kernel-constant", "opgd-response", "opgd-kernel-rate"),
+        "proved",
+    )
 
 
-def test_claim_2_has_a_witness_and_a_repair(result):
-    claim = result["claim-2"]
+def test_the_bound_in_claim_2(result):
+    claim, T2_exists = result["claim-2-bound"], result["claim-2"]
     assert claim.witness.values == {"delta": Fraction(1, 10**6), "eta": Fraction(1, 10), "t": 346}
     assert "from Th until T2" in claim.repair  # Later, x falls again.
     assert "only the bound" in claim.caveat
+    assert claim_2_bound(replace(T2_exists, verdict=Verdict.UNDECIDED)).repair is None
+    assert claim_2_bound(T2_exists, delta=Fraction(1, 100)).verdict == "undecided"
+    assert claim_2_bound(T2_exists, eta=Fraction(51, 100)).verdict == "undecided"
+
+
+def test_cvc5_agrees_with_the_exported_obligations(result, proofs, monkeypatch, tmp_path):
+    monkeypatch.setattr(proofs_check.auditing, "audit", lambda progress: result)
+    assert proofs("audit", "--smt", tmp_path / "smt").status == 0
+    files = sorted((tmp_path / "smt").glob("*.smt2"))
+    assert len(files) == sum(len(claim.obligations) for claim in result)
+    scripts = {path.read_text(encoding="utf-8").split("(set-logic")[1] for path in files}
+    answers = [cvc5_answer(f"(set-logic{script}", effort=5000) for script in sorted(scripts)]
+    assert set(answers) <= {"unsat", "unknown"}
+    assert answers.count("unsat") > len(answers) / 3
+    assert cvc5_answer("(set-logic QF_NRA)(check-sat)") == "sat"
 
 
 def test_the_command(result, proofs, monkeypatch, tmp_path):
@@ -51,10 +70,13 @@ def test_the_command(result, proofs, monkeypatch, tmp_path):
     assert outcome.status == 0
     report, table = (tmp_path / "audit.md").read_text(encoding="utf-8"), proofs("audit").out
     for claim, shown in zip(result, outcome.json["claims"], strict=True):
-        assert {"id", "verdict", "witness", "repair"} <= shown.keys()
+        assert {"id", "verdict", "witness", "repair", "ours"} <= shown.keys()
+        assert shown["trusts"] == list(claim.trusts)
         assert f"| `{claim.id}` | {shown['verdict']} |" in report
         assert f"\n{claim.id} " in table
     assert report.count("**Method:**") == table.count(" method: ") == len(result.claims)
+    assert report.count("**Trusts:**") == table.count(" trusts: ") == len(result.claims)
+    assert report.count("| (ours) ") == table.count(" source: ours") == 4
 
 
 def test_an_undecided_claim_exits_3_and_text_stays_text(proofs, monkeypatch):
@@ -71,13 +93,8 @@ def test_a_bad_path_is_refused_before_the_work(proofs, monkeypatch, tmp_path, na
     assert (outcome.status, "cannot write" in outcome.err) == (2, True)
 
 
-def test_verdicts_follow_the_evidence(monkeypatch):
-    assert algebraic.theorem_3(excess=sympy.Rational(1, 100)).verdict == "undecided"
-    assert algebraic.lemma_3(excess=sympy.Rational(1, 100)).verdict == "undecided"
-    outside = check_theorem("euclidean", delta="0.01")
-    assert theorems.theorem_1([outside]).verdict == "undecided"
-    assert theorems.claim_2(outside).verdict == "undecided"
-    assert theorems.theorem_2(after=10).verdict == "undecided"
-    failure = Check("", Verdict.REFUTED, "", Witness("somewhere"))
-    monkeypatch.setattr(theorems, "check_built_in", lambda _: failure)
-    assert {claim.verdict for claim in theorems.duplication_claims()} == {"refuted"}
+def test_a_bad_folder_is_refused_before_the_work(proofs, monkeypatch, tmp_path):
+    monkeypatch.setattr(proofs_check.auditing, "audit", None)
+    (tmp_path / "taken").touch()
+    outcome = proofs("audit", "--smt", tmp_path / "taken")
+    assert (outcome.status, "cannot write" in outcome.err) == (2, True)

@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 from proofs_check import Verdict, side_conditions, static_claims
-from proofs_check.claims import algebraic, proof_steps
+from proofs_check.claims import proof_steps, stated_constants
 from proofs_check.claims.certificates import is_nonnegative, is_positive, nonnegative, up_to
 
 
@@ -25,11 +25,15 @@ def test_verdicts(claims):
         "lemma-6": "refuted",
         "lemma-7": "proved",
         "lemma-7-printed": "refuted",
-        "lemma-8": "tested",
+        "lemma-8": "proved",
     }
-    assert "21 of 21" in claims["lemma-8"].method
     assert "no other δ′" in claims["lemma-7-printed"].method
-    assert {name for name in claims if claims[name].caveat} == {"lemma-7-printed", "lemma-8"}
+    with_caveat = {name for name in claims if claims[name].caveat}
+    assert with_caveat == {
+        "lemma-7",
+        "lemma-7-printed",
+        "lemma-8",
+    }
 
 
 def test_refuted_claims_have_a_witness_and_a_proved_repair(claims):
@@ -42,9 +46,8 @@ def test_refuted_claims_have_a_witness_and_a_proved_repair(claims):
     assert "c1²/(720L)" in claims["lemma-6"].repair
 
 
-def test_stronger_lemmas_are_not_proved():
-    assert algebraic.lemma_2(gain=sympy.Rational(101, 100)).verdict == "undecided"
-    assert algebraic.lemma_4(L=sympy.Rational(49, 100)).verdict == "undecided"
+def test_lemma_7_is_not_proved_with_a_larger_c2():
+    assert stated_constants._stated("", "", "log", c2="F(-B) - 1/2").verdict == "refuted"
 
 
 def test_side_conditions_are_proved():

@@ -8,10 +8,10 @@ from precise_dynamics.performative import OPGD, Linear, Schedule, example
 from proofs_check.performative import claims, opgd_claims, spectrum
 
 VERDICTS = {
-    "proved": "assumption-7 linear-game kernel-constant kernel-game assumption-9",
+    "proved": "assumption-7 linear-game kernel-constant kernel-game assumption-9 response "
+    "kernel-rate",
     "tested": "theorem-1",
-    "refuted": "ridge linear-schedule kernel-sign response assumption-10 "
-    "kernel-schedule kernel-rate",
+    "refuted": "ridge linear-schedule kernel-sign assumption-10 kernel-schedule",
 }
 
 
@@ -35,8 +35,7 @@ def test_witnesses_and_repairs(found):
     assert found["opgd-linear-schedule"].repair == "ν = 24/s and t0 = 185"
     assert "180.753" in found["opgd-kernel-schedule"].witness.text
     assert found["opgd-assumption-10"].repair == "α > 3/4"
-    assert found["opgd-kernel-rate"].witness.values["t"] == pytest.approx(2600, abs=10)
-    assert "cos 2πx1" in found["opgd-response"].repair
+    assert "in round 2,597" in found["opgd-kernel-rate"].method
 
 
 def test_eigenvalues():
@@ -50,4 +49,13 @@ def test_verdicts_follow_their_inputs():
     assert claims.linear_schedule(replace(linear, methods={"opgd": admissible})).verdict == "proved"
     assert claims.ridge_term(sympy.S.Half).verdict == "proved"
     assert claims.game_claim("linear", linear.game, (1, 1)).verdict == "refuted"
-    assert claims.kernel_rate(example("kernel"), steps=50, seeds=2).verdict == "undecided"
+
+
+def test_each_proved_row_can_fail():
+    linear, kernel = example("linear"), example("kernel")
+    assert claims.assumption_7(R="0.59").verdict == "refuted"
+    assert claims.game_claim("kernel", kernel.game, (sympy.S.Half, 1)).verdict == "refuted"
+    assert claims.assumption_9(sympy.Rational(1, 5)).verdict == "refuted"
+    assert claims.kernel_constant(1 - spectrum.PRINTED_FACTOR).verdict == "undecided"
+    assert claims.response_function(linear.game).verdict == "undecided"
+    assert claims.kernel_rate(kernel, first=3000, steps=4000).verdict == "undecided"
