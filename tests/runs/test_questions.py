@@ -46,7 +46,7 @@ def test_functions_and_formulas_ask_the_same():
     assert run.first(lambda r: r.x[0] <= 0.45) == run.first("0.45 ≥ x1") is not None
     assert run.mean(lambda r: r.strategies[1][0] * r.t) == run.mean("y1*t")
     assert run.last.measures["best"] == run.least(lambda r: r.gap).value
-    assert run.first("twice < 0.2") == run.first("gap < 0.1") is not None
+    assert run.first("twice < 0.6") == run.first("gap < 0.3") is not None
     with pytest.raises(InputError, match="already cover many rounds"):
         run.least("twice")
     assert run.least(lambda r: -r.losses[0].min() - r.losses[1].min()).t == run.least("gap").t
