@@ -10,7 +10,7 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.files import PathLike, read_start, replacing
 from precise_dynamics.text import abbreviate
 
-FORMAT, VERSION = "precise-dynamics run", 1
+FORMAT, VERSION = "precise-dynamics run", 2
 MAX_BYTES = 10**9
 _DAMAGE = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError, RecursionError)
 
@@ -76,11 +76,11 @@ def check_run(data: Any) -> None:
 
 
 def check_version(data: Mapping[str, Any], known: int) -> None:
-    if (found := data.get("version")) != known:
+    if (found := data.get("version")) not in range(1, known + 1):
         remedy = "upgrade" if isinstance(found, int) and found > known else "it is damaged"
         raise InputError(
             f"it is saved in version {abbreviate(repr(found))} of the format, "
-            f"and this precise-dynamics reads version {known}; {remedy}"
+            f"and this precise-dynamics reads up to version {known}; {remedy}"
         )
 
 

@@ -88,7 +88,7 @@ def test_a_killed_sweep_skips_its_finished_points(dynamics, tmp_path, monkeypatc
     assert f"{3 - len(computed)} of 3 points are finished" in outcome.err
     assert json.loads((tmp_path / "table.json").read_text()) == outcome.result
     single = dynamics("run", "--delta", 0.01, "--steps", 5, "--json").result
-    assert single.pop("shape") == [2, 2]
+    assert (single.pop("shape"), single.pop("strategies")) == ([2, 2], [single["x"], single["y"]])
     assert single.items() < outcome.json["rows"][0].items()
 
 

@@ -135,7 +135,7 @@ def test_a_change_of_layout_is_no_damage(tmp_path):
         (lambda text: "", "not a saved run"),
         (lambda text: "[" * 100_000, "not a saved run"),
         (lambda text: '{"losses": [[1]]}', "not a saved run"),
-        (lambda text: text.replace('"version":1', '"version":2'), "version 2.*upgrade"),
+        (lambda text: text.replace('"version":1', '"version":3'), "version 3.*upgrade"),
         (lambda text: text.replace('"eta":"1/2"', '"eta":"1/3"'), "edited or damaged"),
         (lambda text: text.replace('"t":3', '"t":4'), "edited or damaged"),
         (lambda text: resealed(json.loads(text) | {"finished": False}), "resume it"),
