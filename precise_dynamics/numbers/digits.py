@@ -59,6 +59,7 @@ class Digits(mpmath.mpf):  # type: ignore[misc]
 ZERO, INFINITY = Digits.of(libmp.fzero), Digits.of(libmp.finf)
 
 
+@lru_cache(maxsize=8)
 def target_bits(digits: int) -> int:
     """Return bits enough that rounding a ball's midpoint to the digits stays within one unit."""
     return digits_to_bits(digits) + 8
@@ -76,9 +77,9 @@ def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
         with working_precision(bits + number.height_bits() + 2):
             number = arb(number)
     if isinstance(number, arb):
-        if number == arb.pos_inf():
-            return INFINITY
         if not (number.is_finite() and _is_narrow(number, bits, significant)):
+            if number == arb.pos_inf():
+                return INFINITY
             doubt = TooWide if number.is_finite() else Undecided
             raise doubt("a result is not yet known to the digits asked for")
         whole, shift = number.mid().man_exp()

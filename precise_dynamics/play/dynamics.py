@@ -60,9 +60,13 @@ class Dynamics:
         self, numbers: Sequence[Item]
     ) -> tuple[Item, tuple[tuple[Item, ...], ...], tuple[Item, ...]]:
         """Return the gap, the strategies and the measures, from a list in the order of `shown`."""
-        ends = list(accumulate(self.setup.game.shape, initial=1))
-        strategies = tuple(tuple(numbers[first:last]) for first, last in pairwise(ends))
-        return numbers[0], strategies, tuple(numbers[ends[-1] :])
+        *strategies, measures = [tuple(numbers[part]) for part in self._parts]
+        return numbers[0], tuple(strategies), measures
+
+    @cached_property
+    def _parts(self) -> list[slice]:
+        ends = [*accumulate(self.setup.game.shape, initial=1), None]
+        return [slice(*pair) for pair in pairwise(ends)]
 
 
 def _rules_to_trace(setup: "Setup", losses: Losses) -> Sequence[Rule]:

@@ -127,7 +127,7 @@ class Setup:
         """The rule's short name, or each player's if they differ."""
         return " against ".join(dict.fromkeys(map(rule_name, self.rules)))
 
-    @property
+    @cached_property
     def afterwards(self) -> tuple[str, ...]:
         return tuple(name for name in self.measures if name in AFTERWARDS)
 

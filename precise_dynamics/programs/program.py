@@ -46,7 +46,9 @@ def ordered(roots: Iterable[Value], children: Callable[[Value], Iterable[Value]]
         elif value not in seen:
             seen.add(value)
             pending.append((value, True))
-            pending.extend((child, False) for child in children(value))
+            for child in children(value):
+                if child not in seen:
+                    pending.append((child, False))
     return order
 
 

@@ -66,7 +66,6 @@ class System:
         require_inputs(self.start, (), "the start")
         require_inputs(self.step, self.state, "the step")
         require_inputs([tally.term for tally in self.tallies], (*self.state, CLOCK), "a tally")
-        require_inputs([v for group in self.outputs.values() for v in group], self.inputs, "output")
 
     @cached_property
     def inputs(self) -> tuple[Value, ...]:
@@ -92,8 +91,9 @@ class System:
         """Return the one program for these values of a round, so that it is compiled once."""
         key = tuple(tuple(map(id, group)) for group in groups)
         if key not in self._programs:
-            require_inputs([value for group in groups for value in group], self.inputs, "a value")
-            self._programs[key] = Program(self.inputs, groups)
+            program = Program(self.inputs, groups)
+            require_inputs([v for v in program.nodes if v.op == "input"], self.inputs, "a value")
+            self._programs[key] = program
         return self._programs[key]
 
     def with_tally(self, tally: Tally) -> "System":

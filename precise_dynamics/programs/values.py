@@ -155,9 +155,12 @@ class LinearMap:
 _NODES: WeakValueDictionary[Hashable, Value] = WeakValueDictionary()
 
 
-def node(op: str, args: tuple[Value, ...], size: int | None, data: Hashable = None) -> Value:
+def node(op: str, args: tuple[Value, ...], size: int | None, data: Any = None) -> Value:
     """Return the one Value with this definition, so that nothing is computed twice."""
-    return _NODES.setdefault((op, tuple(map(id, args)), size, data), Value(op, args, size, data))
+    # Hashing a Fraction takes a modular inverse.
+    key = op, tuple(map(id, args)), size, data.as_integer_ratio() if op == "constant" else data
+    found = _NODES.get(key)
+    return _NODES.setdefault(key, Value(op, args, size, data)) if found is None else found
 
 
 def entrywise(op: str, *operands: Operand, data: Hashable = None) -> Value:

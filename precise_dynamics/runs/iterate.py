@@ -91,20 +91,24 @@ def strategies_in(texts: Mapping[str, Any]) -> list[Any]:
 def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number]) -> Iterate:
     """Round the values that a round shows. Balls too wide for the digits are Undecided."""
     bits, steep = target_bits(digits), dynamics.setup.steep
-    raw_gap, raw_strategies, _ = dynamics.split_shown(shown)
+    raw_gap, raw_strategies, values = dynamics.split_shown(shown)
     gap = to_digits(raw_gap, bits, significant=False)
     strategies = tuple(
         tuple([to_digits(weight, bits, significant=is_steep) for weight in strategy])
         for strategy, is_steep in zip(raw_strategies, steep, strict=True)
     )
     check_strategies(t, raw_strategies)
-    measures = {
-        name: to_digits(value, bits, significant=False)
-        for name, value in measures_of(dynamics, shown, bits).items()
-    }
+    measures = {}
+    if values or dynamics.setup.afterwards:
+        for name, value in measures_of(dynamics, shown, bits).items():
+            measures[name] = to_digits(value, bits, significant=False)
     is_proved = isinstance(shown, Proved)
     # Rounding may leave a gap of 0 just below it.
-    if gap <= 0 and not (is_proved and decimal_text(gap, digits, significant=False) != "0"):
+    if (
+        not float(raw_gap) > 0
+        and gap <= 0
+        and not (is_proved and decimal_text(gap, digits, significant=False) != "0")
+    ):
         gap = 0.0 if isinstance(gap, float) else ZERO
     return Iterate(t, strategies, gap, measures, digits, steep, is_proved)
 
