@@ -99,7 +99,7 @@ class Argument:
             reason = f"every obligation holds ({len(self._obligations)} in all)"
         except Unproved as failure:
             verdict, reason = Verdict.UNDECIDED, failure.reason
-            state = {repr(name): value for name, value in failure.values.items()} or None
+            state = _by_name(failure.values) or None
         of_functions = filter(None, (function.trusts for function in self._functions))
         trusted = tuple(dict.fromkeys([SOLVER, *of_functions, *trusts]))
         return Proof(verdict, reason, tuple(self._obligations.values()), trusted, state)
@@ -148,6 +148,17 @@ class Argument:
             if self._solver.is_out_of_time:
                 break
         return whole.script, Answer("unknown", {})
+
+
+def _by_name(values: dict[Formula, Fraction]) -> dict[str, Fraction]:
+    """Two runs side by side have the same names, so a repeated one gets a prime."""
+    named: dict[str, Fraction] = {}
+    for formula, value in values.items():
+        name = repr(formula)
+        while name in named:
+            name += "′"
+        named[name] = value
+    return named
 
 
 def prove_in_order(

@@ -121,6 +121,8 @@ class Law:
     """
 
     def __init__(self, statement: Callable[..., Condition]) -> None:
+        if not callable(statement):
+            raise InputError("a law is a function, as in Law(lambda u: F(-u) == 1 - F(u))")
         names = inspect.signature(statement).parameters
         self.bound = tuple(variable("bound", name, self) for name in names)
         self.body = to_condition(statement(*self.bound))

@@ -1,6 +1,6 @@
 """The rounds of a family of games, as a recurrence on the solver's terms."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -8,6 +8,8 @@ from operator import add
 from typing import Any, TypeAlias
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.games.scale import Scale
 from precise_dynamics.learners import Rule
 from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.play.rounds import Profile, trace_round
@@ -67,7 +69,7 @@ class Play(Recurrence):
 
     def __init__(
         self,
-        losses: Matrix,
+        losses: Matrix | MatrixGame,
         rule: Rule,
         *,
         rule_y: Rule | None = None,
@@ -76,6 +78,8 @@ class Play(Recurrence):
         alternate: bool = False,
         choice_map: Abstraction | None = None,
     ) -> None:
+        if not isinstance(choice_map, Abstraction | None):
+            raise InputError("choice_map must be a ChoiceMap, such as ChoiceMap('1/4')")
         if choice_map and not start_x is start_y is None:
             raise InputError("with a choice_map, both players start from the uniform strategy")
         rows = _checked(losses)
@@ -114,12 +118,19 @@ class Play(Recurrence):
             [translate(part) if part.size else translate(part)[0] for part in state]
             for state in traced.states
         )
+        self.gap.print_as("gap")
+        for name in ("x", "y", "losses_x", "losses_y"):
+            for index, term in enumerate(getattr(self, name)):
+                term.print_as(f"{name}[{index}]")
         self._step_sum = None
         used = variables([*following.values(), *self.x, *self.y])
         if len(steps := [step for step in used if step.op == "step"]) == 1:
             (self._step_sum,) = self._variables("step_sum", None)
             first[self._step_sum], following[self._step_sum] = to_term(0), self._step_sum + steps[0]
-        domain = [*translate.domain, *map(_is_strategy, filter(None, (start_x, start_y)))]
+        domain = [
+            *translate.domain,
+            *(_is_strategy(s) for s in (start_x, start_y) if s is not None),
+        ]
         super().__init__(first, following, tuple(domain))
 
     @property
@@ -147,16 +158,21 @@ def duality_gap(losses_x: Sequence[Term], losses_y: Sequence[Term]) -> Term:
     return -(least(*losses_x) + least(*losses_y))
 
 
-def _checked(losses: Matrix) -> list[list[Value]]:
-    try:
-        rows = [[_traced(entry) for entry in row] for row in losses]
-    except TypeError:
-        raise InputError(
-            "the losses must be a list of rows, such as [[1, delta], [0, 1]]"
-        ) from None
+def _checked(losses: Matrix | MatrixGame) -> list[list[Value]]:
+    if isinstance(losses, MatrixGame):
+        if losses.scale != Scale():
+            raise InputError(f"the solver cannot express this game's scale, {losses.scale}")
+        losses = losses.losses
+    if not _is_list(losses) or not all(map(_is_list, losses)):
+        raise InputError("the losses must be a list of rows, such as [[1, delta], [0, 1]]")
+    rows = [[_traced(entry) for entry in row] for row in losses]
     if len({len(row) for row in rows}) != 1 or not rows[0]:
         raise InputError("the losses need at least one row, and rows of one length")
     return rows
+
+
+def _is_list(items: object) -> bool:
+    return isinstance(items, Collection) and not isinstance(items, str)
 
 
 def _traced(number: Operand) -> Value:
@@ -169,8 +185,8 @@ def _traced(number: Operand) -> Value:
 def _start(start: Sequence[Exact] | None, actions: int, name: str) -> list[Fraction | Value]:
     if start is None:
         return [Fraction(1, actions)] * actions
-    if len(start) != actions:
-        raise InputError(f"{name} needs {actions} weights, not {len(start)}")
+    if not _is_list(start) or len(start) != actions:
+        raise InputError(f"{name} needs {actions} weights, in a list")
     weights = [each.data if each.op == "constant" else each for each in map(_traced, start)]
     if all(isinstance(w, Fraction) for w in weights) and (min(weights) < 0 or sum(weights) != 1):
         raise InputError(f"{name} must have no negative weight, and add up to 1")

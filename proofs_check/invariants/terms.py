@@ -116,6 +116,11 @@ class Term(Formula):
             raise InputError(f"a power must be whole, from 1 to {MAX_POWER}, not {exponent!r}")
         return reduce(operator.mul, [self] * exponent)
 
+    def print_as(self, name: str) -> None:
+        """Shorten the messages about a quantity of a round. Other terms may be shared."""
+        if self.args and any(free.op == "state" for free in variables([self])):
+            self._text, self._binding = name, _TIGHTEST
+
     @property
     def traced(self) -> Value:
         """The same number for use inside a rule, as in `OFTRL(F, eta.traced)`."""

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import combinations
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.programs.program import ordered
@@ -38,6 +38,7 @@ _DOMAINS: dict[str, Callable[..., Condition]] = {
 _TRANSPARENT = ("named", "fixed", "with_derivative")
 
 
+@runtime_checkable
 class Abstraction(Protocol):
     """Stands for the regularizer, wherever the trace marks a result of one of its methods."""
 

@@ -3,6 +3,7 @@
 import operator
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -79,6 +80,14 @@ def test_mirror_descent_forgets_unless_the_regularizer_is_steep():
     assert anchor_moves_freely("euclidean") == "undecided"
 
 
+def test_games_and_arrays_as_simulate_takes_them():
+    for game in (pd.matching_pennies(), np.array([[-1, 1], [1, -1]])):
+        play = Play(game, pd.OGDA(), start_x=np.array([0.25, 0.75]))
+        first = dict(zip(play.first, evaluate(list(play.first.values()), {}), strict=True))
+        assert evaluate([play.x[0], play.gap], first) == [Fraction(1, 4), Fraction(1, 2)]
+        assert repr(play.gap <= play.x[0]) == "gap ≤ x[0]"
+
+
 def _combined(operation, left, right):
     if operation is operator.truediv and right[1] == 0:
         return left
@@ -141,6 +150,10 @@ F = ChoiceMap(1)
         (lambda: ChoiceMap(Play(SQUARE, pd.OGDA()).t), "only parameters"),
         (lambda: Play([a, b], pd.OGDA()), "list of rows"),
         (lambda: Play([[a, b], [1]], pd.OGDA()), "one length"),
+        (lambda: Play(["12", "34"], pd.OGDA()), "list of rows"),
+        (lambda: Play(pd.duplicate(pd.matching_pennies(), 2, "1/2"), pd.OGDA()), "scale"),
+        (lambda: Play(SQUARE, pd.OGDA(), choice_map="F"), "must be a ChoiceMap"),
+        (lambda: Law(a > 0), "a law is a function"),
         (lambda: Play([], pd.OGDA()), "at least one row"),
         (lambda: Play(SQUARE, "ogda"), "a rule needs"),
         (lambda: Play(SQUARE, pd.OGDA(), start_x=[1]), "needs 2 weights"),
