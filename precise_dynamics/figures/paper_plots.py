@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from precise_dynamics.figures import panels
 from precise_dynamics.figures.paper import DELTA, EPSILON, ETA, Curves
+from precise_dynamics.figures.scales import time_axis
 from precise_dynamics.figures.style import (
     COLOURS,
     GREY,
@@ -95,7 +96,7 @@ def draw_stages(data: Sequence[Curves]) -> Figure:
             "equilibrium", _equilibrium(curves), (-9, 6), textcoords="offset points", ha="right"
         )
         for panel in (weights, gaps):
-            panels.time_axis(panel, t[-1])
+            time_axis(panel, t[-1])
         weights.set(xlabel="", ylabel="probability", ylim=(-0.03, 1.05))
         weights.tick_params(labelbottom=False)
         weights.legend(loc="center", bbox_to_anchor=(0.22, 0.66))
@@ -119,7 +120,7 @@ def draw_small_weight(data: Sequence[Curves]) -> Figure:
         trough = t[first_cycle.argmin()], first_cycle.min()
         text = f"$x^t[2] = e^{{{trough[1]:.1f}}}$"
         axes.annotate(text, trough, (0, -15), textcoords="offset points", ha="center")
-        panels.time_axis(axes, t[-1])
+        time_axis(axes, t[-1])
         axes.set(ylabel=r"$\log\, x^t[2]$", ylim=(1.17 * logarithm.min(), 3))
         axes.set_title(
             rf"{curves.run.rule.name}, $\delta = {float(curves.run.delta)}$, {_CONSTANT}"
@@ -149,7 +150,7 @@ def _draw_pairs(data: Sequence[Curves], titles: Sequence[str], note: str, scale:
                 _magnify_equilibrium(path, curves)
             below.plot(t, gap, color=_LINE, linewidth=0.9)
             _mark_stages(below, curves, lambda mark: (mark.t, mark.gap))
-            panels.time_axis(below, t[-1])
+            time_axis(below, t[-1])
             below.grid(axis="y", color="#E6E6E6", linewidth=0.5)
         gaps[0].set(ylabel="duality gap", yscale=scale, ylim=_GAP_RANGES[scale])
         for path in paths[1:]:

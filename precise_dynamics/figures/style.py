@@ -1,11 +1,13 @@
 """The look that all figures share, and saving them."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -17,6 +19,7 @@ from precise_dynamics.files import PLOT_SUFFIXES, PathLike, check_writable, repl
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MORE_COLOURS = ("#882255", "#999933", "#332288", "#888888", "#44AA99")
 INK, GREY = "#222222", "#777777"
 STAGE_MARKS: dict[str, dict[str, Any]] = {
     "T1": {"marker": "*", "color": "#D62728", "ms": 10, "mec": "white", "mew": 0.4},
@@ -95,14 +98,36 @@ def figure_of(ax: Axes) -> Figure:
     return figure
 
 
+def given_axes(ax: Any) -> list[Axes]:
+    """Return the axes that a user gave as `ax`: one, or a list or array of them."""
+    grid = list(np.ravel(ax))
+    for axes in grid:
+        figure_of(axes)
+    return grid
+
+
+def legend_entries(panels: Iterable[Axes]) -> dict[str, Artist]:
+    """Return what is labelled in these panels: each label once, and the marks after the curves."""
+    entries: dict[str, Artist] = {}
+    for axes in panels:
+        # Matplotlib's own list leaves out a user's label that begins with an underscore.
+        lines = {str(line.get_label()): line for line in axes.lines}
+        entries |= {
+            k: v for k, v in lines.items() if not re.fullmatch(r"(_child\d+|_nolegend_)?", k)
+        }
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    # Marks are drawn unclipped, so that they show on the edge of a panel.
+    return dict(sorted(entries.items(), key=lambda entry: not entry[1].get_clip_on()))
+
+
 def legend_below(figure: Figure, panels: Iterable[Axes], note: str | None = None) -> None:
     """Put one legend under the figure: the note, and each of these panels' labels once."""
     entries: dict[str, Artist] = {note: Patch(visible=False)} if note else {}
-    for axes in panels:
-        handles, labels = axes.get_legend_handles_labels()
-        entries.update(zip(labels, handles, strict=True))
+    entries |= legend_entries(panels)
     if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=len(entries))
+        columns = len(entries) if len(entries) <= 7 else 4
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
 
 
 def save_figure(figure: Figure, path: PathLike, *, dpi: int = 200) -> None:

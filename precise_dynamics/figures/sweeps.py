@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, islice, takewhile
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.figures.style import COLOURS, figure_of, panel_grid, plain
+from precise_dynamics.figures.style import COLOURS, figure_of, given_axes, panel_grid, plain
 from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.play.setup import MEASURES
 from precise_dynamics.runs.grids import OPTIONS
@@ -85,13 +84,13 @@ def plot_sweep(
             if failed:
                 figure.suptitle(note, size=9)
         return figure
-    grid = list(np.ravel(np.array(ax, dtype=object)))
+    grid = given_axes(ax)
     if len(grid) != len(results):
         raise InputError(
             f"ax must have one Axes for each of {', '.join(results)}, not {len(grid)}; "
             f"or choose a column, as in y={results[-1]!r}"
         )
-    figure, *_ = map(figure_of, grid)
+    figure = figure_of(grid[0])
     lines = draw(grid)
     if is_named:
         for line, label in zip(lines, labels, strict=True):

@@ -157,11 +157,11 @@ class Trajectory(Displayed):
         """Play the same run again from round 1, which trusts nothing that was loaded."""
         return Trajectory(new_orbit(*self._request))
 
-    def plot(self) -> "Figure":
-        """Draw the path of the strategies, the gap and the measures."""
+    def plot(self, show: str | Sequence[str] | None = None, **options: Any) -> "Figure":
+        """Draw the strategies, the gap and the measures. It takes `plot_run`'s options, as `ax`."""
         from precise_dynamics.figures.runs import plot_run
 
-        return plot_run(self)
+        return plot_run(self, show, **options)
 
     @property
     def rounds(self) -> NDArray[Any]:

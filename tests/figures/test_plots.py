@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from precise_dynamics import (
     OGDA,
@@ -10,8 +11,10 @@ from precise_dynamics import (
     InputError,
     MatrixGame,
     a_delta,
+    jordan_game,
     matching_pennies,
     random_game,
+    random_general_game,
     regret_matching_game,
     simulate,
 )
@@ -113,12 +116,86 @@ def test_a_comparison_names_what_differs_and_shares_its_scale():
     axes = plot_comparison(runs).axes
     titles = [panel.get_title() for panel in axes[:3]]
     assert titles == ["OMWU, η = 1/10", "OMWU, η = 1/2", "OGDA, η = 1/2"]
-    assert len({panel.get_ylim() for panel in axes[3:]}) == 1
+    assert axes[3].get_ylim() == axes[4].get_ylim()
     assert plot_comparison({"mine": runs[0]}).axes[0].get_title() == "mine"
     with pytest.raises(InputError, match="3 runs and 1 labels"):
         plot_comparison(runs, ["one"])
     with pytest.raises(InputError, match="from 1 to 12 runs"):
         plot_comparison([])
+
+
+def test_each_player_gets_a_panel_and_three_actions_a_triangle():
+    run = play(random_general_game((3, 2, 3, 4)), measures="regret")
+    _, y, z, fourth, gap, regret = run.plot().axes
+    weights = run.paths[2][-1]
+    assert z.lines[0].get_xydata()[-1] == pytest.approx(
+        [weights[1] + weights[2] / 2, weights[2] * np.sqrt(3) / 2]
+    )
+    assert line(y, "$y[2]$")[:, 1].tolist() == run.ys[:, 1].tolist()
+    assert len(fourth.lines) == len(regret.lines) == 4
+    assert gap.get_ylabel() == "gap"
+
+
+def test_players_who_all_have_two_actions_share_a_panel():
+    run = play(jordan_game(), start_x=[0.7, 0.3])
+    weights, _ = run.plot().axes
+    assert line(weights, "$z$: heads")[:, 1].tolist() == run.paths[2][:, 0].tolist()
+
+
+def test_kl_and_the_users_own_measures_are_drawn():
+    measures = ["kl", {"lead": "x1 - y1", "tiny": "x2^9"}]
+    run = play(a_delta("1/100"), steps=600, measures=measures)
+    drawn = {axes.get_ylabel(): axes for axes in run.plot().axes}
+    for name, label in [("kl", "KL divergence"), ("lead", "lead"), ("tiny", "tiny")]:
+        assert drawn[label].lines[0].get_ydata().tolist() == run.curves[name].tolist()
+    assert (drawn["lead"].get_yscale(), drawn["tiny"].get_yscale()) == ("linear", "log")
+
+
+def test_runs_drawn_into_the_same_axes_lie_over_one_another():
+    figure = Figure()
+    path, gap = figure.subplots(1, 2)
+    runs = [play(a_delta("1/10"), OMWU(), 300), play(a_delta("1/10"), OGDA(), 200)]
+    for run, label in zip(runs, ["$1", "_mine"], strict=True):
+        assert run.plot(ax=gap, label=label) is run.plot("strategies", ax=path) is figure
+    assert [text.get_text() for text in gap.get_legend().get_texts()] == [r"\$1", "_mine"]
+    assert [drawn.get_ydata().tolist() for drawn in gap.lines] == [r.gaps.tolist() for r in runs]
+    assert gap.get_xlim()[1] >= 300
+    assert len({drawn.get_color() for drawn in path.lines if "η" in drawn.get_label()}) == 2
+
+
+def test_a_gap_that_falls_far_flattens_no_other():
+    runs = [simulate(a_delta("1/20"), rule, 3000, digits=60) for rule in (OMWU(), OGDA("1/2"))]
+    height = np.ptp(np.log10(runs[0].gaps))
+    assert np.ptp(np.log10(runs[1].gaps)) > 20 * height
+    _, together = plot_comparison(runs, overlay=True).axes
+    *_, slow, fast = plot_comparison(runs).axes
+    assert np.ptp(np.log10(together.get_ylim())) < 7 * height
+    assert np.ptp(np.log10(slow.get_ylim())) < 2 * height
+    assert fast.get_ylim()[0] < runs[1].gaps.min()
+    least = round(np.log10(runs[1].gaps.min()))
+    assert together.get_legend().get_texts()[1].get_text().endswith(f"falls to $10^{{{least}}}$)")
+
+
+def test_time_is_logarithmic_where_a_linear_axis_would_hide_a_stage():
+    even, early = (play(a_delta(delta), OMWU("1/2"), 10_000) for delta in ("1/10", "1e-4"))
+    assert [run.plot("gap").axes[0].get_xscale() for run in (even, early)] == ["linear", "log"]
+    assert early.plot("gap", time="linear").axes[0].get_xscale() == "linear"
+    short = play(a_delta("1/10"))
+    assert plot_comparison([even, short], overlay=True).axes[1].get_xscale() == "log"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"show": "kl"}, "cannot show 'kl'; choose from strategies, x, y, gap"),
+        ({"ax": Figure().subplots(3)}, "ax has 3 for the 2 panels strategies, gap"),
+        ({"ax": Figure()}, "ax must be matplotlib's Axes"),
+        ({"time": "symlog"}, 'time must be "log" or "linear"'),
+    ],
+)
+def test_a_run_that_cannot_be_plotted_so_says_why(options, message):
+    with pytest.raises(InputError, match=message):
+        play(matching_pennies()).plot(**options)
 
 
 def test_a_sweep_picks_its_varying_parameters(tmp_path):
