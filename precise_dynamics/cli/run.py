@@ -33,6 +33,7 @@ _OUTPUT = [
 @shared.alternate_option
 @shared.text_options([shared.MEASURES, shared.UNTIL])
 @shared.measure_option
+@click.option("--lyapunov", is_flag=True, help="Estimate the largest Lyapunov exponent too.")
 @shared.text_options([*shared.precision(1000), *_OUTPUT])
 @click.option("--resume", is_flag=True, help="Carry on from the checkpoint that --out left.")
 @shared.text_options([*shared.LIMITS, shared.SEARCH_LIMIT])
@@ -42,6 +43,7 @@ def command(
     every: str | None,
     plot: str | None,
     certificate: str | None,
+    lyapunov: bool,
     resume: bool,
     as_json: bool,
     **options: Any,
@@ -72,12 +74,21 @@ def command(
             run, export = _play_and_save(LongRun(orbit, out, every=every, resume=resume), resume)
     if certificate is not None:
         save_certificate(run, certificate)
-    if as_json:
-        written = export and {"out": out, "rows": export.rows, "every": export.every}
-        resumed = {"rechecked": False} if run.certified and not run.rechecked else {}
-        print_json(run.summary() | resumed | (written or {}), orbit.parameters())
-    else:
-        _print_summary(run, [name for name in (export, certificate) if name])
+    estimates = {}
+    try:
+        if lyapunov:
+            with progress_bar("Lyapunov exponent") as orbit.progress:
+                estimates["lyapunov_estimate"] = f"{run.lyapunov_exponent():.4g}"
+    finally:
+        # A run is shown even if its exponent is out of reach.
+        if as_json:
+            written = export and {"out": out, "rows": export.rows, "every": export.every}
+            resumed = {"rechecked": False} if run.certified and not run.rechecked else {}
+            print_json(run.summary() | estimates | resumed | (written or {}), orbit.parameters())
+        else:
+            _print_summary(run, [name for name in (export, certificate) if name])
+            for exponent in estimates.values():
+                click.echo(f"largest Lyapunov exponent: about {exponent} (an estimate, not proved)")
     if plot is not None:
         from precise_dynamics.figures.runs import save_figure
 

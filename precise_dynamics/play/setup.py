@@ -34,6 +34,7 @@ MeasureChoice: TypeAlias = str | Mapping[str, Quantity] | Iterable[str | Mapping
 
 # A measure's name becomes a key of results, a column of tables, and a name in formulas.
 _TAKEN = re.compile(
+    "lyapunov_estimate|"
     "t|gap|[xyz][0-9]*|p[0-9]+(_[0-9]+)?|regret_.*|e|E|pi|strategies|digits|certified|rechecked|"
     "met|error|shape|labels|row_labels|column_labels|parameters|made_by|out|rows|every|format|"
     "version|finished|rounds|binary|sha256|game|delta|losses|payoffs|rule|algorithm|regularizer|"

@@ -17,20 +17,21 @@ from precise_dynamics.guesses.floats import Float64
 from precise_dynamics.numbers.exact import count_text
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.pace import Pace, seconds_text
+from precise_dynamics.play.rounds import Player
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.derivatives import linearize
 from precise_dynamics.programs.operations import LINEAR
 from precise_dynamics.programs.program import ordered, substitute
 from precise_dynamics.programs.system import System
 from precise_dynamics.programs.values import Value, constant, lift, node, variable, where
-from precise_dynamics.search.orbit import Orbit
+from precise_dynamics.runs.game_orbit import GameOrbit
 
 # Between two rescalings the length changes by at most e to this power: 6 of float64's 16 digits.
 _MAX_GROWTH = 14
 _PROBED_ROUNDS, _NO_EFFECT = 3, 1e-9
 
 
-def lyapunov_exponent(orbit: Orbit, first: int, last: int) -> float:
+def lyapunov_exponent(orbit: GameOrbit, first: int, last: int) -> float:
     """Return the logarithm of a direction's growth from one round to a later one, per round."""
     if last <= first:
         raise InputError("a Lyapunov exponent needs at least two rounds")
@@ -67,7 +68,7 @@ def lyapunov_exponent(orbit: Orbit, first: int, last: int) -> float:
 class _Carrier:
     """Plays a System whose state is the run's state followed by a direction."""
 
-    def __init__(self, orbit: Orbit) -> None:
+    def __init__(self, orbit: GameOrbit) -> None:
         self.orbit, system = orbit, orbit.system
         directions = [variable(part.size) for part in system.state]
         strategies = system.outputs["strategies"]
@@ -109,8 +110,9 @@ class _Carrier:
         system = self.orbit.system
         direction = np.random.default_rng(0).standard_normal(system.dimension)
         probes = [(t, self.state_at(t)) for t in (first, min(first + 16, last))]
-        for part, old, new in zip(self.parts, system.state, system.step, strict=True):
-            if new is old or (new.op == "add" and _is_offset(new, old)):
+        fixed = _constants_and_counters(self.orbit)
+        for part, old in zip(self.parts, system.state, strict=True):
+            if old in fixed:
                 direction[part] = 0
             elif (old.size or 1) > 1:
                 level = np.zeros(system.dimension)
@@ -145,8 +147,17 @@ class _Carrier:
         return direction
 
 
-def _is_offset(new: Value, old: Value) -> bool:
-    return new.args[0] is old and new.args[1].op == "constant"
+def _constants_and_counters(orbit: GameOrbit) -> set[Value]:
+    """Return the parts of the state to which a rule adds the same whatever the losses are."""
+    found, setup = set(), orbit.setup
+    for rule, start, state in zip(setup.rules, setup.starts, orbit.round.states, strict=True):
+        player = Player(rule, start)
+        following = player.update(variable(len(start)), variable(len(start)))
+        for part, old, new in zip(state, player.state, following, strict=True):
+            is_offset = new.op == "add" and new.args[1].op == "constant"
+            if (new.args[0] if is_offset else new) is old:
+                found.add(part)
+    return found
 
 
 def _derivatives(

@@ -105,6 +105,20 @@ def test_a_run_that_forgets_everything():
     assert run.lyapunov_exponent() == -math.inf
 
 
+def test_scores_that_no_loss_moves_keep_a_change_as_it_is():
+    run = simulate(MatrixGame.from_losses([[0, 0], [0, 0]]), OMWU(), 1000, digits=5)
+    assert run.lyapunov_exponent() == pytest.approx(0, abs=0.005)
+
+
+def test_the_command_marks_it_as_an_estimate_and_shows_the_run_even_without_it(dynamics):
+    command = ["run", "--game", "jordan", "--algorithm", "mwu", "--eta", 1, "--lyapunov"]
+    found = dynamics(*command, "--steps", 500, "--digits", 5, "--json").json
+    assert float(found["lyapunov_estimate"]) == pytest.approx(math.log(7 / 4) / 2, abs=0.005)
+    assert "an estimate, not proved" in dynamics(*command, "--steps", 9).out
+    short = dynamics(*command, "--steps", 1, "--json")
+    assert (short.status, short.json["t"]) == (2, 1)
+
+
 def test_what_cannot_be_estimated_says_why():
     run = simulate(MatrixGame.from_losses([["1e400", 0], [0, 1]]), MWU(), 3, digits=5)
     with pytest.raises(InputError, match="beyond float64's range"):
