@@ -1,6 +1,7 @@
 """A user's rule as plain data, recorded once. No later change to the user's objects reaches it."""
 
 from collections.abc import Mapping, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -12,9 +13,11 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.immutable import Immutable
 from precise_dynamics.learners import Rule, State, rule_name
 from precise_dynamics.play.rounds import Player
+from precise_dynamics.play.score_shapes import adds_scores_to_vectors
 from precise_dynamics.programs.storage import Stored, retrace, store
 from precise_dynamics.programs.values import Value, differences, lift, variable
 from precise_dynamics.regularizers import to_regularizer
+from precise_dynamics.regularizers.base import SCORES_AS_VECTORS
 from precise_dynamics.text import abbreviate
 
 _METHODS = ("start", "play", "update", "look_ahead")
@@ -47,8 +50,10 @@ class RecordedRule:
     @classmethod
     def of(cls, rule: Rule, start: Sequence[Fraction]) -> Self:
         """Record a rule, and refuse one that keeps anything outside its state."""
-        programs = _recording(rule, start)
-        if programs != _recording(rule, start):
+        context = copy_context()
+        context.run(SCORES_AS_VECTORS.set, adds_scores_to_vectors(Player(_Watched(rule), start)))
+        programs = context.run(_recording, rule, start)
+        if programs != context.run(_recording, rule, start):
             raise _not_pure(rule, "it computes something else each time that it is called")
         is_steep = getattr(getattr(rule, "regularizer", None), "is_steep", False)
         return cls(rule_name(rule), bool(is_steep), programs)

@@ -1,12 +1,16 @@
 """A regularizer R(x) = Σ r(xᵢ), known by its choice map."""
 
 from abc import ABC, abstractmethod
+from contextvars import ContextVar
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.immutable import Immutable
 from precise_dynamics.programs.primitives import clip, fixed, lean, named, with_derivative
 from precise_dynamics.programs.values import Value, constant, differences, stack, two_weights
+
+SCORES_AS_VECTORS = ContextVar("scores_as_vectors", default=False)
+"""Set while a user's rule is recorded that adds the result of `scores_of` to a vector."""
 
 
 class Regularizer(Immutable, ABC):
@@ -63,6 +67,10 @@ class Regularizer(Immutable, ABC):
 
     def scores_of(self, strategy: Value) -> Value:
         """Return the scores at which this strategy is chosen."""
+        scores = self._scores_of(strategy)
+        return stack([scores, 0]) if scores.size is None and SCORES_AS_VECTORS.get() else scores
+
+    def _scores_of(self, strategy: Value) -> Value:
         if strategy.op == "constant":
             return differences(strategy * 0)
         scores = differences(-stack(self.gradient(strategy[i]) for i in range(len(strategy))))

@@ -5,8 +5,8 @@ import math
 import pytest
 from mpmath import mp
 
-from precise_dynamics import InputError
-from precise_dynamics.tracing import exp, maximum, stack
+from precise_dynamics import MWU, Entropy, InputError
+from precise_dynamics.tracing import differences, exp, maximum, stack
 from tests import reference
 from tests.search.cases import CHAOTIC, PAIR, TALL, WIDE, assert_digits, numbers_of, run_on
 
@@ -48,6 +48,28 @@ def test_it_runs_as_written(losses, alternate, arithmetic):
     assert run.label == "Hedge"
     with mp.workdps(70):
         assert_digits(run.last, reference.play(losses, plain_hedge, 20, alternate=alternate)[-1])
+
+
+@pytest.mark.parametrize("start", [None, ["3/10", "7/10"]])
+@pytest.mark.parametrize(
+    "methods",
+    [
+        {"update": lambda _, state, x, losses: (state[0] + differences(losses), 0)},
+        {"update": lambda _, state, x, losses: (state[0] + losses, 0)},
+        {"update": lambda _, state, x, losses: (state[0], state[1] + losses)},
+        {"update": lambda _, state, x, losses: (Entropy().scores_of(x) + losses, 0)},
+    ],
+)
+def test_the_scores_of_two_actions_may_be_added_to_losses_or_to_their_difference(methods, start):
+    shared = {
+        "start": lambda _, strategy: (Entropy().scores_of(strategy), 0),
+        "play": lambda _, state: Entropy().choose(state[0] + state[1]),
+    }
+    mine, built_in = (
+        run_on(WIDE, rule, 5, start_x=start)
+        for rule in (type("Mine", (), shared | methods)(), MWU(1))
+    )
+    assert mine.last.x == pytest.approx(built_in.last.x, abs=1e-19)
 
 
 def test_its_derivative_keeps_a_long_run_cheap():
