@@ -15,7 +15,10 @@ Actions = int | st.SearchStrategy[int]
 
 _MAX_ACTIONS = 100
 _FEW_ACTIONS = st.integers(2, 4)
-_SHARES = st.fractions(0, 1, max_denominator=1000)
+# As st.fractions(0, 1, max_denominator=1000), which is slow: it builds a strategy for each draw.
+_SHARES = st.tuples(st.integers(1, 1000), st.integers(0, 1000)).map(
+    lambda drawn: Fraction(drawn[1] % (drawn[0] + 1), drawn[0])
+)
 
 
 def rationals(low: Exact = 0, high: Exact = 1) -> st.SearchStrategy[Fraction]:

@@ -2,8 +2,6 @@
 
 import math
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 
 from flint import arb, ctx, fmpq
@@ -13,18 +11,29 @@ from precise_dynamics.errors import Undecided
 _PRECISION_LOCK = threading.RLock()
 
 
-@contextmanager
-def working_precision(bits: int) -> Iterator[None]:
+class working_precision:
     """Set flint's precision, which is global, and keep our other threads waiting meanwhile.
 
-    Foreign code that changes it anyway makes balls wider, never wrong.
+    Foreign code that changes it anyway makes balls wider, never wrong. This is a class because a
+    generator would take longer than the one operation that it often surrounds.
     """
-    with _PRECISION_LOCK:
-        before, ctx.prec = ctx.prec, bits
+
+    def __init__(self, bits: int) -> None:
+        self._bits = bits
+
+    def __enter__(self) -> None:
+        _PRECISION_LOCK.acquire()
         try:
-            yield
+            self._before, ctx.prec = ctx.prec, self._bits
+        except BaseException:
+            _PRECISION_LOCK.release()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            ctx.prec = self._before
         finally:
-            ctx.prec = before
+            _PRECISION_LOCK.release()
 
 
 def digits_to_bits(digits: int) -> int:

@@ -1,5 +1,6 @@
 """Real numbers as a fraction plus a ball, so that 1 − 1e-5000 keeps its distance from 1."""
 
+import math
 from collections.abc import Sequence
 
 from flint import arb, fmpq
@@ -20,26 +21,30 @@ class Anchored:
     __slots__ = ("anchor", "offset")
 
     def __init__(self, anchor: fmpq = _NO_ANCHOR, offset: arb = _NO_OFFSET) -> None:
-        is_near = not anchor or offset.is_zero() or 2 * abs(offset) < abs(anchor)
-        if not is_near or anchor.height_bits() > _MAX_ANCHOR_BITS:
-            anchor, offset = _NO_ANCHOR, offset + anchor
+        if anchor:
+            is_near = offset.is_zero() or abs(offset + offset) < abs(anchor)
+            if not is_near or anchor.height_bits() > _MAX_ANCHOR_BITS:
+                anchor, offset = _NO_ANCHOR, offset + anchor
         self.anchor: fmpq = anchor
         self.offset: arb = offset
 
     def ball(self) -> arb:
-        return self.offset + self.anchor
+        return self.offset + self.anchor if self.anchor else self.offset
 
     def sign(self) -> int | None:
         """Return 1, −1, 0 for an exact zero, or None if the ball does not tell."""
-        leading = self.offset if self.anchor == 0 else self.anchor
+        leading = self.anchor if self.anchor else self.offset
         return 1 if leading > 0 else -1 if leading < 0 else 0 if leading == 0 else None
 
     def extreme_exponent(self) -> int:
         """Return about the largest |log2| of the size of a part that is not zero."""
-        of_anchor = abs(self.anchor.p.bit_length() - self.anchor.q.bit_length())
-        if self.offset.contains(_NO_OFFSET):
+        anchor, offset = self.anchor, self.offset
+        of_anchor = abs(anchor.p.bit_length() - anchor.q.bit_length()) if anchor else 0
+        if offset.contains(_NO_OFFSET):
             return of_anchor
-        return max(of_anchor, abs(binary_exponent(self.offset)))
+        # A float is quicker. Its exponent is 0 where it overflows or underflows.
+        mantissa, exponent = math.frexp(float(offset))
+        return max(of_anchor, abs(exponent if 0 < abs(mantissa) < 1 else binary_exponent(offset)))
 
     def __add__(self, other: "Anchored") -> "Anchored":
         return Anchored(self.anchor + other.anchor, self.offset + other.offset)
@@ -48,9 +53,11 @@ class Anchored:
         return Anchored(-self.anchor, -self.offset)
 
     def __sub__(self, other: "Anchored") -> "Anchored":
-        return self + -other
+        return Anchored(self.anchor - other.anchor, self.offset - other.offset)
 
     def __mul__(self, other: "Anchored") -> "Anchored":
+        if not self.anchor:
+            return Anchored(offset=self.offset * other.ball())
         offset = self.offset * other.ball() + other.offset * self.anchor
         return Anchored(self.anchor * other.anchor, offset)
 

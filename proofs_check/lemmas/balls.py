@@ -1,14 +1,16 @@
 """The numbers that lemmas compute with. A comparison is proved, or else reported as a tie."""
 
-import math
+import numbers
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
+import numpy as np
 from flint import arb
 
 from precise_dynamics.errors import InputError, Undecided
-from precise_dynamics.numbers.balls import digits_to_bits, to_fmpq
+from precise_dynamics.numbers.balls import digits_to_bits, to_ball, to_fmpq
 from precise_dynamics.numbers.exact import Exact, to_fraction
 from proofs_check.formatting import format_proved
 from proofs_check.lemmas.anchored import Anchored
@@ -30,16 +32,19 @@ def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Ball", Any],
     def compare(first: "Ball", second: Any) -> bool:
         difference = first - second
         sign, rounded = difference.value.sign(), difference.rounded_float
-        if difference.with_rounding.sign():
+        if rounded is not None and difference.with_rounding.sign():
             rounded = None
+        if (trial := current_trial()) is not None:
+            trial.comparisons += 1
         if sign is not None and rounded is None:
             return relation(sign, 0)
-        if (trial := current_trial()) is None:
+        if trial is None:
             if sign == 0:
                 return relation(0, 0)
             doubt = "" if rounded is None else f", as the float {rounded} may be rounded"
             raise Undecided(f"{first} cannot be told from {Ball(second)}{doubt}")
-        seems_equal = sign == 0 or (sign is None and _seems_zero(difference))
+        seems_zero = sign is None and trial.has_most_digits and _seems_zero(difference)
+        seems_equal = sign == 0 or seems_zero
         tie = Tie(seems_equal, sign is None and not seems_equal, rounded)
         return trial.answer(tie, likely=relation(sign or 0, 0))
 
@@ -86,7 +91,7 @@ class Ball:
             exact = to_fmpq(to_fraction(number, "a number in a lemma"))
             self._hold(Anchored(exact))
             self.detail_bits = max(self.detail_bits, exact.height_bits())
-            if isinstance(number, float):
+            if _is_floating(number):
                 self.rounded_float = float(number)
                 self.with_rounding = Anchored(exact, arb(0, _rounding_error(number)))
 
@@ -156,20 +161,32 @@ def computed(function: Callable[..., Anchored], *arguments: Ball) -> Ball:
     """Apply a function to balls. The result remembers the details and floats that went into it."""
     floats = [ball.rounded_float for ball in arguments if ball.rounded_float is not None]
     with current_precision():
-        result = Ball(function(*(ball.value for ball in arguments)))
+        result = object.__new__(Ball)
+        result._hold(function(*[ball.value for ball in arguments]))
         if floats:
             result.rounded_float = floats[0]
             result.with_rounding = function(*(ball.with_rounding for ball in arguments))
-    result.detail_bits = max(ball.detail_bits for ball in (result, *arguments))
+    for ball in arguments:
+        result.detail_bits = max(result.detail_bits, ball.detail_bits)
     return result
 
 
-def _rounding_error(number: float) -> float:
-    """Allow for a few roundings in a float that looks typed, and refuse one such as 1/3."""
-    if float(f"{number:.{_TYPED_DIGITS}g}") != number:
+def _is_floating(number: Exact) -> bool:
+    """Tell whether it is a float of Python, NumPy, mpmath or sympy."""
+    return isinstance(number, numbers.Real) and not isinstance(number, numbers.Rational)
+
+
+def _rounding_error(number: Exact) -> arb:
+    """Allow for a few roundings in its last place, and refuse a plain float such as 1/3."""
+    if isinstance(number, float) and float(f"{number:.{_TYPED_DIGITS}g}") != number:
         raise InputError(
             f"the float {number} looks rounded, and could make a true lemma false; "
             "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
         )
     # A 0.0 may be what is left of 1 − (1 − ε).
-    return _FLOAT_ULPS * math.ulp(number or 1.0)
+    size = abs(to_fraction(number)) or Fraction(1)
+    if isinstance(number, float | np.floating):
+        bits = np.finfo(type(number)).nmant
+    else:  # mpmath may have given it more bits than a float has.
+        bits = max(52, size.numerator.bit_length() if size.denominator > 1 else 0)
+    return to_ball(size) * arb((_FLOAT_ULPS, -bits))

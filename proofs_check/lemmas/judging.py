@@ -11,15 +11,17 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+import numpy as np
+
 from precise_dynamics.deadline import deadline
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits, working_precision
 from precise_dynamics.text import abbreviate
 
 EQUAL_DIGITS = 300
-"""Numbers must agree to at least so many digits to be taken as equal."""
+"""Numbers pass as equal if the most digits do not separate them, and so many are proved."""
 
-_DIGITS = (30, 120, 480, 1920)
+_DIGITS = (30, 240, 1920)
 _GUARD_BITS = 64
 _MAX_TRIALS = 500
 _RERUN_SECONDS = 120
@@ -54,10 +56,15 @@ class Trial:
 
     digits: int
     reversed_ties: frozenset[int] = frozenset()
+    comparisons: int = 0
+    """How many comparisons of balls it has made."""
+    first_tie: int = 0
+    """How many it had made when it met its first tie."""
     ties: list[Tie] = field(default_factory=list)
     result: bool | Exception = False
 
     def answer(self, tie: Tie, likely: bool) -> bool:
+        self.first_tie = self.first_tie or self.comparisons
         self.ties.append(tie)
         return likely != (len(self.ties) - 1 in self.reversed_ties)
 
@@ -65,6 +72,10 @@ class Trial:
     def is_plausible(self) -> bool:
         """Whether all that it has guessed is that numbers which seem equal are equal."""
         return not self.reversed_ties and all(tie.seems_equal for tie in self.ties)
+
+    @property
+    def has_most_digits(self) -> bool:
+        return self.digits >= _DIGITS[-1]
 
 
 _TRIAL: ContextVar[Trial | None] = ContextVar("trial", default=None)
@@ -88,6 +99,25 @@ def current_precision() -> AbstractContextManager[None]:
 
 def judge(statement: Callable[[], bool]) -> Judgement:
     """Decide a statement about balls. Its exceptions propagate, unless a guess led to them."""
+    trials: list[Trial] = []
+
+    def noted() -> bool:
+        trials.extend(filter(None, [current_trial()]))
+        return statement()
+
+    judgement = _judge_with_more_digits(noted)
+    # Up to the first tie every answer is proved, so all calls get that far, unless a cache spares
+    # them the work. It would hand them a guess, which they would take as proved.
+    remembers = min(trial.comparisons for trial in trials) < trials[0].first_tie
+    if remembers and judgement.truth is not Truth.UNKNOWN:
+        raise InputError(
+            "the lemma remembers comparisons of balls from an earlier call, so they cannot be "
+            "repeated with more digits; remove the cache, or keep only runs in it"
+        )
+    return judgement
+
+
+def _judge_with_more_digits(statement: Callable[[], bool]) -> Judgement:
     for digits in _DIGITS:
         is_rerun = digits > _DIGITS[0]
         task = f"running it again with {digits:,} digits"
@@ -107,7 +137,7 @@ def _judge_with(digits: int, statement: Callable[[], bool]) -> Judgement | None:
     first = _run(statement, Trial(digits))
     if first.ties and first.result is True and first.is_plausible:
         return Judgement(Truth.HOLDS_IF_EQUAL, _float_note(first))
-    is_final = digits == _DIGITS[-1] or not any(tie.needs_digits for tie in first.ties)
+    is_final = first.has_most_digits or not any(tie.needs_digits for tie in first.ties)
     # A true equality has many ties that matter, so for it more digits come before this search.
     if (is_final or first.result is False) and _is_same_for_all_answers(statement, first):
         return Judgement(Truth.HOLDS if first.result else Truth.FAILS)
@@ -158,9 +188,9 @@ def _call(statement: Callable[[], bool], trial: Trial) -> None:
         return
     finally:
         _TRIAL.reset(token)
-    if not isinstance(holds, bool):
+    if not isinstance(holds, bool | np.bool_):
         raise InputError(f"a lemma must return True or False, not {abbreviate(repr(holds))}")
-    trial.result = holds
+    trial.result = bool(holds)
 
 
 def _obstacle(trial: Trial) -> str:

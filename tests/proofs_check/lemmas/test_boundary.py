@@ -3,13 +3,16 @@
 import math
 import operator
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 
+import mpmath
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from precise_dynamics import OMWU, LimitError, a_delta
+from precise_dynamics import OGDA, OMWU, InputError, LimitError, MatrixGame, a_delta
+from precise_dynamics.games import named_game
 from precise_dynamics.numbers.balls import to_ball, working_precision
 from proofs_check import Ball, check_lemma, play, weight
 from proofs_check.lemmas.judging import Truth, judge
@@ -43,6 +46,34 @@ def test_a_probability_near_1_is_told_from_1(lemma, verdict, delta):
 def test_a_gap_that_changes_too_little_to_see_is_not_called_constant():
     run = play(a_delta("1e-9"), OMWU(8), 2001)
     assert check_lemma(lambda: run.at(2001).gap == run.at(2000).gap).verdict != "tested"
+
+
+def test_a_converged_run_is_not_taken_to_have_arrived():
+    run = play(MatrixGame.from_losses([[1, -1], [-1, 2]]), OGDA("1/5"), 15_000)
+    assert check_lemma(lambda: run.at(8000).gap == 0).verdict == "refuted"
+    assert check_lemma(lambda: run.at(8000).gap > 0).verdict == "tested"
+    assert check_lemma(lambda: run.last.gap == 0).verdict == "undecided"
+
+
+def test_a_run_that_starts_at_an_equilibrium_stays_there():
+    run = play(named_game("rps"), OMWU("1/3"), 1500)
+    assert check_lemma(lambda: run.last.gap == 0).verdict == "tested"
+
+
+def test_games_that_differ_far_behind_the_point_are_told_apart():
+    one, other = (play(a_delta(delta), OMWU(1), 9) for delta in ("1e-700", "2e-700"))
+    assert check_lemma(lambda: one.last.gap == other.last.gap).verdict == "refuted"
+
+
+@pytest.mark.parametrize("relation", [operator.gt, operator.le])
+def test_a_cached_guess_is_not_taken_as_proved(relation):
+    lemma = cache(lambda: relation(two() + Fraction(1, 10**100), 2))
+    with pytest.raises(InputError, match="remove the cache"):
+        check_lemma(lemma)
+
+
+def test_numpy_may_give_the_answer():
+    assert check_lemma(lambda: np.all(np.array([two(), two()]) > 1)).verdict == "tested"
 
 
 # Each builds a number from a type of ball, so that Arb itself can check it with far more digits.
@@ -99,6 +130,8 @@ def test_a_strict_comparison_of_numbers_that_seem_equal_is_undecided(relation):
         (lambda: weight("entropy", -50) >= 1 - math.exp(-50), "1.0"),
         (lambda: weight("entropy", -50) < 1 - math.exp(-50), "1.0"),
         (lambda: weight("euclidean", -50) > 1 - math.exp(-50), "1.0"),
+        (lambda: weight("entropy", -50) >= 1 - mpmath.exp(-50), "1.0"),
+        (lambda: weight("entropy", -20) >= 1 - np.exp(np.float32(-20)), "1.0"),
         (lambda: weight("entropy", 800) <= math.exp(-800), "0.0"),
         (lambda: 3 * (weight("entropy", -50) - (1 - math.exp(-50))) >= 0, "1.0"),
         (
