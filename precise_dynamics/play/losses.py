@@ -14,6 +14,8 @@ from precise_dynamics.programs.values import LinearMap, Value, constant, lift, s
 
 # A finer grid is of no use to float64, and the least common multiple of many numbers is slow.
 _MAX_GRID_BITS = 256
+# Up to this many combinations of actions, a matrix product costs more than it saves.
+_FEW = 16
 _BITS = (Fraction(0), Fraction(1))
 
 Spread = Callable[[tuple[int, ...], int], LinearMap]
@@ -80,6 +82,12 @@ class _Contraction:
         """Return the probability of the others' part in each combination of a group's actions."""
         if len(group) == 1:
             return strategies[group[0]]
+        if math.prod(self._sizes(group)) <= _FEW:
+            weights = (
+                [1 if i == self.player else strategies[i][a] for a in range(self.shape[i])]
+                for i in group
+            )
+            return stack(map(math.prod, product(*weights)))
         factors = (
             self.spread(self._sizes(group), axis)(strategies[member])
             for axis, member in enumerate(group)
@@ -93,7 +101,8 @@ class _Contraction:
     def _entries(self, outer: list[int], inner: list[int]) -> int:
         """Count the entries of the matrices of zeros and ones that these groups need."""
         groups = (self._sizes([self.player, *outer]), self._sizes(inner))
-        return sum(math.prod(sizes) * sum(sizes) for sizes in groups if len(sizes) > 1)
+        large = [sizes for sizes in groups if len(sizes) > 1 and math.prod(sizes) > _FEW]
+        return sum(math.prod(sizes) * sum(sizes) for sizes in large)
 
 
 def _spread(sizes: tuple[int, ...], axis: int) -> LinearMap:

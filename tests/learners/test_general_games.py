@@ -109,7 +109,9 @@ def test_alternation(name, game):
     compare(game, [both(name)], alternate=True)
 
 
-@pytest.mark.parametrize("shape", [(3,), (1, 2, 3), (2, 2, 2, 2, 2), (2, 3, 2, 4)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(3,), (1, 2, 3), (2, 2, 2, 2, 2), (2, 3, 2, 4), (5, 4, 5), (3, 3, 3, 3)], ids=str
+)
 def test_other_numbers_of_players(shape):
     compare(random_general_game(shape), [both("mirror-prox:entropy")], 3, ["arb"])
 
