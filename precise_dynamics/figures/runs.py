@@ -1,7 +1,7 @@
 """Plots of any run. Each returns a matplotlib Figure."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import chain, count
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -16,6 +16,7 @@ from precise_dynamics.figures.style import (
     figure_of,
     given_axes,
     legend_below,
+    legend_entries,
     new_figure,
     panel_grid,
     plain,
@@ -61,8 +62,11 @@ def plot_run(
     if not isinstance(run, Trajectory):
         raise InputError("plot_run takes one result of simulate; for several, use plot_comparison")
     if ax is not None:
-        name = ", ".join([run.label, *_settings(run)]) if label is None else label
-        return _plot_into(given_axes(ax), Views(run, _title(name), time), show)
+        grid = given_axes(ax)
+        name = _title(", ".join([run.label, *_settings(run)]) if label is None else label)
+        taken = {entry.rpartition(": ")[0] for entry in legend_entries(grid)}
+        name = _unused(name, taken.union(legend_entries(grid)))
+        return _plot_into(grid, Views(run, name, time), show)
     views = Views(run, time=time)
     shown = views.all if show is None else views.chosen(show)
     with panel_grid(len(shown), 3.6, 3.1, extra_height=0.4) as (figure, grid):
@@ -95,6 +99,8 @@ def plot_comparison(
     if len(titles) != len(runs):
         raise InputError(f"there are {len(runs)} runs and {len(titles)} labels; give one for each")
     if overlay:
+        for place, title in enumerate(titles):
+            titles[place] = _unused(title, titles[:place])
         return _overlaid([Views(run, name, time) for run, name in zip(runs, titles, strict=True)])
     return _side_by_side([Views(run, time=time) for run in runs], titles)
 
@@ -156,6 +162,12 @@ def _union(lists: Iterable[Iterable[str]]) -> list[str]:
 
 def _title(label: object) -> str:
     return plain(abbreviate(str(label), 60))
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    """A legend shows each label once, so a second run of the same name gets a number."""
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def _settings(run: Trajectory) -> list[str]:

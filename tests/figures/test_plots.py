@@ -163,6 +163,14 @@ def test_runs_drawn_into_the_same_axes_lie_over_one_another():
     assert len({drawn.get_color() for drawn in path.lines if "η" in drawn.get_label()}) == 2
 
 
+def test_runs_of_one_name_are_numbered():
+    runs, axes = [play(random_game(2, 2, seed)) for seed in (1, 2)], Figure().subplots()
+    for run in runs:
+        run.plot(ax=axes, label="OMWU")
+    for panel in (axes, plot_comparison(runs, overlay=True).axes[1]):
+        assert [text.get_text() for text in panel.get_legend().get_texts()] == ["OMWU", "OMWU (2)"]
+
+
 def test_a_gap_that_falls_far_flattens_no_other():
     runs = [simulate(a_delta("1/20"), rule, 3000, digits=60) for rule in (OMWU(), OGDA("1/2"))]
     height = np.ptp(np.log10(runs[0].gaps))
