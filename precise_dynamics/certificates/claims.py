@@ -8,16 +8,17 @@ from typing import Any
 from flint import arb
 
 from precise_dynamics.checker import Proved
-from precise_dynamics.errors import Undecided
+from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.digits import target_bits
+from precise_dynamics.numbers.digits import MAX_DIGITS, target_bits
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import player_name
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs.iterate import check_strategies, measures_of
 from precise_dynamics.text import abbreviate
 
-_DECIMAL = re.compile(r"-?(?=[0-9])0*([0-9]*)(?:\.(0*)[0-9]*)?(?:e([+-]?[0-9]{1,1000}))?")
+_DECIMAL = re.compile(r"-?([0-9]+)(?:\.([0-9]+))?(?:e([+-]?[0-9]{1,1000}))?")
+_LONGEST_DECIMAL = 5 * MAX_DIGITS
 
 
 class Refuted(Exception):
@@ -52,6 +53,13 @@ def enclosed_round(dynamics: Dynamics, digits: int, t: int, shown: Proved) -> di
     return {"t": t, **dict(zip("xy", weights, strict=False)), "strategies": weights, **truth}
 
 
+def require_keys(claim: Mapping[str, Any], truth: Mapping[str, Any]) -> None:
+    """Whatever else a claim held would be shown as proved, and yet never be checked."""
+    if unknown := claim.keys() ^ truth.keys():
+        name = abbreviate(repr(min(unknown)))
+        raise InputError(f"its claim must have exactly the keys of such a result, unlike {name}")
+
+
 def hold(claim: Mapping[str, Any], truth: Mapping[str, Any]) -> None:
     """Raise Refuted if any part of the claim is false, or else Undecided if any may be."""
     doubts = []
@@ -60,7 +68,9 @@ def hold(claim: Mapping[str, Any], truth: Mapping[str, Any]) -> None:
     ):
         if not isinstance(true, Enclosed):
             if claimed != true or type(claimed) is not type(true):
-                raise Refuted(f"{name} is {true}, not {abbreviate(repr(claimed))}")
+                raise Refuted(
+                    f"{name} is {abbreviate(repr(true))}, not {abbreviate(repr(claimed))}"
+                )
         elif not _is_right(claimed, true):
             doubts.append(true.name)
     if doubts:
@@ -85,8 +95,10 @@ def _is_right(text: Any, true: Enclosed) -> bool:
     """Return True if the text is proved right, and False if that is unknown. Else raise Refuted."""
     if not (isinstance(text, str) and (text == "inf" or (parts := _DECIMAL.fullmatch(text)))):
         raise ValueError(f"the claim for {true.name} is not a decimal in quotes")
-    # Exponents of any length must be read to the last bit of the digits.
-    with working_precision(target_bits(true.digits) + 4 * min(len(text), 1100) + 64):
+    if len(text) > _LONGEST_DECIMAL:
+        raise ValueError(f"the claim for {true.name} has over {_LONGEST_DECIMAL:,} characters")
+    # Whole parts and exponents of any length must be read to the last bit of the digits.
+    with working_precision(target_bits(true.digits) + 4 * len(text) + 64):
         value = arb(true.number)
         if text == "inf" or value == arb.pos_inf():
             is_right = text == "inf" and value == arb.pos_inf()
@@ -102,11 +114,10 @@ def _is_right(text: Any, true: Enclosed) -> bool:
 
 
 def _unit(parts: re.Match[str], true: Enclosed) -> arb:
-    """Return the unit of the last digit that is promised."""
-    if not true.significant:
-        return arb(10) ** -true.digits
-    if arb(parts[0]).is_zero():
+    """Return the unit of the last digit that is promised or, if that comes later, is shown."""
+    whole, fraction, exponent = parts[1], parts[2] or "", int(parts[3] or 0)
+    last_shown, shown = exponent - len(fraction), len((whole + fraction).lstrip("0"))
+    if true.significant and not shown:
         return arb(0)
-    whole, zeros, exponent = parts[1], parts[2] or "", int(parts[3] or 0)
-    digits_before_point = (len(whole) or -len(zeros)) + exponent
-    return arb(10) ** (digits_before_point - true.digits)
+    last_promised = (last_shown + shown if true.significant else 0) - true.digits
+    return arb(10) ** min(last_shown, last_promised)

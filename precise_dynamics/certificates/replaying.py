@@ -4,10 +4,13 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from precise_dynamics.certificates.claims import Enclosed, enclosed_round, hold
+from precise_dynamics.certificates.claims import Enclosed, enclosed_round, hold, require_keys
 from precise_dynamics.certificates.layout import read_hints, system_part
+from precise_dynamics.certificates.memory import Memory, exponent_bits
 from precise_dynamics.checker import Replay
-from precise_dynamics.checker.hints import Exact, Hint, Plain, Tracked
+from precise_dynamics.checker.enclosure import MAX_TRACKED
+from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Plain, Tracked
+from precise_dynamics.checker.tangents import SMALL
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.games.sources import game_keys
 from precise_dynamics.limits import MAX_STEPS, Limits
@@ -21,15 +24,17 @@ from precise_dynamics.programs.program import width
 from precise_dynamics.programs.system import System
 from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.documents import canonical
-from precise_dynamics.text import abbreviate
 
-MAX_MEMORY_BITS = 2**34
 # No machine does an operation on balls faster, at 1000 bits or fewer.
 _LEAST_SECONDS_PER_OPERATION = 5e-8
 
 
 def replay_certificate(
-    data: Mapping[str, Any], dynamics: Dynamics, limits: Limits, progress: Progress | None
+    data: Mapping[str, Any],
+    dynamics: Dynamics,
+    memory: Memory,
+    limits: Limits,
+    progress: Progress | None,
 ) -> None:
     """Return if the claim is proved, and raise Refuted or Undecided if not.
 
@@ -42,14 +47,19 @@ def replay_certificate(
     digits = to_count(parameters["digits"], "digits", MAX_DIGITS)
     bits, hints = read_hints(data["hints"])
     _refuse_absurd(system, bits, hints, target_bits(digits), limits)
-    replay = Replay(system, bits, hints, _Timer(len(hints), limits, progress).tick)
+    timer, each = _Timer(len(hints), limits, progress), _bits_kept(system, bits, hints, memory)
+    memory.require(each)
+
+    def report(hint: Hint) -> None:
+        timer.tick(hint)
+        memory.require(each + exponent_bits(replay.now.balls))
+
+    replay = Replay(system, bits, hints, report)
     if "steps" in parameters:
         truth = _of_run(replay, dynamics, digits, to_count(parameters["steps"], "steps", MAX_STEPS))
     else:
         truth = _of_stages(replay, dynamics, digits)
-    if unknown := claim.keys() ^ truth.keys():
-        name = abbreviate(repr(min(unknown)))
-        raise InputError(f"its claim must have exactly the keys of such a result, unlike {name}")
+    require_keys(claim, truth)
     hold(claim, truth)
 
 
@@ -85,15 +95,24 @@ def _refuse_absurd(
         )
     entries = width(system.round_program().nodes) + 1
     blocks = [hint for hint in hints if isinstance(hint, Exact | Plain | Tracked)]
-    tracked = max((hint.rounds for hint in blocks if isinstance(hint, Tracked)), default=0)
-    # A tracked block keeps the slopes of all its rounds, and three floats for each derivative.
-    kept = min(tracked, 1024) * (bits + 3 * 64 * min(system.dimension, 48))
-    if entries * (max(bits, 0) + kept) > MAX_MEMORY_BITS:
-        raise LimitError(f"it would need more than {MAX_MEMORY_BITS // 2**33} GB of memory")
     rounds = min(sum(max(hint.rounds, 0) for hint in blocks), 10**30)
     seconds = rounds * entries * _LEAST_SECONDS_PER_OPERATION * max(1, bits / 1000)
     if seconds > limits.seconds:
         raise _too_long(seconds, limits)
+
+
+def _bits_kept(system: System, bits: int, hints: Sequence[Hint], memory: Memory) -> int:
+    """Return the most memory that a hint takes for each entry of the programs."""
+
+    def longest(kind: Any) -> int:
+        return min(max([0, *(hint.rounds for hint in hints if isinstance(hint, kind))]), MAX_BLOCK)
+
+    ball = max(bits, 0) + longest(Plain | Tracked) * memory.growth
+    # A tracked block keeps the slopes of all its rounds. Of a small state it keeps three floats
+    # for each derivative in each round, and of a large one a float for each in one round.
+    tracked, size = longest(Tracked), min(system.dimension, MAX_TRACKED)
+    floats = 3 * size * tracked if size <= SMALL else 3 * tracked + size * bool(tracked)
+    return ball + tracked * ball + 64 * floats
 
 
 class _Timer:

@@ -1,10 +1,12 @@
 """What a certificate is about, in words and formulas, and what its proof takes for granted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from precise_dynamics.games.entries import shape_text
 from precise_dynamics.learners import Rule, rule_options
+from precise_dynamics.limits import MAX_STEPS
+from precise_dynamics.numbers.exact import to_count
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import Round, player_name
 from precise_dynamics.play.recorded import RecordedRule
@@ -13,7 +15,7 @@ from precise_dynamics.programs.program import ordered
 from precise_dynamics.programs.storage import Stored
 from precise_dynamics.text import abbreviate, counted, printable
 
-_MOST_LINES, _WIDTH = 200, 400
+_MOST_LINES, _WIDTH = 100, 400
 
 
 def statement(dynamics: Dynamics, parameters: Mapping[str, Any]) -> list[str]:
@@ -27,7 +29,7 @@ def statement(dynamics: Dynamics, parameters: Mapping[str, Any]) -> list[str]:
     if setup.alternate:
         lines.append("the players update in turn")
     for name, given in setup.own_measures.items():
-        lines += _function_lines(f"the measure {name} is", given, dynamics.plain_round)
+        lines += _function_lines(f"the measure {name!a} is", given, dynamics.plain_round)
     if isinstance(until := setup.until, dict):
         heading = (
             f"it stops at the first round with q {'>' if until['strict'] is True else '≥'} 0, for"
@@ -36,11 +38,8 @@ def statement(dynamics: Dynamics, parameters: Mapping[str, Any]) -> list[str]:
     elif until is not None:
         lines.append(f"it stops at the first round with {until}")
     if "steps" in parameters:
-        lines.append(
-            f"{'at most ' * (until is not None)}{counted(int(parameters['steps']), 'round')}"
-        )
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES:] = ["… and more: the file's parameters have it all"]
+        steps = to_count(parameters["steps"], "steps", MAX_STEPS)
+        lines.append(f"{'at most ' * (until is not None)}{counted(steps, 'round')}")
     return [abbreviate(printable(line), _WIDTH) for line in lines]
 
 
@@ -58,6 +57,8 @@ def trusted_parts(dynamics: Dynamics) -> list[str]:
     ]
     if any(isinstance(text, str) and text for text in texts) or any(map(_is_formula, names)):
         parts.append("the formula parser, and sympy's derivatives and rewriting")
+    if any(isinstance(rule, RecordedRule) for rule in setup.rules):
+        parts.append("that the user's rule plays probabilities, or else the gap means nothing")
     return parts
 
 
@@ -89,7 +90,7 @@ def _rule_lines(subject: str, rule: Rule) -> list[str]:
     }
     for method, names in calls.items():
         if method in rule.programs:
-            lines += [f"    {method}: {line}" for line in formulas(rule.programs[method], *names)]
+            lines += [f"    {method}: {line}" for line in _brief(rule.programs[method], *names)]
     return lines
 
 
@@ -102,5 +103,16 @@ def _function_lines(heading: str, given: str | Stored, now: Round) -> list[str]:
         for name, state in zip(players, now.states, strict=True)
         for part in range(len(state))
     ]
-    names = ["t", "gap", *players, *(f"losses_{name}" for name in players), *states, *now.measures]
-    return [heading, *(f"    {line}" for line in formulas(given, names, ["q"]))]
+    names = ["t", "gap", *players, *(f"losses_{name}" for name in players), *states]
+    # In quotes, a measure's name cannot pass for one of those.
+    names += map(ascii, now.measures)
+    return [heading, *(f"    {line}" for line in _brief(given, names, ["q"]))]
+
+
+def _brief(program: Stored, inputs: Sequence[str], outputs: Sequence[str]) -> list[str]:
+    """Each program is cut by itself, so that a long one cannot push the others out of sight."""
+    lines = formulas(program, inputs, outputs)
+    if (hidden := len(lines) - _MOST_LINES) > 0:
+        half = _MOST_LINES // 2
+        lines[half:-half] = [f"… {counted(hidden, 'line')} more, in the file's parameters"]
+    return lines

@@ -1,14 +1,16 @@
 """`verify`, for certificates and for saved runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from precise_dynamics.certificates import layout
-from precise_dynamics.certificates.claims import Refuted, enclosed_round, hold
+from precise_dynamics.certificates.claims import Refuted, enclosed_round, hold, require_keys
+from precise_dynamics.certificates.memory import Memory
 from precise_dynamics.certificates.replaying import replay_certificate
 from precise_dynamics.certificates.statement import statement, trusted_parts
 from precise_dynamics.checker import Proved
+from precise_dynamics.deadline import deadline
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.files import PathLike
 from precise_dynamics.learners import Rule
@@ -17,12 +19,14 @@ from precise_dynamics.numbers.exact import to_count
 from precise_dynamics.pace import Progress
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
+from precise_dynamics.programs.allowance import limited_tracing
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs import documents
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import to_iterate
 from precise_dynamics.runs.saved_runs import saved_setup
 from precise_dynamics.runs.snapshot import load_iterate
+from precise_dynamics.text import abbreviate
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,24 +76,33 @@ def verify(
             documents.check_version(data, layout.VERSION)
             if (rule, rule_y) != (None, None):
                 raise InputError("a certificate holds its own rules; leave rule and rule_y out")
-            dynamics, claim = Dynamics(Setup.from_json(parameters)), data["claim"]
+            claim = {**data["claim"]}
         else:
             documents.check_run(data)
-            orbit = _proving_orbit(data, saved_setup(parameters, rule, rule_y), limits)
-            dynamics, orbit.progress = orbit.dynamics, progress
             claim = {key: value for key, value in data.items() if key not in _NOT_CLAIMED}
+        with limited_tracing(), deadline(_FORMULA_SECONDS, "reading its formulas"):
+            setup = (
+                Setup.from_json(parameters)
+                if is_certificate
+                else saved_setup(parameters, rule, rule_y)
+            )
+            memory = Memory(dynamics := Dynamics(setup))
+        _refuse_unread(parameters, setup, has_own_rules=(rule, rule_y) == (None, None))
         about = claim, statement(dynamics, parameters), trusted_parts(dynamics), parameters
         try:
             if is_certificate:
-                replay_certificate(data, dynamics, limits, progress)
+                replay_certificate(data, dynamics, memory, limits, progress)
                 return Verification("proved", "the checker accepts every step", *about)
-            return Verification("proved", _prove_again(data, orbit), *about)
+            orbit = _proving_orbit(data, setup, limits, progress)
+            memory.require(orbit.target + orbit.guard)
+            return Verification("proved", _prove_again(data, claim, orbit), *about)
         except Refuted as error:
             return Verification("refuted", str(error), *about)
         except Undecided as error:
             return Verification("undecided", f"the hints do not suffice: {error}", *about)
 
 
+_FORMULA_SECONDS = 60
 _NOT_CLAIMED = (
     "format",
     "version",
@@ -102,16 +115,40 @@ _NOT_CLAIMED = (
 )
 
 
-def _proving_orbit(data: Mapping[str, Any], setup: Setup, limits: Limits) -> GameOrbit:
+def _refuse_unread(parameters: Mapping[str, Any], setup: Setup, *, has_own_rules: bool) -> None:
+    """A parameter that has no effect would mislead whoever reads it beside the verdict."""
+    read = setup.to_json() | dict.fromkeys(("steps", "digits", "arithmetic"))
+    if not has_own_rules:
+        read |= dict.fromkeys(read.keys() & {"rule", "rule_y", "other_rules"})
+    if "steps" not in parameters:
+        read.pop("until", None)
+    if (name := next(_unread(parameters, read, "parameters"), None)) is not None:
+        raise InputError(f"its parameters hold {abbreviate(repr(name))}, which has no effect")
+
+
+def _unread(given: Any, read: Any, name: str) -> Iterator[str]:
+    if isinstance(given, dict) and isinstance(read, dict):
+        for key, part in given.items():
+            yield from _unread(part, read[key], key) if key in read else [key]
+    elif isinstance(given, list) and isinstance(read, list):
+        if len(given) > len(read):
+            yield f"one more of the {name}"
+        for parts in zip(given, read, strict=False):
+            yield from _unread(*parts, name) if isinstance(parts[0], dict) else ()
+
+
+def _proving_orbit(
+    data: Mapping[str, Any], setup: Setup, limits: Limits, progress: Progress | None
+) -> GameOrbit:
     saved = data["parameters"]
     if not data["finished"]:
         raise InputError("this is the checkpoint of an unfinished run; resume it")
     if saved["arithmetic"] == "float64":
         raise InputError("a run in float64 claims no digits; play it again in the arithmetic arb")
-    return GameOrbit(setup, saved["digits"], saved["steps"], limits=limits)
+    return GameOrbit(setup, saved["digits"], saved["steps"], limits=limits, progress=progress)
 
 
-def _prove_again(data: Mapping[str, Any], orbit: GameOrbit) -> str:
+def _prove_again(data: Mapping[str, Any], claim: Mapping[str, Any], orbit: GameOrbit) -> str:
     """Hold every round of a saved run that has digits against a new proof."""
     dynamics, digits = orbit.dynamics, orbit.digits
 
@@ -120,14 +157,12 @@ def _prove_again(data: Mapping[str, Any], orbit: GameOrbit) -> str:
             assert isinstance(shown, Proved)
             to_iterate(dynamics, digits, t, shown)  # It asks for more precision if it needs it.
             truth = enclosed_round(dynamics, digits, t, shown)
-            for claim in claims:
-                keys = [
-                    key
-                    for key in truth
-                    if key != "strategies" or key in claim or len(truth[key]) > 2
-                ]
+            if len(truth["strategies"]) <= 2:
+                del truth["strategies"]
+            for texts in claims:
+                require_keys(texts, truth)
                 try:
-                    hold(claim, {key: truth[key] for key in keys})
+                    hold(texts, truth)
                 except Refuted as error:
                     raise Refuted(f"in round {t:,}, {error}") from None
 
@@ -138,10 +173,10 @@ def _prove_again(data: Mapping[str, Any], orbit: GameOrbit) -> str:
         if dynamics.until is not None:
             found = orbit.find(dynamics.until, 1, last)
             last, met = next(iter(found), last), {"met": bool(found)}
-        hold(data, {"t": last, **met, "digits": digits})
+        head = {**met, "digits": digits, "certified": data["parameters"]["arithmetic"] == "arb"}
+        hold(claim, {"t": last, **head})
         for row in data["rounds"]:
             compare(to_count(row["t"], "a listed round", last), row)
-        compare(
-            last, data, load_iterate(orbit, last, data["binary"]["last"], certified=False).as_text()
-        )
+        stored = load_iterate(orbit, last, data["binary"]["last"], certified=False)
+        compare(last, {key: claim[key] for key in claim.keys() - head.keys()}, stored.as_text())
     return f"a new proof agrees with the last round and the {len(data['rounds']):,} listed"

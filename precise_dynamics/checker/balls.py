@@ -58,7 +58,7 @@ class RealBalls(Arithmetic):
         return not is_at_least(self.zero, value)
 
     def lean(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
-        return if_positive if float(test) > 0 else otherwise
+        return if_positive if test.mid() > self.zero else otherwise
 
     def either(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
         """A test that is exactly 0 on the whole ball crosses no kink, so one side serves."""

@@ -6,9 +6,13 @@ from fractions import Fraction
 
 from flint import arb, fmpq, fmpq_mat
 
+from precise_dynamics.errors import LimitError
 from precise_dynamics.numbers.balls import to_fmpq
 from precise_dynamics.programs.arithmetic import Arithmetic
+from precise_dynamics.programs.program import Program, width
 from precise_dynamics.programs.values import LinearMap
+
+MAX_BITS, MAX_BITS_IN_ALL = 2**24, 2**33
 
 
 class Rationals(Arithmetic):
@@ -23,6 +27,17 @@ class Rationals(Arithmetic):
 
     def precision(self, bits: int) -> AbstractContextManager[object]:
         return nullcontext()
+
+    def guard(self, program: Program) -> Callable[[Sequence[fmpq]], None]:
+        """Forty squarings within one round would fill any memory."""
+        most = min(MAX_BITS, MAX_BITS_IN_ALL // (width(program.nodes) + 1))
+
+        def require_short(entries: Sequence[fmpq]) -> None:
+            for entry in entries:
+                if entry.height_bits() > most:
+                    raise LimitError(f"an exact number has grown past {most:,} bits, the limit")
+
+        return require_short
 
     def multiplier(self, matrix: LinearMap) -> Callable[[Sequence[fmpq]], Sequence[fmpq]]:
         factors = fmpq_mat([[to_fmpq(entry) for entry in row] for row in matrix.rows])

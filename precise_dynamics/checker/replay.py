@@ -21,12 +21,12 @@ class Replay:
         """`report` is called after each hint, and may raise an error to stop the work."""
         self.system, self._report = system, report
         self._pending = list(hints)[::-1]
-        self._now = Checker(system, bits).start()
+        self.now = Checker(system, bits).start()
         self._before: tuple[Enclosure, Hint] | None = None
 
     def enclose(self, values: Sequence[Value], t: int) -> Proved:
         self._walk(t, None)
-        found = self._now
+        found = self.now
         if self._before is not None and self._before[0].t <= t < found.t:
             found, hint = self._before
             if found.t < t:
@@ -39,20 +39,20 @@ class Replay:
         scan = Scan(self.system, watch, first)
         self._walk(first, None)
         self._walk(last, scan)
-        scan.look_at(self._now)
+        scan.look_at(self.now)
         return scan.conclusion(last)
 
     def _walk(self, stop: int, scan: Scan | None) -> None:
         """Follow hints up to `stop`, a round that meets the scan's watch, or their end."""
-        while self._pending and self._now.t < stop:
-            hint, start = self._pending.pop(), self._now
+        while self._pending and self.now.t < stop:
+            hint, start = self._pending.pop(), self.now
             shortened = replace(hint, rounds=min(hint.rounds, stop - start.t))
             stretch = start.advance(shortened, None if scan is None else scan.watch)
             played = stretch.end.t - start.t
             if played < hint.rounds:
                 self._pending.append(replace(hint, rounds=hint.rounds - played))
             if played:
-                self._now, self._before = stretch.end, (start, hint)
+                self.now, self._before = stretch.end, (start, hint)
             self._report(shortened)
             if scan is not None:
                 scan.include(stretch)

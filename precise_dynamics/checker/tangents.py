@@ -26,7 +26,7 @@ ROUNDING = 2.0**-52
 """At least the relative error of one float64 operation or conversion, in any rounding mode."""
 _UNDERFLOW = 2.0**-500
 # Up to this dimension, NumPy's overhead outweighs multiplying whole Jacobians.
-_SMALL = 48
+SMALL = 48
 _ALL, _MIDDLE, _BOUNDS = slice(0, 3), slice(0, 1), slice(1, 3)
 _REDUCTIONS = ("sum", "least", "matvec")
 
@@ -69,7 +69,7 @@ class Tangents:
 
     def of_block(self, slopes: Sequence[arb], rounds: int, box: Floats) -> Jacobian:
         """`box` bounds the entries of the errors that the Jacobian acts on, and is at most 1."""
-        multiply = self._as_a_tree if self.system.dimension <= _SMALL else self._in_turn
+        multiply = self._as_a_tree if self.system.dimension <= SMALL else self._in_turn
         with quiet_floats():
             table = _enclosed(slopes).reshape(3, rounds, width(self.slopes), 1)
             middle, spread = multiply(table, box)

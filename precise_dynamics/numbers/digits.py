@@ -11,7 +11,7 @@ from flint import arb, fmpq
 from gmpy2 import mpz
 from mpmath import libmp
 
-from precise_dynamics.errors import Undecided
+from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits, working_precision
 
 MAX_DIGITS = 1_000_000
@@ -19,6 +19,7 @@ _DIGITS_PER_BIT = math.log10(2)
 # Past this size, an exact power of ten costs more than Arb's rounded one.
 _FAR_BITS = 10_000
 _MAX_DECIMAL_BITS = 10**18
+_MAX_WHOLE_BITS = 10**7
 
 
 class TooWide(Undecided):
@@ -103,6 +104,8 @@ def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
     if significant and abs(exponent + size) > _FAR_BITS:
         text = arb((int(mantissa), int(exponent))).str(digits, radius=False, more=True)
         return sign + text.replace(".e", "e")
+    if exponent + size > _MAX_WHOLE_BITS:
+        raise LimitError(f"a result has over {_MAX_WHOLE_BITS:,} bits before the point, the limit")
     if significant:
         places -= 1 + math.floor((exponent + size - 1) * _DIGITS_PER_BIT)
     text = _units(mantissa, exponent, places)

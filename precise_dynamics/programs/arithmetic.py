@@ -42,6 +42,10 @@ class Arithmetic(ABC):
         """Put this arithmetic's precision in force, as running its programs requires."""
         return self.precision(self.bits)
 
+    def guard(self, program: Program) -> Callable[[Sequence[Number]], None] | None:
+        """Return a function that is shown each value as the program computes it, if one is due."""
+        return None
+
     def compile(self, program: Program) -> Compiled:
         if program not in self._compiled:
             with self.active():

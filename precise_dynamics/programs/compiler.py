@@ -20,7 +20,7 @@ _LONG_BITS = 1500
 
 
 def compile_program(program: Program, arithmetic: Any) -> Compiled:
-    writer = _Writer(arithmetic)
+    writer = _Writer(arithmetic, arithmetic.guard(program))
     arguments = [name for value in program.inputs for name in writer.declare(value)]
     for value in program.nodes:
         writer.write(value)
@@ -47,9 +47,10 @@ def _listed(names: Sequence[str]) -> str:
 class _Writer:
     """Gives each entry of each value a variable. What no input affects is computed once."""
 
-    def __init__(self, arithmetic: Any) -> None:
+    def __init__(self, arithmetic: Any, guard: Callable[..., None] | None) -> None:
         self.arithmetic = arithmetic
         self.namespace: dict[str, Any] = {}
+        self.guard = guard and self._bind(guard)
         self.names: dict[Value, list[str]] = {}
         self.varying: set[Value] = set()
         self.setup: list[str] = []
@@ -77,6 +78,8 @@ class _Writer:
             case _:
                 lines = self.body if value in self.varying else self.setup
                 lines.extend(self._statements(value, args))
+                if self.guard:
+                    lines.append(f"{self.guard}({_listed(self.names[value])})")
 
     def _statements(self, value: Value, args: list[list[str]]) -> list[str]:
         names = self._name(value)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import fraction_text, to_count
+from precise_dynamics.programs.allowance import spend
 from precise_dynamics.programs.operations import OPERATIONS
 from precise_dynamics.programs.program import ordered
 from precise_dynamics.programs.system import System, require_inputs
@@ -101,6 +102,7 @@ class _Reader:
     def at(self, places: Sequence[Any]) -> list[Value]:
         if not all(type(place) is int and place >= 0 for place in places):
             raise ValueError("a place is not a whole number")
+        spend(len(places) // 8)
         return [self.values[place] for place in places]
 
     def add(self, name: str, operands: list[Value], details: list[Any]) -> None:

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, to_fraction
+from precise_dynamics.programs.allowance import spend
 
 Operand: TypeAlias = Any
 """A Value, or an exact number."""
@@ -157,6 +158,7 @@ _NODES: WeakValueDictionary[Hashable, Value] = WeakValueDictionary()
 
 def node(op: str, args: tuple[Value, ...], size: int | None, data: Any = None) -> Value:
     """Return the one Value with this definition, so that nothing is computed twice."""
+    spend(1)
     # Hashing a Fraction takes a modular inverse.
     key = op, tuple(map(id, args)), size, data.as_integer_ratio() if op == "constant" else data
     found = _NODES.get(key)
@@ -170,6 +172,7 @@ def entrywise(op: str, *operands: Operand, data: Hashable = None) -> Value:
 
 def variable(size: int | None = None) -> Value:
     """Return a new input."""
+    spend(1)
     return Value("input", (), size, None)
 
 
@@ -191,6 +194,9 @@ def stack(entries: Iterable[Operand]) -> Value:
     args = tuple(map(lift, entries))
     if any(entry.size is not None for entry in args):
         raise InputError("stack takes numbers, not vectors")
+    if not args:
+        raise InputError("stack takes at least one number")
+    spend(len(args))
     return node("stack", args, len(args))
 
 
@@ -260,6 +266,9 @@ def _arithmetic(op: str, left: Operand, right: Operand) -> Value:
         if op == "truediv" and second.data == 0:
             raise InputError("the rule divides by zero")
         if first.op == "constant":
+            # The time to cancel a fraction is quadratic in its length.
+            parts = (*first.data.as_integer_ratio(), *second.data.as_integer_ratio())
+            spend((sum(map(int.bit_length, parts)) >> 12) ** 2)
             return constant(getattr(operator, op)(first.data, second.data), size)
         if op == "truediv":
             op, second = "mul", constant(1 / second.data, second.size)

@@ -21,12 +21,7 @@ __all__ = [
 def to_regularizer(regularizer: Any) -> Regularizer:
     """Accept `entropy`, `euclidean`, `log`, `tsallis:BETA`, or r(x) as text or in sympy."""
     if isinstance(regularizer, Regularizer):
-        # Proofs and saved runs know a regularizer by its name, which a subclass would belie.
-        if not type(regularizer).__module__.startswith(__name__):
-            raise InputError(
-                f"{type(regularizer).__name__} is a subclass of a regularizer; "
-                'give your own as a formula, as in Formula("x*log(x) + x^2")'
-            )
+        regularizer.refuse_subclass()
         return regularizer
     if isinstance(regularizer, str):
         name, colon, beta = regularizer.strip().lower().partition(":")

@@ -46,6 +46,7 @@ class Regularizer(Immutable, ABC):
 
     def choose(self, scores: Value) -> Value:
         """Return the strategy that minimises ⟨x, scores⟩ + R(x)."""
+        self.refuse_subclass()
         scores = differences(scores)
         if scores.size is None:
             pair = self._pair(scores)
@@ -58,6 +59,7 @@ class Regularizer(Immutable, ABC):
 
     def settle(self, scores: Value) -> Value:
         """Return −∇R at `choose(scores)`: the scores, less whatever a clip forgets."""
+        self.refuse_subclass()
         scores = differences(scores)
         settled = self._settled(scores)
         return scores if settled is scores else named(settled, scores, "settle", self.name, None)
@@ -67,6 +69,7 @@ class Regularizer(Immutable, ABC):
 
     def scores_of(self, strategy: Value) -> Value:
         """Return the scores at which this strategy is chosen."""
+        self.refuse_subclass()
         scores = self._scores_of(strategy)
         return stack([scores, 0]) if scores.size is None and SCORES_AS_VECTORS.get() else scores
 
@@ -77,6 +80,14 @@ class Regularizer(Immutable, ABC):
         # A recorded rule's start is traced again on the real strategy, which may be uniform.
         is_unknown = strategy.op == "input"
         return named(scores, strategy, "scores_of", self.name, None) if is_unknown else scores
+
+    def refuse_subclass(self) -> None:
+        """Proofs and records know a regularizer by its name, which a subclass would belie."""
+        if not type(self).__module__.startswith(__package__):
+            raise InputError(
+                f"{type(self).__name__} is a subclass of a regularizer; "
+                'give your own as a formula, as in Formula("x*log(x) + x^2")'
+            )
 
     def check_start(self, strategy: tuple[Fraction, ...]) -> None:
         if min(strategy) == 0:

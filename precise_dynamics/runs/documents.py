@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -88,8 +89,16 @@ def _parsed(content: bytes, noun: str) -> Any:
     if len(content) > MAX_BYTES:
         raise InputError(f"the file is larger than {MAX_BYTES // 10**9} GB, the limit")
     try:
-        return json.loads(content)
+        return json.loads(content, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"this is not a {noun}, or it is cut short or damaged: {abbreviate(str(error), 90)}"
         ) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A person would read the first of two equal keys, and Python the second."""
+    if len(found := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} is given twice")
+    return found

@@ -9,7 +9,7 @@ from flint import arb
 
 from precise_dynamics.checker import Proved
 from precise_dynamics.display import Cell, Displayed, rounded
-from precise_dynamics.errors import InputError
+from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.games import require_zero_sum
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.digits import ZERO, decimal_text, target_bits, to_digits
@@ -20,6 +20,8 @@ from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.text import abbreviate, abbreviate_number
 
 _AFTERWARDS_GUARD_BITS = 64
+# A ball that is good for even one digit has no larger radius.
+_NARROW = 2.0 ** -target_bits(1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -134,5 +136,7 @@ def check_strategies(t: int, strategies: Sequence[Sequence[Number]]) -> None:
     for player, strategy in enumerate(strategies):
         weights = list(map(float, strategy))
         if not (min(weights) >= -1e-3 and abs(sum(weights) - 1) <= 1e-3 * len(weights)):
+            if any(isinstance(w, arb) and not w.rad() <= _NARROW for w in strategy):
+                raise Undecided(f"the enclosure of {player_name(player)} is too wide")
             name, shown = player_name(player), abbreviate(str(weights), 60)
             raise InputError(f"in round {t:,} the rule plays {name} = {shown}: not probabilities")

@@ -47,15 +47,17 @@ class Ending(NamedTuple):
 def play_to_end(orbit: GameOrbit) -> Ending:
     """Play up to the orbit's horizon, or the first round that meets its setup's condition."""
     with orbit.request():
-        steps, met = orbit.horizon, None
+        steps, met, first = orbit.horizon, None, 1
         if (until := orbit.dynamics.until) is not None:
             # A resumed run has looked at the rounds before its checkpoint.
-            found = orbit.find(until, orbit.front.t, steps)
+            found = orbit.find(until, first := orbit.front.t, steps)
             steps, met = next(iter(found), steps), bool(found)
 
         def ending(shown: Sequence[Number]) -> Ending:
             last = to_iterate(orbit.dynamics, orbit.digits, steps, shown)
-            return Ending(last, met, shown.trail if isinstance(shown, Proved) else None)
+            return Ending(
+                last, met, shown.trail if isinstance(shown, Proved) and first == 1 else None
+            )
 
         return orbit.evaluate(orbit.dynamics.shown, steps, ending)
 
