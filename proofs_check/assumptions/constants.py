@@ -11,6 +11,7 @@ from typing import Any, Self
 import sympy
 from flint import arb, ctx
 
+from precise_dynamics import forgetfulness as paper
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import exact_ends, working_precision
 from precise_dynamics.numbers.exact import to_fraction
@@ -126,7 +127,7 @@ class Constants:
     @classmethod
     def for_lipschitz(cls, choice: ChoiceMap, formula: sympy.Expr) -> Self:
         L = TheoremConstant(formula, choice)
-        return cls(choice, L, TheoremConstant(sympy.S.Half - F(1 / (20 * _L)), choice, {"L": L}))
+        return cls(choice, L, TheoremConstant(paper.c1(F, _L), choice, {"L": L}))
 
     def define(self, **formulas: sympy.Expr | Fraction) -> Self:
         """Return a copy with c2, c3 or delta_prime set, each in terms of those before it."""
@@ -144,16 +145,16 @@ class Constants:
 
     @cached_property
     def K(self) -> TheoremConstant:
-        return self.constant(_C1**2 / (30 * _L))
+        return self.constant(paper.K(_C1, _L))
 
     @cached_property
     def B(self) -> TheoremConstant | None:
-        return self.c3 and self.constant(_C3 * _C1**2 / (120 * _L))
+        return self.c3 and self.constant(paper.B(_C1, _C3, _L))
 
     @cached_property
     def delta_hat(self) -> TheoremConstant | None:
         """Theorem 1 covers every δ below this."""
-        least = MIN(sympy.Rational(1, 15), _C1 / 6, _C1**2 / 300, _DELTA_PRIME)
+        least = MIN(*paper.delta_limits(_C1, _DELTA_PRIME))
         return self.delta_prime and self.constant(least)
 
 

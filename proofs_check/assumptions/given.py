@@ -1,10 +1,12 @@
 """Constants that the user gives, and those that the paper's Lemmas 5 to 8 give."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import sympy
 from flint import arb
 
+from precise_dynamics import forgetfulness as paper
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.exact import MAX_EXPONENT, Exact, to_fraction
@@ -65,7 +67,8 @@ def paper_constants(regularizer: Regularizer) -> dict[str, sympy.Expr]:
     """Return the constants as the lemmas state them. They are claims to check, not facts."""
     L, c1, c3, B = (SYMBOLS[name] for name in ("L", "c1", "c3", "B"))
     half = sympy.S.Half
-    stated = {"lipschitz": half, "c3": half, "c2": F(-B / 2) - half}
+    lipschitz = sympy.Rational(paper.STATED_LIPSCHITZ)
+    stated = {"lipschitz": lipschitz, "c3": half, "c2": paper.stated_c2(F, B)}
     if isinstance(regularizer, Entropy):
         return stated | {"c2": F(-(c1**2) / (480 * L)) - half, "delta_prime": c1**2 / (480 * L)}
     if isinstance(regularizer, Euclidean):
@@ -74,13 +77,9 @@ def paper_constants(regularizer: Regularizer) -> dict[str, sympy.Expr]:
         return stated | {"c3": c1**2 / (60 * L), "delta_prime": c3 * c1**2 / (2160 * L)}
     if isinstance(regularizer, Tsallis):
         beta = sympy.Rational(regularizer.beta)
-        base = c1**2 * (1 - beta) / (120 * L * beta * c3 ** (1 - beta))
-        delta_prime = MIN(
-            sympy.Pow(base, 1 / beta, evaluate=False),  # Or sympy would factor a huge integer.
-            c3 * c1**2 / 120,
-            (1 - beta) / (8 * beta) * c3 * c1**2 / (480 * L),
-        )
-        return stated | {"lipschitz": 1 / (2 * beta), "delta_prime": delta_prime}
+        power = partial(sympy.Pow, evaluate=False)  # Or sympy would factor a huge integer.
+        delta_prime = MIN(*paper.tsallis_delta_limits(beta, c1, c3, L, power))
+        return stated | {"lipschitz": paper.tsallis_lipschitz(beta), "delta_prime": delta_prime}
     raise InputError(
         "the paper has constants only for entropy, euclidean, log and tsallis:BETA; "
         "give your own, or none to have them found"

@@ -10,6 +10,7 @@ from fractions import Fraction
 import sympy
 from flint import arb
 
+from precise_dynamics import forgetfulness as paper
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import exact_value, to_ball, working_precision
 from precise_dynamics.regularizers.formula import X
@@ -43,7 +44,8 @@ def scaled_curvature_below(choice: ChoiceMap, h: Fraction) -> Interval:
 
 def drift(constants: Constants, delta: arb) -> arb:
     """Return δ/(4L) − G(1/(2+2δ)), which rises from 0. Item 2 says drift + lift ≤ B."""
-    used: arb = delta / (4 * constants.L.ball()) - constants.choice.G(1 / (2 + 2 * delta))
+    allowance = paper.item_2_allowance(delta, constants.L.ball())
+    used: arb = allowance - constants.choice.G(paper.y_star(delta))
     return used
 
 
@@ -90,8 +92,9 @@ def check_item_2(constants: Constants) -> Check:
     delta_prime, B = known(constants.delta_prime), known(constants.B)
 
     def window(delta: arb) -> tuple[arb, arb]:
-        highest = -constants.choice.G(1 / (2 + 2 * delta))
-        return B.ball() - lift(constants) - delta / (4 * constants.L.ball()), highest
+        highest = -constants.choice.G(paper.y_star(delta))
+        allowance = paper.item_2_allowance(delta, constants.L.ball())
+        return B.ball() - lift(constants) - allowance, highest
 
     for bits in PRECISIONS:
         with working_precision(bits):

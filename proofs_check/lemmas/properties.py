@@ -8,6 +8,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from precise_dynamics.forgetfulness import x_star, y_star
 from precise_dynamics.numbers.balls import exact_value, to_ball, working_precision
 from precise_dynamics.regularizers import Regularizer
 from proofs_check.assumptions.constants import Constants, known
@@ -74,7 +75,7 @@ def _independent(**arguments: st.SearchStrategy[Any]) -> Callable[..., st.Search
 @st.composite
 def _corners(draw: st.DrawFn, *_: object) -> Case:
     delta, epsilon = draw(deltas()), draw(deltas())
-    x, y = draw(rationals(1 / (1 + delta), 1)), draw(rationals(_HALF + epsilon, 1))
+    x, y = draw(rationals(x_star(delta), 1)), draw(rationals(_HALF + epsilon, 1))
     return {"delta": delta, "epsilon": epsilon, "x": x, "y": y}
 
 
@@ -130,8 +131,8 @@ PROPERTIES = (
     Property("lemma-3", statements.lemma_3, _SHORT_RUNS, cost=4),
     Property("lemma-4", statements.lemma_4, _independent(**_SLOPES)),
     Property("assumption-1", statements.assumption_1, _independent(near=deltas(), **_SLOPES)),
-    Property("assumption-2-item-1", statements.item_1, _above(lambda delta: 1 / (1 + delta))),
-    Property("assumption-2-item-2", statements.item_2, _above(lambda delta: 1 / (2 + 2 * delta))),
+    Property("assumption-2-item-1", statements.item_1, _above(x_star)),
+    Property("assumption-2-item-2", statements.item_2, _above(y_star)),
     Property("theorem-3", statements.theorem_3, _duplications, cost=4),
     Property("corollary-1", statements.corollary_1, _hard_games, cost=34),
 )

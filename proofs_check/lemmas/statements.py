@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import sympy
 
+from precise_dynamics import forgetfulness as paper
 from precise_dynamics.deadline import deadline
 from precise_dynamics.games import MatrixGame, a_delta, duplicate
 from precise_dynamics.learners import OFTRL
@@ -40,7 +41,7 @@ def proposition_1(
 
 def proposition_2(delta: Fraction, x: Fraction, y: Fraction) -> bool:
     """A_δ has one equilibrium; e_x lies in [−1/2, 1/2 + δ], and e_y in [−δ, 1]."""
-    game, best_x, best_y = a_delta(delta), 1 / (1 + delta), 1 / (2 + 2 * delta)
+    game, best_x, best_y = a_delta(delta), paper.x_star(delta), paper.y_star(delta)
     (a, b), (c, d) = game.losses
     e_x, e_y = (a - c) * y + (b - d) * (1 - y), (b - a) * x + (d - c) * (1 - x)
     pairs = [(p, q) for p in (x, best_x) for q in (y, best_y)]
@@ -86,15 +87,16 @@ def item_1(regularizer: Regularizer, constants: Constants, delta: Fraction, E: F
     """F(E) ≥ 1/(1+δ) gives F(E − K/δ) ≥ (1+c3)/(1+c3+δ)."""
     # In terms of the second weight, 1 − F(E) = F(−E), which keeps its digits at any δ.
     K, c3 = _ball(constants.K), _ball(constants.c3)
-    is_high = weight(regularizer, -E) <= delta / (1 + delta)
+    is_high = weight(regularizer, -E) <= 1 - paper.x_star(delta)
     return not is_high or weight(regularizer, K / delta - E) <= delta / (1 + c3 + delta)
 
 
 def item_2(regularizer: Regularizer, constants: Constants, delta: Fraction, E: Fraction) -> bool:
     """F(E) ≥ 1/(2+2δ) gives F(E − B + δ/(4L)) ≥ 1/2 + c2."""
     L, B, c2 = _ball(constants.L), _ball(constants.B), _ball(constants.c2)
-    is_high = weight(regularizer, E) >= 1 / (2 + 2 * delta)
-    return not is_high or weight(regularizer, E - B + delta / (4 * L)) >= _HALF + c2
+    is_high = weight(regularizer, E) >= paper.y_star(delta)
+    lowered = E - B + paper.item_2_allowance(delta, L)
+    return not is_high or weight(regularizer, lowered) >= _HALF + c2
 
 
 def theorem_3(
