@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from precise_dynamics import forgetfulness as paper
 from precise_dynamics.forgetfulness import HALF
-from proofs_check.invariants import ChoiceMap, Condition, Law, Term, parameters
+from proofs_check.invariants import AnyChoiceMap, Condition, Law, Term, parameters
 from proofs_check.invariants.arguments import Hypothesis
 from proofs_check.invariants.terms import to_condition
 
@@ -21,15 +21,15 @@ def item_2(F: Callable[[Term], Term], delta: Term, E: Term) -> Condition:
     return to_condition(F(E) >= paper.y_star(delta)).implies(lowered >= HALF + c2)
 
 
-def _for_small_deltas(item: Callable[..., Condition], F: ChoiceMap) -> Law:
+def _for_small_deltas(item: Callable[..., Condition], F: AnyChoiceMap) -> Law:
     return Law(lambda d, E: ((d > 0) & (d <= delta_prime)).implies(item(F, d, E)))
 
 
 class AnyRegularizer:
-    """Every regularizer that meets both assumptions. Assumption 1 is what a ChoiceMap is."""
+    """Every regularizer that meets both assumptions. Assumption 1 is what an AnyChoiceMap is."""
 
     def __init__(self) -> None:
-        self.F = F = ChoiceMap(L)
+        self.F = F = AnyChoiceMap(L)
         self.item_1, self.item_2 = _for_small_deltas(item_1, F), _for_small_deltas(item_2, F)
         self.hypotheses: list[Hypothesis] = [
             *(L > 0, c1 == paper.c1(F, L)),

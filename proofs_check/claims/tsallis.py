@@ -13,7 +13,7 @@ from proofs_check.claims.regularizer_formulas import BETA, TSALLIS, X
 from proofs_check.claims.stated_constants import TRANSCRIBED_C2
 from proofs_check.invariants import Condition, Function, Law, Term, least, parameters
 from proofs_check.invariants.arguments import Argument
-from proofs_check.invariants.functions import Instance, arguments
+from proofs_check.invariants.functions import LawInstance, arguments
 
 _TRUSTS = (
     "the mean value theorem",
@@ -99,7 +99,7 @@ def lemma_8() -> Claim:
     )
 
 
-def _powers_at(x: Term) -> list[Instance]:
+def _powers_at(x: Term) -> list[LawInstance]:
     return [_BETWEEN.at(x, beta), _BETWEEN.at(1 - x, beta)]
 
 

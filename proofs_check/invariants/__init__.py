@@ -1,6 +1,6 @@
 """Proofs by invariants, on z3, about every game of a family and every regularizer."""
 
-from proofs_check.invariants.choice_maps import ChoiceMap
+from proofs_check.invariants.choice_maps import AnyChoiceMap
 from proofs_check.invariants.functions import Function, Law, floor
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.recurrences import Play
@@ -8,7 +8,7 @@ from proofs_check.invariants.stages import Stage, on_entry, prove_by_invariants
 from proofs_check.invariants.terms import Condition, Term, greatest, least, parameters, varying_step
 
 __all__ = [
-    "ChoiceMap",
+    "AnyChoiceMap",
     "Condition",
     "Function",
     "Law",

@@ -10,14 +10,14 @@ from typing import TypeAlias
 from precise_dynamics.deadline import to_seconds
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact
-from proofs_check.invariants.functions import Function, Instance, Law, functions_in, known_facts
+from proofs_check.invariants.functions import Function, Law, LawInstance, functions_in, known_facts
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.smt import Answer, Script, Solver, to_script
-from proofs_check.invariants.terms import Condition, Formula, to_condition, to_term
+from proofs_check.invariants.terms import Condition, Node, to_condition, to_term
 from proofs_check.verdicts import Verdict
 
 Hypothesis: TypeAlias = Condition | Law
-Hint: TypeAlias = Condition | Instance
+Hint: TypeAlias = Condition | LawInstance
 """A condition to prove and then use, or a place at which to use a law."""
 
 SECONDS = 60
@@ -31,7 +31,7 @@ _CONTRADICTION = "the hypotheses contradict each other, so they would prove anyt
 class Unproved(Exception):
     """Ends an argument at the first goal that is not proved."""
 
-    def __init__(self, reason: str, values: dict[Formula, Fraction] | None = None) -> None:
+    def __init__(self, reason: str, values: dict[Node, Fraction] | None = None) -> None:
         self.reason, self.values = reason, values or {}
 
 
@@ -57,7 +57,7 @@ class Argument:
         """Prove each hint from `assumed` and those before it, and return them all."""
         known = list(assumed)
         for hint in hints:
-            if isinstance(hint, Instance):
+            if isinstance(hint, LawInstance):
                 if hint.law not in self.laws:
                     raise InputError(f"{where} uses a law that is not a hypothesis: {hint.law}")
                 self._instances.append(hint.condition)
@@ -150,7 +150,7 @@ class Argument:
         return whole.script, Answer("unknown", {})
 
 
-def _by_name(values: dict[Formula, Fraction]) -> dict[str, Fraction]:
+def _by_name(values: dict[Node, Fraction]) -> dict[str, Fraction]:
     """Two runs side by side have the same names, so a repeated one gets a prime."""
     named: dict[str, Fraction] = {}
     for formula, value in values.items():

@@ -12,11 +12,11 @@ from proofs_check.invariants.translation import Entries
 _TINY = Fraction(1, 10**9)
 
 
-class ChoiceMap(Function):
+class AnyChoiceMap(Function):
     """F(E) = argmin over [0, 1] of xE + R(x), for any R that meets Assumption 1 of Cai et al.
 
     So F(0) = 1/2, F falls from 1 to 0 and never rises, and F is `lipschitz`-Lipschitz.
-    `F.inverse(p)` is a point at which F is p, for 0 < p < 1. For example, ChoiceMap("1/4") covers
+    `F.inverse(p)` is a point at which F is p, for 0 < p < 1. For example, a constant of 1/4 covers
     entropy, and `Play(losses, OFTRL("entropy", eta.traced), choice_map=F)` is OFTRL with F.
     """
 
@@ -56,9 +56,9 @@ class ChoiceMap(Function):
     def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
         """Return what stands for a regularizer's `choose` or `settle` of these scores."""
         if len(scores) != 1:
-            raise InputError("a ChoiceMap is for players with two actions")
+            raise InputError("an AnyChoiceMap is for players with two actions")
         if method == "settle":
             return (self._settled(*scores),)
         if method != "choose" or entry not in (0, 1):
-            raise InputError(f"a ChoiceMap cannot stand for a regularizer's {method}")
+            raise InputError(f"an AnyChoiceMap cannot stand for a regularizer's {method}")
         return (1 - self(*scores) if entry else self(*scores),)

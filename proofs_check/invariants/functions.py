@@ -14,7 +14,7 @@ from operator import and_
 from precise_dynamics.errors import InputError
 from proofs_check.invariants.terms import (
     Condition,
-    Formula,
+    Node,
     Operand,
     Term,
     application,
@@ -88,7 +88,7 @@ log = KnownFunction(
 )
 
 
-def known_facts(formulas: Sequence[Formula]) -> list[Condition]:
+def known_facts(formulas: Sequence[Node]) -> list[Condition]:
     """Instantiate each function's own facts at every application, and at every two of them."""
     found: dict[Term, None] = {}
     facts: list[Condition] = []
@@ -103,11 +103,11 @@ def known_facts(formulas: Sequence[Formula]) -> list[Condition]:
     return facts
 
 
-def functions_in(formulas: Iterable[Formula]) -> dict[Function, None]:
+def functions_in(formulas: Iterable[Node]) -> dict[Function, None]:
     return dict.fromkeys(value.data for value in _applications(formulas))
 
 
-def _applications(formulas: Iterable[Formula]) -> Iterator[Term]:
+def _applications(formulas: Iterable[Node]) -> Iterator[Term]:
     return (to_term(part) for part in parts(formulas) if part.op == "apply")
 
 
@@ -131,17 +131,17 @@ class Law:
             if free.op != "parameter" and free not in own:
                 raise InputError(f"a law may mention only parameters and its arguments, not {free}")
 
-    def at(self, *points: Operand) -> "Instance":
+    def at(self, *points: Operand) -> "LawInstance":
         if len(points) != len(self.bound):
             raise InputError(f"the law takes {len(self.bound)} arguments, not {len(points)}")
-        return Instance(self, tuple(map(to_term, points)))
+        return LawInstance(self, tuple(map(to_term, points)))
 
     def __repr__(self) -> str:
         return f"for all {', '.join(map(repr, self.bound))}: {self.body}"
 
 
 @dataclass(frozen=True, eq=False)
-class Instance:
+class LawInstance:
     """A hint to use a law at these points. It counts only where the law is a hypothesis."""
 
     law: Law

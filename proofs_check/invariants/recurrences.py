@@ -79,7 +79,7 @@ class Play(Recurrence):
         choice_map: Abstraction | None = None,
     ) -> None:
         if not isinstance(choice_map, Abstraction | None):
-            raise InputError("choice_map must be a ChoiceMap, such as ChoiceMap('1/4')")
+            raise InputError("choice_map must be an AnyChoiceMap, such as AnyChoiceMap('1/4')")
         if choice_map and not start_x is start_y is None:
             raise InputError("with a choice_map, both players start from the uniform strategy")
         rows = _checked(losses)

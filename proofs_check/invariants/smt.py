@@ -10,7 +10,7 @@ import z3
 
 from precise_dynamics.numbers.exact import fraction_text
 from precise_dynamics.text import printable
-from proofs_check.invariants.terms import Condition, Formula, Term, parts
+from proofs_check.invariants.terms import Condition, Node, Term, parts
 
 # A longer part gets a name, so that the text grows no faster than the formula.
 _LONGEST_PART = 200
@@ -22,19 +22,19 @@ class Script:
     """`text` asks whether the conditions can all hold. `unknowns` has its names."""
 
     text: str
-    unknowns: dict[str, Formula]
+    unknowns: dict[str, Node]
 
 
 def to_script(conditions: Sequence[Condition], linear: bool = False) -> Script:
     """With `linear`, each product of unknowns is one more unknown, which only forgets facts."""
 
-    def is_unknown(part: Formula) -> bool:
+    def is_unknown(part: Node) -> bool:
         if linear and part.op in ("*", "/"):
             return part.args[1].op != "number" and (part.op == "/" or part.args[0].op != "number")
         return part.op == "apply" or (not part.args and part.op != "number")
 
-    texts: dict[Formula, str] = {}
-    unknowns: dict[str, Formula] = {}
+    texts: dict[Node, str] = {}
+    unknowns: dict[str, Node] = {}
     lines = ["(set-logic QF_NRA)"]
     for part in parts(conditions, is_unknown):
         if part.op == "number":
@@ -68,7 +68,7 @@ class Answer:
     """`status` is "unsat", "sat" or "unknown". With "sat", `values` meet the conditions."""
 
     status: str
-    values: dict[Formula, Fraction]
+    values: dict[Node, Fraction]
 
 
 class Solver:
@@ -109,7 +109,7 @@ class Solver:
             # Slower to start, but better on large goals that are nearly linear.
             yield z3.Then(tactic("simplify", som=True), tactic("smt", random_seed=attempt)).solver()
 
-    def _values(self, model: Any, script: Script) -> dict[Formula, Fraction]:
+    def _values(self, model: Any, script: Script) -> dict[Node, Fraction]:
         values = {}
         for name, unknown in script.unknowns.items():
             value = model.eval(z3.Real(name, self._context), model_completion=True)

@@ -12,13 +12,13 @@ from typing import Any
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact
 from proofs_check.invariants.arguments import SECONDS, Argument, Hint, Hypothesis
-from proofs_check.invariants.functions import Instance, Law
+from proofs_check.invariants.functions import Law, LawInstance
 from proofs_check.invariants.proofs import Proof
 from proofs_check.invariants.recurrences import Recurrence
 from proofs_check.invariants.terms import (
     Condition,
-    Formula,
     Kind,
+    Node,
     Operand,
     Term,
     substitute,
@@ -128,8 +128,8 @@ def _check_entry(
 
     where = f"entering stage {stage.name}"
     hints: list[Hint] = [
-        Instance(hint.law, tuple(map(at_entry, hint.points)))
-        if isinstance(hint, Instance)
+        LawInstance(hint.law, tuple(map(at_entry, hint.points)))
+        if isinstance(hint, LawInstance)
         else at_entry(to_condition(hint))
         for hint in _listed(stage.entry_hints)
     ]
@@ -191,7 +191,7 @@ class _Scope:
     def _allow(
         self,
         where: str,
-        formulas: Iterable[Formula],
+        formulas: Iterable[Node],
         stages_entered: int,
         kinds: tuple[str, ...] = ("parameter", "step", "entry", "state"),
     ) -> None:
@@ -207,7 +207,7 @@ class _Scope:
                 self._allow(repr(free), [term], self._names.index(stage))
 
 
-def _statement(stage: Stage) -> Iterator[Formula]:
+def _statement(stage: Stage) -> Iterator[Node]:
     yield from _conditions(stage.invariant)
     if stage.until is not None:
         yield from (to_condition(stage.until), to_term(stage.falls), to_term(stage.by))

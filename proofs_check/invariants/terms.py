@@ -25,7 +25,7 @@ _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": ope
 _FLOAT_DIGITS = 12
 
 
-class Formula:
+class Node:
     """`op` is an operator of SMT-LIB, or "number", "apply" or a kind of variable.
 
     The kinds are "parameter" (fixed for a whole run), "state" (part of a rule's state), "step"
@@ -37,7 +37,7 @@ class Formula:
     _text: str
     _binding: int
 
-    def __init__(self, op: str, args: tuple["Formula", ...], data: Any) -> None:
+    def __init__(self, op: str, args: tuple["Node", ...], data: Any) -> None:
         self.op, self.args, self.data = op, args, data
         is_variable = not args and op != "number"
         self.free: frozenset[int] = frozenset([id(self)] * is_variable).union(
@@ -56,7 +56,7 @@ class Formula:
         return self._text
 
 
-class Condition(Formula):
+class Condition(Node):
     """A comparison of terms, or several joined by `&`, `|`, `~` and `.implies`."""
 
     __slots__ = ()
@@ -90,7 +90,7 @@ def _comparison(op: str) -> Callable[["Term", Operand], Condition]:
     return lambda self, other: _node(Condition, op, self, to_term(other))
 
 
-class Term(Formula):
+class Term(Node):
     """A real number. It has `+ - * /`, whole powers and `abs`; comparisons give conditions."""
 
     __slots__ = ()
@@ -127,12 +127,12 @@ class Term(Formula):
         return Value("input", (), None, self)
 
 
-Kind = TypeVar("Kind", bound=Formula)
+Kind = TypeVar("Kind", bound=Node)
 _FORMULAS: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 _LOCK = threading.Lock()
 
 
-def _node(kind: type[Kind], op: str, *args: Formula, data: Hashable = None) -> Kind:
+def _node(kind: type[Kind], op: str, *args: Node, data: Hashable = None) -> Kind:
     key = op, tuple(map(id, args)), data
     with _LOCK:
         node: Kind | None = _FORMULAS.get(key)
@@ -193,11 +193,9 @@ def greatest(*numbers: Operand) -> Term:
     return reduce(lambda a, b: branch(a >= b, a, b), map(to_term, numbers))
 
 
-def parts(
-    roots: Iterable[Formula], is_whole: Callable[[Formula], bool] = lambda _: False
-) -> list[Formula]:
+def parts(roots: Iterable[Node], is_whole: Callable[[Node], bool] = lambda _: False) -> list[Node]:
     """List each part of the roots once, after its own parts unless it is to be taken whole."""
-    done: dict[Formula, None] = {}
+    done: dict[Node, None] = {}
     pending = [(root, False) for root in roots][::-1]
     while pending:
         formula, is_expanded = pending.pop()
@@ -208,7 +206,7 @@ def parts(
     return list(done)
 
 
-def variables(roots: Iterable[Formula]) -> list[Term]:
+def variables(roots: Iterable[Node]) -> list[Term]:
     leaves = (part for part in parts(roots) if not part.args and part.op != "number")
     return [leaf for leaf in leaves if isinstance(leaf, Term)]
 
@@ -244,7 +242,7 @@ _SIGNS = {
 _TIGHTEST, _LONGEST_TEXT = 6, 300
 
 
-def _infix(formula: Formula, args: list[tuple[str, int]]) -> tuple[str, int]:
+def _infix(formula: Node, args: list[tuple[str, int]]) -> tuple[str, int]:
     """Return the text and how tightly it binds, given those of the operands."""
 
     def operand(index: int, needed: int) -> str:

@@ -15,7 +15,7 @@ from proofs_check.claims import algebraic, duplication, regularizer_formulas, th
 from proofs_check.claims.hypotheses import c2
 from proofs_check.claims.slow_convergence import Cycle, constant_steps, varying_steps
 from proofs_check.invariants.arguments import Argument
-from proofs_check.invariants.functions import Instance
+from proofs_check.invariants.functions import LawInstance
 
 PROVED = Claim("other", "", Verdict.PROVED, "")
 OPEN = replace(PROVED, verdict=Verdict.UNDECIDED)
@@ -70,7 +70,7 @@ def test_without_a_hypothesis(monkeypatch, name, dropped):
         begin(self, [each for each in given if dropped not in repr(each)], *options)
 
     def derive_without(self, where, assumed, hints):
-        kept = [h for h in hints if not isinstance(h, Instance) or h.law in self.laws]
+        kept = [h for h in hints if not isinstance(h, LawInstance) or h.law in self.laws]
         return derive(self, where, assumed, kept)
 
     monkeypatch.setattr(Argument, "__init__", begin_without)

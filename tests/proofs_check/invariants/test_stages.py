@@ -6,7 +6,7 @@ import pytest
 
 from precise_dynamics import OFTRL, OGDA, OOMD, InputError
 from proofs_check.invariants import (
-    ChoiceMap,
+    AnyChoiceMap,
     Function,
     Law,
     Play,
@@ -19,7 +19,7 @@ from proofs_check.invariants import (
 )
 
 a, eta, epsilon, L = parameters("a eta epsilon L")
-F = ChoiceMap(L)
+F = AnyChoiceMap(L)
 # The first row is better by a, whatever the column.
 PLAY = Play([[0, 0], [a, a]], OFTRL("euclidean", eta.traced), choice_map=F)
 _, TOTAL, LATEST, _ = PLAY.state_x

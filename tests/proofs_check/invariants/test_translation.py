@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import precise_dynamics as pd
 from precise_dynamics import InputError
 from precise_dynamics.numbers.exact import to_fraction
-from proofs_check.invariants import ChoiceMap, Function, Law, Play, greatest, least, parameters
+from proofs_check.invariants import AnyChoiceMap, Function, Law, Play, greatest, least, parameters
 from proofs_check.invariants.arguments import prove_in_order
 from proofs_check.invariants.terms import parts
 
@@ -52,7 +52,7 @@ SQUARE, WIDE = [[a, b], [0, 1]], [[a, b, 0], [0, 1, "1/3"]]
         (WIDE, pd.OGDA, {"rule_y": pd.GDA("1/3")}),
         (WIDE, lambda _: pd.RegretMatchingPlus(), {}),
         (SQUARE, lambda _: pd.GDA(pd.Decaying("1/2", 1)), {}),
-        (SQUARE, lambda step: pd.OFTRL("euclidean", step), {"choice_map": ChoiceMap("1/2")}),
+        (SQUARE, lambda step: pd.OFTRL("euclidean", step), {"choice_map": AnyChoiceMap("1/2")}),
     ],
 )
 def test_the_recurrence_is_the_simulators(losses, rule, options):
@@ -72,7 +72,7 @@ def test_the_recurrence_is_the_simulators(losses, rule, options):
 
 def test_mirror_descent_forgets_unless_the_regularizer_is_steep():
     def anchor_moves_freely(regularizer):
-        play = Play(SQUARE, pd.OOMD(regularizer, eta.traced), choice_map=ChoiceMap(1))
+        play = Play(SQUARE, pd.OOMD(regularizer, eta.traced), choice_map=AnyChoiceMap(1))
         anchor, latest, _ = play.state_x
         return prove_in_order([], [play.next(anchor) == anchor + play.next(latest)]).verdict
 
@@ -132,7 +132,7 @@ def test_equal_arguments_give_equal_values_and_names_mean_nothing():
     assert prove_in_order([], [f(a) == f(b)]).verdict == "undecided"
 
 
-F = ChoiceMap(1)
+F = AnyChoiceMap(1)
 
 
 @pytest.mark.parametrize(
@@ -147,12 +147,12 @@ F = ChoiceMap(1)
         (lambda: F(a, b), "takes one number"),
         (lambda: Law(lambda u: u > Play(SQUARE, pd.OGDA()).t), "only parameters"),
         (lambda: Law(lambda u: u > 0).at(1, 2), "not 2"),
-        (lambda: ChoiceMap(Play(SQUARE, pd.OGDA()).t), "only parameters"),
+        (lambda: AnyChoiceMap(Play(SQUARE, pd.OGDA()).t), "only parameters"),
         (lambda: Play([a, b], pd.OGDA()), "list of rows"),
         (lambda: Play([[a, b], [1]], pd.OGDA()), "one length"),
         (lambda: Play(["12", "34"], pd.OGDA()), "list of rows"),
         (lambda: Play(pd.duplicate(pd.matching_pennies(), 2, "1/2"), pd.OGDA()), "scale"),
-        (lambda: Play(SQUARE, pd.OGDA(), choice_map="F"), "must be a ChoiceMap"),
+        (lambda: Play(SQUARE, pd.OGDA(), choice_map="F"), "must be an AnyChoiceMap"),
         (lambda: Law(a > 0), "a law is a function"),
         (lambda: Play([], pd.OGDA()), "at least one row"),
         (lambda: Play(SQUARE, "ogda"), "a rule needs"),
