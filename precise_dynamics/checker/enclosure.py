@@ -8,7 +8,9 @@ from flint import arb, fmpq
 
 from precise_dynamics.checker.balls import RealBalls, require_finite
 from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
-from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Plain, Tracked
+from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Leap, Plain, Tracked
+from precise_dynamics.checker.leaps.flight import Flight
+from precise_dynamics.checker.leaps.tube import Leaper
 from precise_dynamics.checker.proved import Proved, Trail
 from precise_dynamics.checker.rationals import Rationals
 from precise_dynamics.checker.tangents import Tangents
@@ -54,6 +56,10 @@ class Checker:
     def tangents(self) -> Tangents:
         return Tangents(self.system)
 
+    @cached_property
+    def leaper(self) -> Leaper:
+        return Leaper(self.system, self.balls)
+
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
@@ -79,6 +85,8 @@ class Enclosure:
     numbers: Sequence[Number]
     trail: Trail | None
     error: ErrorEllipsoid | None = None
+    flight: Flight | None = None
+    """The leap that this round lies in, or ends."""
 
     @property
     def is_exact(self) -> bool:
@@ -115,6 +123,8 @@ class Enclosure:
         self, hint: Hint, watch: Watch | None = None, sampled: Sequence[Value] = ()
     ) -> Stretch:
         """Follow a hint, but halt at a round that meets the watch. Raise Undecided to decline."""
+        if isinstance(hint, Leap):
+            return self._leap(hint, watch)
         if not 0 < hint.rounds <= MAX_BLOCK:
             raise Undecided(f"a block must have 1 to {MAX_BLOCK} rounds")
         error = None
@@ -131,6 +141,30 @@ class Enclosure:
             trail = self.trail and self.trail.then(replace(hint, rounds=played.rounds))
             end = Enclosure(self.checker, self.t + played.rounds, played.numbers, trail, error)
         return Stretch(self.t, end, watch, played.is_met, played.samples)
+
+    def along(self, flight: Flight, t: int) -> "Enclosure":
+        """Enclose any round of a leap, also an earlier one."""
+        checker, trail, origin = self.checker, flight.trail, flight.tube.origin
+        if flight.system is not checker.system:
+            raise Undecided("the leap belongs to another system")
+        if trail and t > origin:
+            trail = trail.then(replace(flight.hint, rounds=t - origin))
+        with checker.balls.active():
+            return Enclosure(checker, t, flight.numbers(t), trail, flight=flight)
+
+    def launch(self, hint: Leap) -> Flight:
+        """Prove a leap that starts in this round."""
+        with self.checker.balls.active():
+            return Flight(self.checker.leaper, hint, self.t, self.balls, self.trail)
+
+    def _leap(self, hint: Leap, watch: Watch | None) -> Stretch:
+        flight = self.flight if self.flight and self.t < self.flight.tube.end else self.launch(hint)
+        if not 0 < hint.rounds <= flight.tube.end - self.t:
+            raise Undecided("the leap is shorter than that")
+        end = self.t + hint.rounds
+        with self.checker.balls.active():
+            found = None if watch is None else flight.first(watch, self.t, end - 1)
+        return Stretch(self.t, self.along(flight, found or end), watch, found is not None, [])
 
     def _exactly(
         self, hint: Exact, watch: Watch | None, sampled: Sequence[Value]

@@ -28,6 +28,21 @@ class Tracked:
     slope_bits: int
 
 
-Hint = Exact | Plain | Tracked
-HINTS: dict[str, type[Hint]] = {"exact": Exact, "plain": Plain, "tracked": Tracked}
+@dataclass(frozen=True, slots=True)
+class Leap:
+    """Move along the leap under way. If there is none, first prove one of `length` rounds.
+
+    Its curve has at most this degree and is fitted to `accuracy` bits. Models of `slope_degree`
+    bound the Jacobian along it.
+    """
+
+    rounds: int
+    length: int
+    degree: int
+    accuracy: int
+    slope_degree: int
+
+
+Hint = Exact | Plain | Tracked | Leap
+HINTS: dict[str, type[Hint]] = {"exact": Exact, "plain": Plain, "tracked": Tracked, "leap": Leap}
 """The names under which a certificate stores them."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from precise_dynamics.programs.operations import LINEAR, OPERATIONS
-from precise_dynamics.programs.program import ordered
-from precise_dynamics.programs.values import Value, constant, lift
+from precise_dynamics.programs.program import Program, ordered
+from precise_dynamics.programs.values import Value, constant, lift, node, variable
 
 Terms = list[tuple[Value, Value]]
 """Operands, each with the factor on its derivative."""
@@ -23,16 +23,30 @@ def linearize(inputs: Sequence[Value], outputs: Sequence[Value]) -> list[tuple[V
     return steps
 
 
-def jacobian(inputs: Sequence[Value], outputs: Sequence[Value]) -> list[Value]:
-    """Return ∂output/∂input row by row, for a program that has no vectors."""
-    zeros = [constant(0)] * len(inputs)
-    rows = {value: [constant(int(value is other)) for other in inputs] for value in inputs}
+def tangent_programs(inputs: Sequence[Value], outputs: Sequence[Value]) -> tuple[Program, Program]:
+    """Split the derivative in two, so that the costly part runs once for all directions.
+
+    The first program takes the inputs to the operations' slopes, and to the outputs. The second
+    takes those slopes, and then a change of the inputs, to the change of the outputs.
+    """
+    directions = [variable(value.size) for value in inputs]
+    changes = dict(zip(inputs, directions, strict=True))
+    slopes: dict[Value, Value] = {}
+
+    def change_of(value: Value) -> Value:
+        return changes.get(value, constant(0, value.size))
+
+    def factor(slope: Value) -> Value:
+        return slope if slope.op == "constant" else slopes.setdefault(slope, variable(slope.size))
+
     for value, terms in linearize(inputs, outputs):
-        rows[value] = [
-            lift(sum(slope * rows[arg][column] for arg, slope in terms))
-            for column in range(len(inputs))
-        ]
-    return [entry for output in outputs for entry in rows.get(output, zeros)]
+        if value.op in LINEAR:
+            change = node(value.op, tuple(map(change_of, value.args)), value.size, value.data)
+        else:
+            change = lift(sum(factor(slope) * changes[arg] for arg, slope in terms))
+        changes[value] = change.sum() if value.op == "least" else change + constant(0, value.size)
+    tangent = Program([*slopes.values(), *directions], [map(change_of, outputs)])
+    return Program(inputs, [slopes, outputs]), tangent
 
 
 def _terms(value: Value) -> Terms:

@@ -204,13 +204,21 @@ class Orbit:
 
     def _next_stop(self, walker: Walker) -> int | None:
         """Return the round at which a replay should look again for a better place to start from."""
-        return None if walker is self.front else int(self._around(walker.t)[1].t)
+        if walker is self.front:
+            return None
+        later = self._around(walker.t)[1]
+        flight = getattr(later, "flight", None)
+        return int(flight.tube.origin if flight and flight.tube.origin > walker.t else later.t)
 
     def _walk_to(self, t: int) -> Walker:
         if t >= self.front.t:
             self._cursor = self.front
-        elif not (nearest := self._around(t)[0]).t <= self._cursor.t <= t:
-            self._cursor = self.new_walker(nearest)
+        else:
+            nearest, later = self._around(t)
+            if (flight := getattr(later, "flight", None)) and flight.tube.origin <= t:
+                self._cursor = self.new_walker(later.along(flight, t))
+            elif not nearest.t <= self._cursor.t <= t:
+                self._cursor = self.new_walker(nearest)
         self._walk(self._cursor, t, None)
         return self._cursor
 
@@ -248,6 +256,8 @@ class Orbit:
         size = len(here.numbers) * (self.front.arithmetic.bits + 1000) + 1
         if error := getattr(here, "error", None):
             size += 8 * error.shape.nbytes
+        if flight := getattr(here, "flight", None):
+            size *= 1 + flight.hint.degree
         if len(self.checkpoints) > min(_MAX_CHECKPOINTS, max(16, _CHECKPOINT_BITS // size)):
             self.checkpoints, self._spacing = self.checkpoints[::2], 2 * self._spacing
 

@@ -40,6 +40,10 @@ class Precision:
         """Whether to play in rationals for as long as they are short, and whether to try leaps."""
         self.plain_allowance = min(_plain_bits(target), guard // 2) - size // 2
         """The `bits_lost` up to which plain balls are used."""
+        self.leap_accuracy = max(self.bits - size - _plain_bits(target) - 16, self.bits // 2)
+        """The bits to which a leap's curve is fitted."""
+        self.rest_bits = target + guard // 8
+        """A run has converged once its motion is below so many bits."""
         self.slope_bits = min(self.bits, 160 + size)
         """Enough for slopes, which end up in float64."""
 

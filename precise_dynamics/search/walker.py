@@ -5,6 +5,7 @@ plain balls while their growth is small, then Jacobians; and leaps wherever they
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from flint import arb
@@ -17,6 +18,7 @@ from precise_dynamics.checker.hints import Exact, Hint, Plain, Tracked
 from precise_dynamics.errors import Undecided
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.values import Value, Watch
+from precise_dynamics.search.leaps import Pilot, sample_leap
 from precise_dynamics.search.precision import Precision
 
 _SHORTEST_TRACKED = 4
@@ -54,6 +56,11 @@ class ProvingWalker(Walker):
         self._loss_rate = 0.0
         """Bits a round, in the last plain block."""
         self._plain_until = self._plain_rounds = 0
+        self.pilot = Pilot(precision, self.t)
+        self.can_leap = self.pilot.can_leap
+
+    def stepping_ends(self, stop: int) -> int:
+        return self.pilot.stepping_ends(self.t, stop)
 
     def evaluate(self, values: Sequence[Value]) -> Proved:
         return self.here.evaluate(values)
@@ -63,7 +70,8 @@ class ProvingWalker(Walker):
 
     def advance(self, stop: int, watch: Watch | None = None) -> bool:
         with self.arithmetic.active():
-            stretch = self._exact_block(stop, watch) or self._block(stop, watch)
+            stretch = self._exact_block(stop, watch)
+            stretch = stretch or self._leap(stop, watch) or self._block(stop, watch)
             if stretch is None:
                 return False
             if not (
@@ -72,11 +80,26 @@ class ProvingWalker(Walker):
                 raise AccuracyLost("the error bound outgrows the digits asked for")
         if watch is not None and self.scan is not None:
             self.scan.include(stretch)
-        self._move_to(stretch.end, stretch.samples)
+        if stretch.end.flight is None or stretch.end.t == self.t:
+            self._move_to(stretch.end, stretch.samples)
+        else:
+            if self.record is not None:
+                sample_leap(stretch, self.sampled, self.record, max(stop, self.precision.horizon))
+            self.here = stretch.end
         return stretch.is_met
 
     def _propose(self, hint: Hint, watch: Watch | None) -> Stretch:
         return self.here.advance(hint, watch, self._wanted)
+
+    def _leap(self, stop: int, watch: Watch | None) -> Stretch | None:
+        flight = self.here.flight
+        if flight is None or self.t == flight.tube.end:
+            flight = self.pilot.launch(self.here, stop)
+            self.effort += self.pilot.take_effort()
+            if flight is None:
+                return None
+            self.here = self.here.along(flight, self.t)
+        return self._propose(replace(flight.hint, rounds=min(stop, flight.tube.end) - self.t), watch)
 
     def _exact_block(self, stop: int, watch: Watch | None) -> Stretch | None:
         precision = self.precision
@@ -93,7 +116,7 @@ class ProvingWalker(Walker):
 
     def _block(self, stop: int, watch: Watch | None) -> Stretch | None:
         """Return the next stretch, or None after changing the plan for another try."""
-        count = min(self.block, stop - self.t)
+        count = min(self.block, stop - self.t, self.pilot.rounds_to_wait(self.t))
         try:
             stretch = None if self.here.error else self._plain_block(count, watch)
             return stretch or self._tracked_block(min(count, self.block), watch)

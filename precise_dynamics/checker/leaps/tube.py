@@ -1,0 +1,85 @@
+"""A proved leap: a polynomial curve, and how far the true state can be from it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from flint import arb, arb_poly
+
+from precise_dynamics.checker.balls import RealBalls, require_finite
+from precise_dynamics.checker.hints import Leap
+from precise_dynamics.checker.leaps.arithmetic import Models
+from precise_dynamics.checker.leaps.models import Model, size
+from precise_dynamics.checker.leaps.transport import Transport
+from precise_dynamics.errors import Undecided
+from precise_dynamics.guesses import curves, curves_series
+from precise_dynamics.programs.program import Program
+from precise_dynamics.programs.system import System
+
+MAX_LENGTH = 2**512
+MAX_CURVE_BITS = 2**28
+"""A curve's coefficients may take this many bits in all."""
+MAX_DIMENSION = 1200
+
+
+def place(t: int, first: int, last: int) -> arb:
+    """Return τ(t), which is −1 in the first round and 1 in the last."""
+    if not first <= t <= last:
+        raise Undecided("the round is outside the leap")
+    return arb(2 * t - first - last) / (last - first)
+
+
+class Tube(NamedTuple):
+    """In round t, from `origin` to `end`, the state is within `error` of the curve at τ(t)."""
+
+    origin: int
+    end: int
+    curve: list[arb_poly]
+    error: list[arb]
+    defect: list[arb]
+
+    def state(self, t: int) -> list[arb]:
+        at = place(t, self.origin, self.end)
+        return [p(at) + arb(0, e) for p, e in zip(self.curve, self.error, strict=True)]
+
+    def states(self, first: int, last: int) -> list[Model]:
+        """Enclose the states of these rounds, with τ now running from `first` to `last`."""
+        left, right = (place(t, self.origin, self.end) for t in (first, last))
+        line = arb_poly([(right + left) / 2, (right - left) / 2])
+        return [Model(p(line)).widened(e) for p, e in zip(self.curve, self.error, strict=True)]
+
+
+class Leaper:
+    """Proves leaps of one System. The precision of `balls` must be in force."""
+
+    def __init__(self, system: System, balls: RealBalls) -> None:
+        self.system, self.models = system, Models(balls)
+        self.step = Program(system.state, [system.step])
+        self.guesser = curves.CurveGuesser(self.step, balls)
+        self.transport = Transport(system, self.models)
+
+    def tube(self, t: int, state: Sequence[arb], leap: Leap) -> Tube:
+        """Enclose the rounds from t on, given balls around the state of round t.
+
+        Any curve P will do. Its defect is step(P(τ)) − P(τ + h), where h is one round.
+        """
+        dimension, bits = self.system.dimension, self.models.bits
+        if not (
+            0 < leap.length <= MAX_LENGTH
+            and 0 < leap.accuracy <= bits
+            and 0 <= leap.slope_degree <= leap.degree <= bits
+            and 0 < dimension <= MAX_DIMENSION
+            and dimension * (leap.degree + 1) * bits <= MAX_CURVE_BITS
+        ):
+            raise Undecided("the leap's length, degree or accuracy is out of range")
+        require_finite(state)
+        guess = self.guesser.curve(state, leap.length, leap.degree, leap.accuracy)
+        curve = [arb_poly(list(map(arb.mid, p.coeffs()))) for p in guess.polynomials]
+        models, ahead = list(map(Model, curve)), arb_poly([arb(2) / leap.length, 1])
+        with curves_series.terms(guess.terms):
+            (images,) = self.models.compile(self.step)(models)
+            defect = [size(g.polynomial - p(ahead)) for g, p in zip(images, curve, strict=True)]
+        first = [(s - p(arb(-1))).abs_upper() for s, p in zip(state, curve, strict=True)]
+        require_finite([*first, *defect])
+        with curves_series.terms(leap.slope_degree + 1):
+            error = self.transport.error(models, first, defect, leap.length)
+        return Tube(t, t + leap.length, curve, error, defect)

@@ -1,0 +1,6 @@
+"""When and how to leap. Nothing here can make a result wrong, only slow."""
+
+from precise_dynamics.search.leaps.pilot import Pilot
+from precise_dynamics.search.leaps.samples import sample_leap
+
+__all__ = ["Pilot", "sample_leap"]

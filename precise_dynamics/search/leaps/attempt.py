@@ -1,0 +1,182 @@
+"""One attempt at a leap: finds a length that the checker accepts and that costs few digits."""
+
+import math
+from dataclasses import dataclass
+
+from flint import arb
+
+from precise_dynamics.checker import Enclosure
+from precise_dynamics.checker.hints import Leap
+from precise_dynamics.checker.leaps.flight import Flight
+from precise_dynamics.checker.leaps.tube import MAX_LENGTH
+from precise_dynamics.deadline import check_deadline
+from precise_dynamics.errors import Undecided
+from precise_dynamics.guesses.curves import Curve, bits_of
+from precise_dynamics.guesses.curves_series import LEFT, UNIT
+from precise_dynamics.search.precision import Precision
+
+TOO_QUICK = "the state changes too quickly for a polynomial to follow it"
+UNSETTLED = "the state is still circling, or settling on its slow path"
+KINKED = "the path meets a kink of the rule too often"
+UNSTABLE = "an error would grow too fast along the path"
+
+_MAX_TRIES = 12
+_FIRST_SLOPE_DEGREE = 4
+# The bits by which a curve may miss its accuracy, its defect theirs, and the error the last one's.
+_SPARE_FIT, _SPARE_DEFECT, _SPARE_GROWTH = 6, 12, 16
+# A length is planned so that its curve needs this part of the degree.
+_FILL = 0.92
+
+
+@dataclass
+class Plan:
+    """What one leap teaches the next."""
+
+    degree: int
+    slope_degree: int = _FIRST_SLOPE_DEGREE
+    caution: float = 0.0
+    """The bits by which leaps should be shorter than their curves alone suggest."""
+
+
+class Attempt:
+    """Each failure shortens the length, down to `shortest`."""
+
+    def __init__(
+        self, precision: Precision, plan: Plan, here: Enclosure, shortest: int, longest: int
+    ) -> None:
+        self.precision, self.plan, self.here = precision, plan, here
+        self.shortest, self.longest = shortest, min(longest, MAX_LENGTH)
+        self.accuracy, self.leaper = precision.leap_accuracy, precision.checker.leaper
+        self.state = here.balls[: precision.checker.system.dimension]
+        self.reason = TOO_QUICK
+        self.work = 0.0
+        """About how many whole leaps it has cost."""
+        self.room = 0.0
+        """The bits by which the last curve could have been longer."""
+        self.ends_at_kink = False
+        self._ceiling = self.longest
+
+    def fly(self, length: int) -> Flight | None:
+        for _ in range(_MAX_TRIES):
+            check_deadline()
+            length = min(max(length, self.shortest), self._ceiling)
+            try:
+                outcome = self._try(length)
+            except Undecided:
+                outcome = length // 8
+            if isinstance(outcome, Flight):
+                return outcome
+            if outcome < length:
+                if length <= self.shortest or not outcome:
+                    return None
+                self._ceiling = max(outcome, self.shortest)
+            length = outcome
+        return None
+
+    def _try(self, length: int) -> Flight | int:
+        """Return a leap, or the next length to try, which is 0 if there is no hope."""
+        degree, self.reason = self.plan.degree, TOO_QUICK
+        self.work += 0.15
+        curve = self.leaper.guesser.curve(self.state, length, degree, self.accuracy)
+        self.work += curve.effort / (6 * degree)
+        self.room = curve.bits_per_term - self.accuracy / (_FILL * degree - 2) - self.plan.caution
+        if curve.missing_bits > _SPARE_FIT:
+            return scaled(length, max(-16, min(self.room - 0.25, -1)))
+        if not self._starts_on(curve, self.accuracy - _SPARE_DEFECT):
+            # A run that has come to rest needs no spare digits for later leaps.
+            self.reason = UNSETTLED
+            if not self._starts_on(curve, self.precision.rest_bits):
+                return 0
+            if length < self.longest:
+                return self.longest if self._ceiling == self.longest else 0
+        if (smooth := self._smooth_length(curve, length)) < length:
+            self.reason, self.ends_at_kink = KINKED, True
+            return max(smooth, 1)
+        if self.room > 2 and 2 * length < self._ceiling:
+            return scaled(length, min(self.room, 512))
+        return self._prove(curve, length)
+
+    def _prove(self, curve: Curve, length: int) -> Flight | int:
+        plan, self.reason = self.plan, UNSTABLE
+        self.work += 0.4
+        slope_degree = min(plan.slope_degree, plan.degree)
+        try:
+            flight = self.here.launch(Leap(length, length, plan.degree, self.accuracy, slope_degree))
+        except Undecided:
+            flight = None
+        if flight is not None:
+            excess = self._excess_bits(curve, flight.tube.defect, length) - _SPARE_DEFECT
+            if excess > 0:
+                self.reason, shorter = TOO_QUICK, min(1, 0.1 + excess / curve.terms)
+                plan.caution = min(2, plan.caution + shorter / 2)
+                return scaled(length, -2 * shorter)
+            if self._keeps_digits(flight, curve):
+                return flight
+        if slope_degree < min(curve.terms, 64):
+            plan.slope_degree = 3 * slope_degree
+            return length
+        plan.slope_degree = _FIRST_SLOPE_DEGREE
+        return max(1, length // 8)
+
+    def _starts_on(self, curve: Curve, bits: int) -> bool:
+        """Whether the quick motions, which the curve leaves out, have died down."""
+        noise = 256 * max(ball.rad() for ball in self.state)
+        return all(
+            abs(p(LEFT) - ball.mid()) < noise + scale * arb((1, -bits))
+            for p, ball, scale in zip(curve.polynomials, self.state, curve.scales, strict=True)
+        )
+
+    def _excess_bits(self, curve: Curve, defects: list[arb], length: int) -> float:
+        """Return by how many bits these defects would spoil a leap of this length."""
+        unit, rounding = arb((1, -self.accuracy)), arb((1, -self.precision.bits))
+        floor = rounding * max(p(UNIT).abs_upper() for p in curve.polynomials)
+        return max(
+            bits_of(defect / (scale * unit / (length if is_slow else 1) + floor))
+            for defect, scale, is_slow in zip(defects, curve.scales, curve.is_slow, strict=True)
+        )
+
+    def _smooth_length(self, curve: Curve, length: int) -> int:
+        """Return for how many rounds the curve obeys the step: up to a kink, or a returning weight."""
+        step = self.precision.checker.balls.compile(self.leaper.step)
+
+        def excess(t: int, rounds: int) -> float:
+            now, then = (arb(2 * time - length) / length for time in (t, t + 1))
+            try:
+                (images,) = step([p(now).mid() for p in curve.polynomials])
+            except (Undecided, ValueError, ZeroDivisionError):
+                return math.inf
+            defects = [(g - p(then)).mid() for g, p in zip(images, curve.polynomials, strict=True)]
+            return self._excess_bits(curve, defects, rounds) - _SPARE_DEFECT + 4
+
+        def obeys(t: int) -> bool:
+            return excess(t, max(t, 1)) < 0
+
+        # A weight that is still fading spoils a long leap more than a short one.
+        if (at_start := excess(0, length)) > 0:
+            return scaled(length, -min(at_start + 1, 1000))
+        low = 0
+        for high in (length // 3, 2 * length // 3, length):
+            if not obeys(high):
+                break
+            low = high
+        while high - low > 1:
+            middle = math.isqrt(high * max(low, 1)) + 1 if high > 4 * low + 4 else (low + high) // 2
+            low, high = (middle, high) if obeys(middle) else (low, middle)
+        # One round of margin keeps the tube clear of the kink.
+        return low if low == length else low - 1
+
+    def _keeps_digits(self, flight: Flight, curve: Curve) -> bool:
+        """An error may truly grow like the square of the time, as a speed's does in a distance."""
+        tube, worst = flight.tube, max(flight.tube.error)
+        if not self._starts_on(curve, self.accuracy - _SPARE_DEFECT):
+            widest = max(ball.rad() for ball in flight.numbers(tube.end))
+            return bool(widest < arb((1, -self.precision.target - 4)))
+        length = tube.end - tube.origin
+        given = max(ball.rad() for ball in self.state) + arb((1, -self.accuracy))
+        return bool(worst < given * (length**2 << _SPARE_GROWTH))
+
+
+def scaled(count: int, bits: float) -> int:
+    """Multiply a count, which may be beyond float64's range, by 2^bits."""
+    numerator, denominator = (2.0**bits).as_integer_ratio()
+    return count * numerator // denominator
