@@ -165,7 +165,7 @@ class Flight:
         return start + _summed(self._model(term, low, high), high - low)
 
     def _used(self, quantity: Value) -> list[tuple[int, bool]]:
-        needed = self.system.program([quantity]).nodes
+        needed = set(self.system.program([quantity]).nodes)
         return [(index, tally.variable in needed) for index, (tally, _) in enumerate(self._entries)]
 
 
