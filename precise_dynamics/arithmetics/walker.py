@@ -69,6 +69,10 @@ class Walker:
         """Return how far, on the way to `stop`, rounds will have to be played one by one."""
         return stop
 
+    def why_no_leap(self) -> str:
+        """Return a clause to add to a refusal, if leaps were tried in vain."""
+        return ""
+
     @property
     def _wanted(self) -> Sequence[Value]:
         return () if self.record is None else self.sampled

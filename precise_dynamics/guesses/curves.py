@@ -111,7 +111,8 @@ class CurveGuesser:
         with terms(1):
             step(curve)
             sweep = _Sweep(step, start, length)
-        count, history, bits, effort = min(_FIRST_TERMS, full), [], ctx.prec, 0
+        count, bits, effort = min(_FIRST_TERMS, full), ctx.prec, 0
+        history: list[float] = []
         wanted: float = accuracy
         while True:
             spare = max(0, accuracy - int(wanted) - 32) if history else 0
@@ -125,13 +126,15 @@ class CurveGuesser:
             is_stuck = len(history) > _PATIENCE and change > history[-1 - _PATIENCE] - 2
             is_hopeless = is_settled and count >= 16 and per_term * full < 0.75 * accuracy
             is_done = is_settled and not spare and (tail <= 0 or count == full)
-            if is_done or is_stuck or is_hopeless or change > 1e8:
+            if is_done or is_stuck or is_hopeless or change > 1e8 or len(history) > 2 * full + 20:
                 break
             gain = max(0, history[max(0, len(history) - 3)] - change)
             wanted = min(accuracy, max(0, accuracy - change) + gain + 16)
             if is_settled:
                 wanted = min(accuracy, max(wanted, 2 * (accuracy - tail)))
-            count = min(full, max(count + is_settled * 2, min(3 * count, int(wanted / per_term) + 3)))
+            count = min(
+                full, max(count + is_settled * 2, min(3 * count, int(wanted / per_term) + 3))
+            )
         return Curve(curve, count + 1, sweep.is_slow, max(change, tail), per_term, effort)
 
 
@@ -144,7 +147,9 @@ def _progress(
         scale = _scale(after)
         change = change.max((after - before)(UNIT).abs_upper() / scale)
         tail = tail.max(after.right_shift(max(count - 2, 2))(UNIT).abs_upper() / scale)
-    return max(bits_of(change), -2 * accuracy) + accuracy, max(bits_of(tail), -1e4 - accuracy) + accuracy
+    return max(bits_of(change), -2 * accuracy) + accuracy, max(
+        bits_of(tail), -1e4 - accuracy
+    ) + accuracy
 
 
 class _Sweep:
@@ -184,7 +189,9 @@ class _Sweep:
                 )
             ]
         defects = [image - old(self.ahead) for image, old in zip(images, curve, strict=True)]
-        offsets = arb_mat([[first - old(LEFT)] for first, old in zip(self.start, curve, strict=True)])
+        offsets = arb_mat(
+            [[first - old(LEFT)] for first, old in zip(self.start, curve, strict=True)]
+        )
         slow, fast = through(self.slow, defects), through(self.fast, defects)
         return [
             centre(old + self._added_up(arb_poly(a), offset, spare_bits) + arb_poly(b)(self.back))

@@ -75,7 +75,9 @@ class _Steep:
             return self
         pair = self, self._like(other)
         small, large = sorted(pair, key=lambda part: to_polynomial(part.power)(LEFT).mid())
-        factor = large.factor + _Steep(small.power - large.power, small.factor, self.reach).expanded()
+        factor = (
+            large.factor + _Steep(small.power - large.power, small.factor, self.reach).expanded()
+        )
         is_plain = large is pair[1] and not isinstance(other, _Steep)
         return factor if is_plain else _Steep(large.power, factor, self.reach)
 

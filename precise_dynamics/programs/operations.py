@@ -11,8 +11,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from flint import acb
-
 from precise_dynamics.programs.values import Operand, Value, entrywise, node, sqrt, where
 
 
@@ -25,9 +23,8 @@ class Operation:
     effect. There is no function if the operation is linear, or is never differentiated."""
     shape: Literal["entrywise", "to number", "to vector", "layout"] = "entrywise"
     """Whether it acts on each entry, or on a whole vector, or only moves entries about."""
-    is_analytic_on: Callable[[acb], bool] | None = None
-    """For an elementary function: a finite value on a box that passes this test proves the
-    function analytic on the box. The test keeps the box away from branch cuts."""
+    is_function: bool = False
+    """Whether it is an elementary function of one number."""
     symbol: str | None = None
     """How Python writes it, if with an operator."""
     is_rational: bool = True
@@ -42,24 +39,8 @@ def either(test: Value, if_positive: Operand, otherwise: Operand) -> Value:
     return entrywise("either", test, if_positive, otherwise)
 
 
-def _function(
-    slope: Callable[[Value, Value], Value], is_analytic_on: Callable[[acb], bool] = acb.is_finite
-) -> Operation:
-    return Operation(
-        1, lambda out, a: (slope(out, a),), is_analytic_on=is_analytic_on, is_rational=False
-    )
-
-
-def _right_of_zero(z: acb) -> bool:
-    return z.real > 0
-
-
-def _between_real_cuts(z: acb) -> bool:
-    return abs(z.real) < 1
-
-
-def _clear_of_imaginary_cuts(z: acb) -> bool:
-    return abs(z.imag) < 1 or abs(z.real) > 0
+def _function(slope: Callable[[Value, Value], Value]) -> Operation:
+    return Operation(1, lambda out, a: (slope(out, a),), is_function=True, is_rational=False)
 
 
 def _ramp_slopes(out: Value, a: Value, power: Value) -> Sequence[Operand]:
@@ -84,20 +65,20 @@ OPERATIONS = {
     "neg": Operation(1, lambda _, a: (-1,), symbol="-{}"),
     # Elementary functions. The degree of a root is the value's `data`.
     "exp": _function(lambda out, a: out),
-    "log": _function(lambda _, a: 1 / a, _right_of_zero),
-    "sqrt": _function(lambda out, a: 1 / (2 * out), _right_of_zero),
-    "root": _function(lambda out, a: out / a / out.data, _right_of_zero),
+    "log": _function(lambda _, a: 1 / a),
+    "sqrt": _function(lambda out, a: 1 / (2 * out)),
+    "root": _function(lambda out, a: out / a / out.data),
     "sin": _function(lambda _, a: entrywise("cos", a)),
     "cos": _function(lambda _, a: -entrywise("sin", a)),
     "tan": _function(lambda out, a: 1 + out * out),
     "sinh": _function(lambda _, a: entrywise("cosh", a)),
     "cosh": _function(lambda _, a: entrywise("sinh", a)),
     "tanh": _function(lambda out, a: 1 - out * out),
-    "asin": _function(lambda _, a: 1 / sqrt(1 - a * a), _between_real_cuts),
-    "acos": _function(lambda _, a: -1 / sqrt(1 - a * a), _between_real_cuts),
-    "atan": _function(lambda _, a: 1 / (1 + a * a), _clear_of_imaginary_cuts),
-    "asinh": _function(lambda _, a: 1 / sqrt(1 + a * a), _clear_of_imaginary_cuts),
-    "atanh": _function(lambda _, a: 1 / (1 - a * a), _between_real_cuts),
+    "asin": _function(lambda _, a: 1 / sqrt(1 - a * a)),
+    "acos": _function(lambda _, a: -1 / sqrt(1 - a * a)),
+    "atan": _function(lambda _, a: 1 / (1 + a * a)),
+    "asinh": _function(lambda _, a: 1 / sqrt(1 + a * a)),
+    "atanh": _function(lambda _, a: 1 / (1 - a * a)),
     # Kinks and jumps.
     "maximum": Operation(2, lambda _, a, b: (either(a - b, 1, 0), either(a - b, 0, 1))),
     "minimum": Operation(2, lambda _, a, b: (either(a - b, 0, 1), either(a - b, 1, 0))),
@@ -122,5 +103,5 @@ OPERATIONS = {
 }
 
 LINEAR = ("element", "stack", "sum", "matvec")
-ELEMENTARY = tuple(name for name, op in OPERATIONS.items() if op.is_analytic_on and name != "root")
+ELEMENTARY = tuple(name for name, op in OPERATIONS.items() if op.is_function and name != "root")
 """The functions of one number that every library has under these names."""

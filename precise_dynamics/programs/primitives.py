@@ -74,9 +74,6 @@ def fixed(value: Value) -> Value:
     return entrywise("fixed", value)
 
 
-def with_derivative(value: Value, like: Value, *, saturates: bool = False) -> Value:
-    """Return `value`, to be differentiated as `like` is.
-
-    `saturates` marks a weight in [0, 1] that may stay very near an end, which leaps exploit.
-    """
-    return node("with_derivative", (value, like), value.size, saturates)
+def with_derivative(value: Value, like: Value) -> Value:
+    """Return `value`, to be differentiated as `like` is."""
+    return node("with_derivative", (value, like), value.size)

@@ -117,11 +117,10 @@ class SmoothPair(Regularizer):
     def _pair(self, score: Value) -> Value:
         smaller, slope = self._smaller(lean(score, score, -score))
         first, second = lean(score, smaller, 1 - smaller), lean(score, 1 - smaller, smaller)
-        # Neither derivative goes through the other weight, which a leap may pin.
         like = fixed(-slope) * score
         return two_weights(
-            with_derivative(first, like, saturates=True),
-            with_derivative(second, -like, saturates=True),
+            with_derivative(first, like),
+            with_derivative(second, -like),
         )
 
 

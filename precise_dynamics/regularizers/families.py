@@ -1,5 +1,6 @@
 """The four regularizers of Cai et al."""
 
+from abc import abstractmethod
 from fractions import Fraction
 
 from precise_dynamics.errors import InputError
@@ -99,12 +100,17 @@ class _PowerLaw(SmoothPair):
         return strategy, fall / self.weight
 
     def _smaller(self, lead: Value) -> tuple[Value, Value]:
-        smaller = self._smaller_share(lead)
-        curvature = (smaller ** (-1 - self.power)) + (1 - smaller) ** (-1 - self.power)
-        return smaller, 1 / (curvature * (self.weight * self.power))
+        if (smaller := self._closed_form(lead)) is not None:
+            curvature = (smaller ** (-1 - self.power)) + (1 - smaller) ** (-1 - self.power)
+            return smaller, 1 / (curvature * (self.weight * self.power))
+        # This slope does not divide by the probability, whose enclosure may reach down to 0.
+        level = self._level(lead, 1)
+        (smaller, fall), (_, other) = self._share(level + lead / self.weight), self._share(level)
+        return smaller, fall * other / (fall + other) / self.weight
 
-    def _smaller_share(self, lead: Value) -> Value:
-        return self._share(self._level(lead, 1) + lead / self.weight)[0]
+    @abstractmethod
+    def _closed_form(self, lead: Value) -> Value | None:
+        """Return F(lead), if there is a formula for it."""
 
 
 class LogBarrier(_PowerLaw):
@@ -113,7 +119,7 @@ class LogBarrier(_PowerLaw):
     name, formula = "log", "-log(x)"
     weight = power = Fraction(1)
 
-    def _smaller_share(self, lead: Value) -> Value:
+    def _closed_form(self, lead: Value) -> Value:
         return 2 / (2 + lead + sqrt(lead * lead + 4))
 
 
@@ -137,9 +143,9 @@ class Tsallis(_PowerLaw):
             formula=f"-x**({text})/(1 - {text})",
         )
 
-    def _smaller_share(self, lead: Value) -> Value:
+    def _closed_form(self, lead: Value) -> Value | None:
         if self.beta != Fraction(1, 2):
-            return super()._smaller_share(lead)
+            return None
         w = 1 + sqrt(lead * lead + 1)
         return (2 / w) / (w + lead * sqrt(1 + 2 / w))
 

@@ -21,6 +21,7 @@ from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.program import width
 from precise_dynamics.programs.system import System
 from precise_dynamics.programs.values import Value, Watch
+from precise_dynamics.search.leaps import GuardForecast
 from precise_dynamics.search.precision import Precision, first_guard
 from precise_dynamics.search.walker import AccuracyLost, ProvingWalker
 from precise_dynamics.text import abbreviate
@@ -77,6 +78,7 @@ class Orbit:
         self._lock = threading.RLock()
         self._request_start: float | None = None
         self._has_lost_digits = False
+        self._cycles = GuardForecast(self.target, horizon, self.limits)
         self.restart(first_guard(self.target, self._size) if guard is None else guard, exact=False)
 
     def restart(self, guard: int, *, exact: bool, stored: Sequence[Checkpoint] = ()) -> None:
@@ -163,18 +165,20 @@ class Orbit:
         with self.request():
             reached = stalls = 0
             while True:
+                began = time.thread_time()
                 try:
                     return attempt()
                 except Undecided as doubt:
                     t = self._cursor.t
                     stalls, reached = stalls + 1 if t == reached else 0, t
-                    self.restart(self._next_guard(doubt, t, stalls), exact=self.exact or stalls > 0)
+                    guard = self._next_guard(doubt, t, stalls, time.thread_time() - began)
+                    self.restart(guard, exact=self.exact or stalls > 0)
                 except BaseException:
                     # An interrupted walker may be halfway through a move.
                     self.restart(self.guard, exact=self.exact)
                     raise
 
-    def _next_guard(self, doubt: Undecided, t: int, stalls: int) -> int:
+    def _next_guard(self, doubt: Undecided, t: int, stalls: int, seconds: float) -> int:
         """Assume that digits go on being lost at the same rate, as they are in chaos."""
         ceiling, guard = digits_to_bits(self.limits.extra_digits), max(self.guard, 16)
         needed = guard * max(self.horizon, t) // t
@@ -194,6 +198,8 @@ class Orbit:
             ) from None
         if not is_lost:
             return min(ceiling, 2 * guard)
+        if self._cursor is self.front and getattr(self.front, "stepped", t) < t // 2:
+            return min(ceiling, self._cycles.after_loss(guard, t, seconds))
         return min(ceiling, max(3 * guard // 2, min(8 * guard, 5 * needed // 4)))
 
     def _around(self, t: int) -> tuple[Any, Any]:
@@ -239,11 +245,12 @@ class Orbit:
             if watch is None and seconds > limits.seconds and walker.t < stop:
                 raise self._too_long(walker.t, stop, seconds)
             if watch is not None and seconds > limits.seconds:
-                raise _search_stopped(walker.t, f"{limits.seconds:,} seconds")
+                raise _search_stopped(walker.t, f"{limits.seconds:,} seconds{walker.why_no_leap()}")
             is_spent = watch is not None and walker.effort - effort_before > limits.search_rounds
             if is_spent and pace.seconds_at_mean_rate(walker.t, stop) > limits.seconds:
                 raise _search_stopped(
-                    walker.t, f"{limits.search_rounds:,} rounds played one by one"
+                    walker.t,
+                    f"{limits.search_rounds:,} rounds played one by one{walker.why_no_leap()}",
                 )
         return False
 
@@ -266,7 +273,7 @@ class Orbit:
         message = (
             f"stopped at round {count_text(t)}: {count_text(stop)} rounds would take about "
             f"{seconds_text(seconds)} seconds, and the limit is {limit:,}"
-        )
+        ) + self._cursor.why_no_leap()
         if self._has_lost_digits:
             return LimitError(f"{message}; the run loses digits, so later rounds cost even more")
         if self._fits_with_few_digits(stop):

@@ -56,11 +56,16 @@ class ProvingWalker(Walker):
         self._loss_rate = 0.0
         """Bits a round, in the last plain block."""
         self._plain_until = self._plain_rounds = 0
+        self.stepped = 0
+        """The rounds played one by one."""
         self.pilot = Pilot(precision, self.t)
         self.can_leap = self.pilot.can_leap
 
     def stepping_ends(self, stop: int) -> int:
         return self.pilot.stepping_ends(self.t, stop)
+
+    def why_no_leap(self) -> str:
+        return f"; it cannot leap here, because {self.pilot.reason}" if self.pilot.reason else ""
 
     def evaluate(self, values: Sequence[Value]) -> Proved:
         return self.here.evaluate(values)
@@ -81,6 +86,7 @@ class ProvingWalker(Walker):
         if watch is not None and self.scan is not None:
             self.scan.include(stretch)
         if stretch.end.flight is None or stretch.end.t == self.t:
+            self.stepped += stretch.end.t - self.t
             self._move_to(stretch.end, stretch.samples)
         else:
             if self.record is not None:
@@ -99,7 +105,9 @@ class ProvingWalker(Walker):
             if flight is None:
                 return None
             self.here = self.here.along(flight, self.t)
-        return self._propose(replace(flight.hint, rounds=min(stop, flight.tube.end) - self.t), watch)
+        return self._propose(
+            replace(flight.hint, rounds=min(stop, flight.tube.end) - self.t), watch
+        )
 
     def _exact_block(self, stop: int, watch: Watch | None) -> Stretch | None:
         precision = self.precision

@@ -4,6 +4,7 @@ from functools import partial
 
 from precise_dynamics import MWU, OFTRL, OMWU, MatrixGame, a_delta, stage_times
 from precise_dynamics.play.setup import Setup
+from precise_dynamics.runs.game_orbit import GameOrbit
 from tests.benchmarks.baselines import cpu_seconds, textbook_mpmath
 
 STAGES = [
@@ -25,7 +26,7 @@ IN_VAIN = [
 
 
 def play(setup, steps, digits, leaps):
-    iterate_at(Orbit(setup, digits, steps, leaps=leaps), steps)
+    GameOrbit(setup, digits, steps, leaps=leaps).iterate(steps)
 
 
 def main():

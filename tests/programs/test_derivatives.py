@@ -6,10 +6,9 @@ import pytest
 from flint import arb
 
 from precise_dynamics.checker.balls import RealBalls
-from precise_dynamics.programs.derivatives import jacobian
+from precise_dynamics.programs.derivatives import tangent_programs
 from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import clip
-from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import entrywise, variable
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.tracing import maximum, minimum, where
@@ -44,11 +43,11 @@ FUNCTIONS = SMOOTH | KINKED | CHOICES
 def test_the_slope_on_a_ball_holds_the_quotients_on_both_sides(name):
     u, balls = variable(), RealBalls(300)
     value = FUNCTIONS[name](u)
-    run = balls.compile(Program([u], [[value], jacobian([u], [value])]))
+    run, tangent = map(balls.compile, tangent_programs([u], [value]))
     with balls.active():
         centre, step = arb(0.75), arb(2.0**-40)
-        (slope,) = run([arb(centre, step)])[1]
-        quotients = [(run([centre + h])[0][0] - run([centre])[0][0]) / h for h in (step, -step)]
+        ((slope,),) = tangent([*run([arb(centre, step)])[0], arb(1)])
+        quotients = [(run([centre + h])[1][0] - run([centre])[1][0]) / h for h in (step, -step)]
     assert slope.is_finite()
     assert all(slope.overlaps(quotient) and quotient.rad() < 1e-30 for quotient in quotients)
     assert (abs(quotients[0] - quotients[1]) > 1e-3) == (name in KINKED)

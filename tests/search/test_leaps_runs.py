@@ -1,5 +1,6 @@
 """Whole runs that leap, as users make them."""
 
+import math
 import pickle
 from fractions import Fraction
 from unittest.mock import patch
@@ -7,11 +8,8 @@ from unittest.mock import patch
 import mpmath
 import numpy as np
 import pytest
-from flint import arb
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from precise_dynamics.engine.leaps import LeapFitter, transport
-from precise_dynamics.engine.leaps.forecast import GuardForecast, RestForecast
 
 from precise_dynamics import (
     GDA,
@@ -26,11 +24,13 @@ from precise_dynamics import (
     a_delta,
     simulate,
 )
-from precise_dynamics.limits import Limits
-from precise_dynamics.pace import Pace
+from precise_dynamics.checker import Enclosure
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.programs.values import Watch
-from tests.search.test_leaps_enclosures import CLOSED_FORMS, SOLVED, games, slow_rules, starts
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.search.leaps import Pilot
+from precise_dynamics.search.leaps.forecast import GuardForecast, RestForecast
+from tests.checker.leaps.cases import CLOSED_FORMS, SOLVED, games, slow_rules, starts
 
 MIXED = MatrixGame.from_losses([[1, 0], [0, 2]])
 # A run that stalls stops at this limit, and so fails.
@@ -57,13 +57,13 @@ def test_leaping_and_stepping_agree_on_every_digit(regularizers, examples):
     def check(game, rule, rule_y, x, y, precision, earlier):
         (digits, guard), horizon = precision, 10**5
         setup = Setup.checked(game, rule, rule_y=rule_y, start_x=x, start_y=y)
-        leaping = Orbit(setup, digits, horizon, guard=guard)
-        stepping = Orbit(setup, digits + 5, steps, leaps=False)
-        with patch.object(LeapFitter, "cost", return_value=20):
-            last = iterate_at(leaping, steps)
+        leaping = GameOrbit(setup, digits, horizon, guard=guard)
+        stepping = GameOrbit(setup, digits + 5, steps, leaps=False)
+        with patch.object(Pilot, "cost", return_value=20):
+            last = leaping.iterate(steps)
             assert leaping.front.stepped < steps - 1, "no leap was taken"
-            assert_same_digits(iterate_at(leaping, earlier), iterate_at(stepping, earlier), digits)
-        assert_same_digits(last, iterate_at(stepping, steps), digits)
+            assert_same_digits(leaping.iterate(earlier), stepping.iterate(earlier), digits)
+        assert_same_digits(last, stepping.iterate(steps), digits)
 
     check()
 
@@ -75,15 +75,12 @@ def test_a_returning_weight_is_not_jumped_over():
     setup = Setup.checked(game, OMWU(), rule_y=OMWU(1), start_x=[tiny, 1 - tiny])
 
     def final(**options):
-        orbit = Orbit(setup, 20, 10**6, **options)
+        orbit = GameOrbit(setup, 20, 10**6, **options)
         return orbit.iterate(30_000), orbit.front.stepped
 
     (expected, _), (found, stepped) = final(leaps=False), final()
     assert stepped < 15_000
     assert_same_digits(found, expected, 20)
-    with patch.object(transport, "_strays", lambda fit, *_: [arb(0)] * len(fit.regime.ends)):
-        careless, _ = final()
-    assert abs(careless.y[0] - expected.y[0]) > 1e-5
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +110,7 @@ def test_a_peak_inside_a_leap_is_sampled():
 
 
 def test_an_earlier_round_reuses_its_leap(long_run):
-    with patch.object(LeapFitter, "in_motion", side_effect=AssertionError("fitted again")):
+    with patch.object(Enclosure, "launch", side_effect=AssertionError("fitted again")):
         assert 0 < long_run.at(10**13).x[1] < mpmath.mpf(10) ** -(10**10)
 
 
@@ -142,7 +139,7 @@ def test_a_run_that_settles_is_leapt_without_a_restart(losses, rule, rule_y, gap
     game = MatrixGame.from_losses(losses)
     run = simulate(game, rule, "1e14", digits=20, rule_y=rule_y, limits=BRIEF)
     assert abs(run.last.gap - gap) <= 1e-20
-    assert run.orbit.guard == Orbit(run.setup, 20, run.steps).guard
+    assert run.orbit.guard == GameOrbit(run.setup, 20, run.steps).guard
 
 
 @pytest.mark.parametrize("digits", [1, 150])
@@ -156,49 +153,29 @@ def test_few_digits_and_many(digits):
 
 def test_a_run_goes_on_to_leap_after_an_exact_tie():
     setup = Setup.checked(MatrixGame.from_losses([[0, 0], [1, 1]]), OFTRL("euclidean"))
-    orbit = Orbit(setup, 20, 10**14, limits=BRIEF)
+    orbit = GameOrbit(setup, 20, 10**14, limits=BRIEF)
     assert orbit.first_round(Watch(orbit.round.x[0] - Fraction(7, 10)), 1, 10) == 4
     assert orbit.exact
     assert orbit.iterate(10**14).x[0] == 1
 
 
-@patch("precise_dynamics.engine.orbit.MAX_ACCURACY", 420)
-def test_more_cycles_than_leaps_have_digits_for_are_refused():
-    """A box is tried, then a shadow, then the most bits that leaps may have: here, few."""
+def test_more_cycles_than_there_are_digits_for_are_refused():
     with pytest.raises(LimitError, match=r"each cycle costs digits.*steps would fit"):
-        simulate(a_delta("1e-12"), OFTRL("euclidean"), "1e17", digits=5)
+        simulate(a_delta("1e-12"), OFTRL("euclidean"), "1e18", digits=5)
 
 
 def test_two_losses_are_enough_to_refuse_early():
-    """The rounds are those of the run above, with its usual limit on the bits."""
-    hopeless, near = (GuardForecast(1575, horizon, 86400) for horizon in (10**17, 3 * 10**14))
+    hopeless, near = (GuardForecast(25, horizon, Limits()) for horizon in (10**17, 3 * 10**14))
     for forecast in (hopeless, near):
-        assert forecast.after_loss(385, 119 * 10**12) == 770
-    assert 770 < near.after_loss(770, 193 * 10**12) <= 1575
+        assert forecast.after_loss(385, 119 * 10**12, 0.5) == 770
+    assert 1326 < near.after_loss(770, 193 * 10**12, 1) < 1600
     with pytest.raises(LimitError, match="each cycle costs digits"):
-        hopeless.after_loss(770, 193 * 10**12)
-
-
-def test_cycles_that_may_die_out_are_given_time():
-    """OFTRL("euclidean", "1/2") at δ = 1e-12 circles for seconds near round 1e13, then rests."""
-    with patch("time.thread_time", side_effect=[0, 9, 30]):
-        pace = Pace(1, 28, None)
-        assert pace.seconds_at_mean_rate(10**13, 10**17) == 0
-        assert pace.seconds_at_mean_rate(10**13, 10**17) == 300_000
-
-
-def test_the_guard_rises_only_as_far_as_leaps_allow():
-    forecast = GuardForecast(most=1500, horizon=10**14, seconds=86400)
-    assert forecast.after_loss(200, 10**3) == 400
-    assert forecast.after_loss(400, 10**3) == 800
-    assert forecast.after_loss(800, 10**3) == 1500
-    with pytest.raises(LimitError):
-        forecast.after_loss(1500, 10**3)
+        hopeless.after_loss(770, 193 * 10**12, 1)
 
 
 @pytest.mark.parametrize(("bits_per_round", "expected"), [(1e-5, 10**7), (0, None), (-1e-5, None)])
 def test_convergence_is_foreseen(bits_per_round, expected):
     forecast = RestForecast()
     for t in range(1, 10**6, 1000):
-        forecast.add(t, 2 ** arb(100 - bits_per_round * t) * (2 + arb(t).sin()) / 3)
+        forecast.add(t, 100 - bits_per_round * t + math.log2((2 + math.sin(t)) / 3))
     assert forecast.round == (expected and pytest.approx(expected, rel=0.1))

@@ -7,10 +7,11 @@ import mpmath
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from precise_dynamics.engine.leaps import LeapFitter
 
-from precise_dynamics import OFTRL, OGDA, stage_times
+from precise_dynamics import OFTRL, OGDA, a_delta, stage_times
+from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.stages import find_stages, stage_orbit
+from precise_dynamics.search.leaps import Pilot
 
 TABLE = """
 entropy     1e-2  134            2633            5112             0.42460959897144862470
@@ -49,11 +50,11 @@ def test_the_stage_table(row):
 def test_leaping_and_stepping_find_the_same_stages(family, eta, slowness, digits):
     regularizer, stretch = family
     rule = OFTRL(regularizer, eta) if regularizer else OGDA(eta)
-    delta = Fraction(1, int(slowness * stretch * eta))
-    with patch.object(LeapFitter, "cost", return_value=4):
-        leaping = stage_orbit(delta, rule, digits)
+    setup = Setup.checked(a_delta(Fraction(1, int(slowness * stretch * eta))), rule)
+    with patch.object(Pilot, "cost", return_value=4):
+        leaping = stage_orbit(setup, digits)
         found = find_stages(leaping)
-    expected = find_stages(stage_orbit(delta, rule, digits + 5, leaps=False))
+    expected = find_stages(stage_orbit(setup, digits + 5, leaps=False))
     assert leaping.front.stepped < leaping.front.t - 1, "no leap was taken"
     assert [*vars(found).values()][:4] == [*vars(expected).values()][:4]
     with mpmath.workdps(40):

@@ -185,13 +185,14 @@ class Models(Arithmetic):
         """
         pending: list[list[int]] = [[]]
         for _ in range(_MAX_BRANCHES):
-            self._chosen, self._ties = chosen, ties = pending.pop(), {}
+            ties: dict[object, tuple[int, int]] = {}
+            self._chosen, self._ties = pending.pop(), ties
             try:
                 yield self.compile(slopes)(inputs)[0]
             finally:
                 self._ties = None
             taken = [side for side, _ in ties.values()]
-            for index, (_, sides) in list(enumerate(ties.values()))[len(chosen) :]:
+            for index, (_, sides) in list(enumerate(ties.values()))[len(self._chosen) :]:
                 pending += [[*taken[:index], side] for side in range(1, sides)]
             if not pending:
                 return

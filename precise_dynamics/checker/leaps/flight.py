@@ -80,7 +80,7 @@ class Flight:
 
     def _fails_throughout(self, watch: Watch, low: int, high: int) -> bool:
         for model, slack in self._models(watch.quantity, low, high):
-            bottom, top = model.ends()
+            top = model.ends()[1]
             if model.sign() < 0 or (watch.strict and top <= 0):
                 return True
             if top > 4 * slack:

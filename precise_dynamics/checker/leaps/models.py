@@ -69,7 +69,7 @@ class Model:
         return Model(self.shortened().polynomial * other.shortened().polynomial).shortened()
 
     def __truediv__(self, other: "Model | int") -> "Model":
-        """For any q, |a/b − q| ≤ |a − qb| / min|b|."""
+        """For any q, |a/b − q| ≤ |a − qb| / min|b|. If the series is of no use, q is 0."""
         divisor = constant(arb(other)) if isinstance(other, int) else other.shortened()
         if not divisor.sign():
             raise Undecided("a divisor may be zero")
@@ -77,7 +77,11 @@ class Model:
             return self * constant(1 / divisor.polynomial[0])
         a, b = self.shortened().polynomial, divisor.polynomial
         q = curves_series.expansion(arb_series.__truediv__, a, b)
-        return Model(q).widened(size(a - q * b) / min(map(abs, divisor.ends())))
+        nearest = min(map(abs, divisor.ends()))
+        missed = size(a - q * b)
+        if not missed < size(a):
+            q, missed = arb_poly([]), size(a)
+        return Model(q).widened(missed / nearest)
 
 
 def constant(ball: arb) -> Model:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from flint import arb
+from flint import arb, arb_poly
 
 from precise_dynamics.checker import Enclosure
 from precise_dynamics.checker.hints import Leap
@@ -53,7 +53,7 @@ class Attempt:
         """About how many whole leaps it has cost."""
         self.room = 0.0
         """The bits by which the last curve could have been longer."""
-        self.ends_at_kink = False
+        self.ends_at_kink = self._is_resting = False
         self._ceiling = self.longest
 
     def fly(self, length: int) -> Flight | None:
@@ -67,7 +67,7 @@ class Attempt:
             if isinstance(outcome, Flight):
                 return outcome
             if outcome < length:
-                if length <= self.shortest or not outcome:
+                if length <= self.shortest or not outcome or self._is_resting:
                     return None
                 self._ceiling = max(outcome, self.shortest)
             length = outcome
@@ -88,7 +88,8 @@ class Attempt:
             if not self._starts_on(curve, self.precision.rest_bits):
                 return 0
             if length < self.longest:
-                return self.longest if self._ceiling == self.longest else 0
+                is_first, self._is_resting = not self._is_resting, True
+                return self.longest if is_first and self._ceiling == self.longest else 0
         if (smooth := self._smooth_length(curve, length)) < length:
             self.reason, self.ends_at_kink = KINKED, True
             return max(smooth, 1)
@@ -101,12 +102,14 @@ class Attempt:
         self.work += 0.4
         slope_degree = min(plan.slope_degree, plan.degree)
         try:
-            flight = self.here.launch(Leap(length, length, plan.degree, self.accuracy, slope_degree))
+            flight = self.here.launch(
+                Leap(length, length, plan.degree, self.accuracy, slope_degree)
+            )
         except Undecided:
             flight = None
         if flight is not None:
             excess = self._excess_bits(curve, flight.tube.defect, length) - _SPARE_DEFECT
-            if excess > 0:
+            if excess > 0 and not self._adds_little(flight, curve):
                 self.reason, shorter = TOO_QUICK, min(1, 0.1 + excess / curve.terms)
                 plan.caution = min(2, plan.caution + shorter / 2)
                 return scaled(length, -2 * shorter)
@@ -129,14 +132,20 @@ class Attempt:
     def _excess_bits(self, curve: Curve, defects: list[arb], length: int) -> float:
         """Return by how many bits these defects would spoil a leap of this length."""
         unit, rounding = arb((1, -self.accuracy)), arb((1, -self.precision.bits))
-        floor = rounding * max(p(UNIT).abs_upper() for p in curve.polynomials)
+        parts = zip(defects, curve.polynomials, curve.scales, curve.is_slow, strict=True)
         return max(
-            bits_of(defect / (scale * unit / (length if is_slow else 1) + floor))
-            for defect, scale, is_slow in zip(defects, curve.scales, curve.is_slow, strict=True)
+            bits_of(defect / (scale * unit / (length if is_slow else 1) + rounding * _size(p)))
+            for defect, p, scale, is_slow in parts
         )
 
+    def _adds_little(self, flight: Flight, curve: Curve) -> bool:
+        """A defect may be large for its own number, yet harmless beside the largest one."""
+        allowed = max(curve.scales) * arb((1, _SPARE_DEFECT - self.accuracy))
+        pairs = zip(flight.tube.error, self.state, strict=True)
+        return all(error < 16 * ball.rad() + allowed for error, ball in pairs)
+
     def _smooth_length(self, curve: Curve, length: int) -> int:
-        """Return for how many rounds the curve obeys the step: up to a kink, or a returning weight."""
+        """Return for how many rounds the curve obeys the step, as up to a kink."""
         step = self.precision.checker.balls.compile(self.leaper.step)
 
         def excess(t: int, rounds: int) -> float:
@@ -176,7 +185,11 @@ class Attempt:
         return bool(worst < given * (length**2 << _SPARE_GROWTH))
 
 
+def _size(polynomial: arb_poly) -> arb:
+    return 1 + polynomial(UNIT).abs_upper()
+
+
 def scaled(count: int, bits: float) -> int:
     """Multiply a count, which may be beyond float64's range, by 2^bits."""
     numerator, denominator = (2.0**bits).as_integer_ratio()
-    return count * numerator // denominator
+    return int(count * numerator // denominator)

@@ -1,9 +1,50 @@
-"""Forecasts when a circling path will have converged. It can refuse a run, but not change one."""
+"""Forecasts of what a long run will need. They can refuse a run, but never change a result."""
 
 import math
 
+from precise_dynamics.errors import LimitError
+from precise_dynamics.limits import Limits
+from precise_dynamics.numbers.balls import digits_to_bits
+from precise_dynamics.numbers.exact import count_text
+
 # A smaller fall in the peak motion, in bits, may be an accident of sampling.
 _CLEAR_FALL = 0.05
+# A cycle takes about this power of the precision in time.
+_COST_POWER = 2
+
+
+class GuardForecast:
+    """Where each cycle costs bits, the guard needed grows in proportion to the rounds."""
+
+    def __init__(self, target: int, horizon: int, limits: Limits) -> None:
+        self.target, self.horizon, self.limits = target, horizon, limits
+        self._earlier: tuple[int, int] | None = None
+
+    def after_loss(self, guard: int, t: int, seconds: float) -> int:
+        """Return the next guard, given that this one ran out in round t, after so many seconds."""
+        (old_guard, old_t), self._earlier = self._earlier or (guard, t), (guard, t)
+        # A loss that comes hardly later than the last one says nothing about the rate.
+        if not (old_guard < guard and 5 * old_t < 4 * t < 4 * self.horizon):
+            return 2 * guard
+
+        def guard_for(stop: int) -> int:
+            return guard + (guard - old_guard) * (stop - t) // (t - old_t)
+
+        def fits(stop: int, leeway: int) -> bool:
+            if guard_for(stop) > leeway * digits_to_bits(self.limits.extra_digits):
+                return False
+            dearer = ((self.target + guard_for(stop)) / (self.target + guard)) ** _COST_POWER
+            return seconds * dearer * (stop / t) <= leeway * self.limits.seconds
+
+        if fits(self.horizon, 2):
+            return min(4 * guard, max(3 * guard // 2, 9 * guard_for(self.horizon) // 8))
+        reach = t
+        while fits(reach + reach // 8 + 1, 1):
+            reach += reach // 8 + 1
+        raise LimitError(
+            f"stopped at round {count_text(t)}: each cycle costs digits, and so makes the next "
+            f"ones slower; about {count_text(reach)} steps would fit the limits"
+        ) from None
 
 
 class RestForecast:

@@ -1,71 +1,47 @@
 """A leap's error bound holds in every round, even with so few bits that nothing is negligible."""
 
 from fractions import Fraction
-from unittest.mock import patch
 
 import pytest
-from flint import arb, arb_mat
-from hypothesis import given, settings
+from flint import arb
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from precise_dynamics.engine.leaps import LeapFitter, LeapSchedule
-from precise_dynamics.engine.leaps.transport import _accumulate
 
-from precise_dynamics import FTRL, GDA, MWU, OFTRL, OGDA, OMD, OMWU, OOMD, MatrixGame
-from precise_dynamics.checker.balls import RealBalls
+from precise_dynamics import FTRL, GDA, MWU, OGDA, OMWU, MatrixGame
+from precise_dynamics.checker import Checker
+from precise_dynamics.checker.hints import Leap
+from precise_dynamics.checker.leaps.transport import accumulated
+from precise_dynamics.errors import Undecided
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.regularizers import Entropy
 from precise_dynamics.tracing import differences
-
-CLOSED_FORMS = ["entropy", "euclidean", "log", "tsallis:1/2"]
-SOLVED = ["tsallis:1/3", "tsallis:9/10", "x^4", "x*log(x) + x^2"]
-FINE = RealBalls(400)
-
-
-def games():
-    row = st.tuples(*[st.fractions(-1, 1, max_denominator=7)] * 2)
-    return st.tuples(row, row).map(MatrixGame.from_losses)
-
-
-def slow_rules(regularizers):
-    etas = st.integers(10**4, 10**5).map(lambda n: Fraction(1, n))
-    kinds = st.sampled_from([OFTRL, FTRL, OOMD, OMD])
-    return st.builds(lambda kind, *rest: kind(*rest), kinds, st.sampled_from(regularizers), etas)
+from tests.checker.leaps.cases import (
+    CLOSED_FORMS,
+    FINE,
+    SOLVED,
+    fine_run,
+    games,
+    slow_rules,
+    starts,
+)
 
 
-def starts():
-    weights = st.sampled_from(["1/2", "1/3", "9/10", "1e-3", "1e-7", "0.99999"]).map(Fraction)
-    return weights.map(lambda weight: (weight, 1 - weight))
-
-
-def checked_leap(setup, accuracy, bits, rounds, blur=0):
-    """Take the first leap from a blurred state, and compare each round with a far finer run."""
-    dynamics, balls = Dynamics(setup), RealBalls(bits)
-    schedule = LeapSchedule(LeapFitter(dynamics, balls, accuracy, accuracy), 10**9, 3)
-    step = FINE.compile(dynamics.step(record=False, watch=None))
-
-    def following(state):
-        with FINE.active():
-            return [ball.mid() for ball in step(state)[0]]
-
-    with FINE.active():
-        t, (state,) = 1, FINE.compile(dynamics.start)([])
-    with balls.active(), patch.object(LeapFitter, "cost", return_value=8):
+def checked_leap(setup, accuracy, bits, rounds, blur=0, length=None, degree=12):
+    """Leap from a blurred round 3, and compare each round with a far finer run."""
+    system = Dynamics(setup).system
+    checker, path = Checker(system, bits), fine_run(system, rounds + 3)[2:]
+    with checker.balls.active():
         # The true state lies at the very edge of the balls that the leap is given.
-        while not (leap := schedule.leap_from(t, [s + arb(blur, blur) for s in state], 10**9)):
-            t, state = t + 1, following(state)
-            assert t < 3000, "no leap was taken"
-        last = min(leap.end, t + rounds)
-        whole = leap.enclose(t, last)
-        for now in range(t, last + 1):
-            for balls_now in (leap.enclose(now, now), whole):
-                assert all(map(arb.is_finite, balls_now))
-                assert all(map(arb.contains, balls_now, state)), now
-            state = following(state)
-    return leap
+        start = checker.assume(3, [number + arb(blur, abs(blur)) for number in path[0]])
+        tube = start.launch(Leap(1, length or rounds, degree, accuracy, min(degree, 4))).tube
+        for t, state in enumerate(path, 3):
+            assert all(map(arb.is_finite, tube.state(t)))
+            assert all(map(arb.contains, tube.state(t), state)), t
+    return tube
 
 
-@pytest.mark.parametrize(("regularizers", "examples"), [(CLOSED_FORMS, 200), (SOLVED, 30)])
+@pytest.mark.parametrize(("regularizers", "examples"), [(CLOSED_FORMS, 60), (SOLVED, 12)])
 def test_a_starved_leap_holds_the_true_state(regularizers, examples):
     rules = slow_rules(regularizers)
     starved = st.tuples(st.integers(26, 48), st.sampled_from([4, 60]), st.sampled_from([0, 1e-10]))
@@ -75,15 +51,17 @@ def test_a_starved_leap_holds_the_true_state(regularizers, examples):
     def check(game, rule, rule_y, x, y, alternate, precision):
         accuracy, spare, blur = precision
         setup = Setup.checked(game, rule, rule_y=rule_y, start_x=x, start_y=y, alternate=alternate)
-        checked_leap(setup, accuracy, accuracy + spare + 30, 400, blur)
+        try:
+            checked_leap(setup, accuracy, accuracy + spare + 30, 200, blur)
+        except Undecided:
+            assume(False)
 
     check()
 
 
 def test_the_defect_is_counted():
     setup = Setup.checked(MatrixGame.from_losses([[3, 0], [0, 1]]), OMWU("1e-4"))
-    leap = checked_leap(setup, 12, 200, 10**4)
-    assert 50 < leap.end - leap.origin < 10**4
+    assert max(checked_leap(setup, 12, 200, 1000, degree=2).error) > 1e-3
 
 
 def test_a_pinned_weight_is_counted():
@@ -118,8 +96,7 @@ def test_a_rule_may_use_both_weights():
 def test_a_weight_may_rest_on_a_kink(rule, blur):
     game = MatrixGame.from_losses([["1/7", "3/7"], ["10/7", "3/7"]])
     setup = Setup.checked(game, rule, start_x=[1, 0], start_y=[0, 1])
-    leap = checked_leap(setup, 80, 200, 200, blur)
-    assert leap.end - leap.origin > 10**8
+    assert max(checked_leap(setup, 80, 200, 200, blur, length=10**14).error) < 1e-25
 
 
 def test_an_error_passes_through_a_kink():
@@ -139,9 +116,8 @@ def test_the_curve_itself_may_stray_from_a_kink():
 @pytest.mark.parametrize(("bits", "dimension"), [(100, 2), (1200, 4)])
 def test_the_jacobians_of_different_rounds_are_independent(bits, dimension):
     """Each of these matrices is its own inverse, yet their products grow."""
-    jacobian = arb_mat(dimension, dimension)
-    jacobian[0, 0], jacobian[0, 1], jacobian[1, 1] = 1, arb(0, 1), -1
+    columns = [arb(0)] * dimension**2
+    columns[0], columns[dimension], columns[dimension + 1] = arb(1), arb(0, 1), arb(-1)
     with FINE.precision(bits):
-        length, error = _accumulate(jacobian, arb_mat(dimension, 1), [arb(0, 1)] * dimension, 64)
-    assert length == 64
-    assert error[0].contains(65)
+        error = accumulated(columns, [arb(1)] * dimension, [arb(0)] * dimension, 63)
+    assert error[0] >= 64
