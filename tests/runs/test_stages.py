@@ -2,7 +2,6 @@ from fractions import Fraction
 
 import pytest
 from mpmath import mp
-from precise_dynamics.engine.precision import shadow_guard
 
 from precise_dynamics import (
     OFTRL,
