@@ -35,7 +35,7 @@ _MPMATH_GUARD_BITS = 34
 # More precision settles a near tie at once, and a true tie never.
 _MAX_STALLS = 4
 # A run that may yet converge, and then leap, gets one such part of its time limit to show it.
-_PATIENCE_PARTS = 3000
+_PATIENCE_PARTS = 20_000
 _FEW_DIGITS = 20
 _TRIAL_SECONDS = 1.0
 

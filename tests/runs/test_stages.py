@@ -15,7 +15,6 @@ from precise_dynamics import (
     stage_times,
 )
 from precise_dynamics.learners import named_rule
-from precise_dynamics.runs.stages import find_stages, stage_orbit
 from tests import reference
 
 
@@ -72,15 +71,12 @@ def test_a_bad_delta(delta):
         stage_times(delta, OMWU())
 
 
-@pytest.mark.parametrize("options", [{"digits": 1000}, {"arithmetic": "mpmath"}])
-def test_a_search_that_cannot_leap_far_enough_is_refused_at_once(options):
-    with pytest.raises(LimitError, match="--digits 20 can leap"):
-        stage_times("1e-12", OMWU(), **options)
+def test_a_search_that_cannot_leap_far_enough_is_refused_at_once():
+    with pytest.raises(LimitError, match="--arithmetic arb can leap"):
+        stage_times("1e-12", OMWU(), arithmetic="mpmath")
 
 
 def test_leaps_through_cycle_after_cycle_count_against_a_search():
     """With adaptive steps y circles below its threshold, and few rounds are stepped."""
-    orbit = stage_orbit("1e-6", OMWU(Adaptive("0.1")), limits=Limits(search_rounds=300_000))
-    orbit.restart(shadow_guard(orbit.dynamics, orbit.target, orbit.horizon), exact=False)
-    with pytest.raises(LimitError, match="limit of 300,000 rounds"):
-        find_stages(orbit)
+    with pytest.raises(LimitError, match="limit of 30,000 rounds"):
+        stage_times("1e-6", OMWU(Adaptive("0.1")), limits=Limits(search_rounds=30_000))

@@ -1,17 +1,14 @@
 """When to try a leap, and how long a one."""
 
 import math
-from contextlib import suppress
-
-from flint import arb
 
 from precise_dynamics.checker import Enclosure
 from precise_dynamics.checker.leaps.flight import Flight
 from precise_dynamics.checker.leaps.tube import MAX_CURVE_BITS, MAX_DIMENSION
-from precise_dynamics.errors import Undecided
+from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.guesses.curves import bits_of
 from precise_dynamics.programs import stepping
-from precise_dynamics.search.leaps.attempt import Attempt, Plan, scaled
+from precise_dynamics.search.leaps.attempt import TOO_QUICK, Attempt, Plan, scaled
 from precise_dynamics.search.leaps.forecast import RestForecast
 from precise_dynamics.search.precision import Precision
 
@@ -19,9 +16,12 @@ from precise_dynamics.search.precision import Precision
 _WASTE = 50
 # Each coefficient of a curve is planned to gain this many bits.
 _BITS_PER_TERM = 2.25
-_LOOK_EVERY = 1000
-# A path that slows like a power of t can be leapt before it has taken so many leaps' time.
-_PATIENCE = 100
+# Looking at the path costs a few rounds. It is done this often, and more so just after a leap.
+_LOOK_EVERY, _FIRST_LOOK = 1000, 16
+# A path is slow if it is smooth over so many rounds. A leap may then be due within so many costs.
+_SLOW, _PATIENCE = 250, 20
+# The quick turn between two slow stretches takes fewer rounds than this.
+_TURN = 20_000
 
 
 class Pilot:
@@ -43,8 +43,10 @@ class Pilot:
         self._length = self._wait = self._effort = self._wasted = 0
         self._reach: float | None = None
         """log₂ of the length that the last leap could have had."""
-        self._due = self._landed = t
-        self._look_due, self._rest_wait = t + _LOOK_EVERY, _LOOK_EVERY
+        self._due = self._rest_due = self._landed = t
+        self._look_due, self._rest_wait = t + _FIRST_LOOK, _LOOK_EVERY
+        self._slow_since: int | None = None
+        self._hope_ends = 0
         self._rest = RestForecast()
 
     def cost(self) -> int:
@@ -55,8 +57,8 @@ class Pilot:
         return rounds // 3 if self._solves else rounds
 
     def rounds_to_wait(self, t: int) -> int:
-        """Return how far a block may go, so that the next attempt is not much delayed."""
-        return max(self._due - t, self.cost()) if self.can_leap else 2**62
+        """Return how far a block may go, so that an early look is not much delayed."""
+        return self._look_due - t if self.can_leap and t < self._look_due < t + 256 else 2**62
 
     def take_effort(self) -> int:
         """Return the work since the last call, in rounds."""
@@ -65,17 +67,14 @@ class Pilot:
 
     def stepping_ends(self, t: int, stop: int) -> int:
         """Return the round up to which there is no hope of a leap."""
-        if self.can_leap and t - self._landed < _PATIENCE * self.cost():
+        if t < self._hope_ends:
             return t
         return min(stop, max(t, self._rest.round or stop))
 
     def launch(self, here: Enclosure, stop: int) -> Flight | None:
         """Return a leap that starts here, if it is time to try and one is found."""
         t, cost, horizon = here.t, self.cost(), max(self.precision.horizon, stop)
-        if not self.can_leap or stop - t < 2 * cost:
-            return None
-        is_due = t >= self._due and (self._wasted + cost) * _WASTE <= max(self.precision.horizon, t)
-        if not (is_due or self._seems_at_rest(here, horizon - t)):
+        if not self.can_leap or stop - t < 2 * cost or not self._is_promising(here, cost):
             return None
         longest = min(horizon - t, max(self.precision.horizon - t, 16 * t, 2 * cost))
         attempt = Attempt(self.precision, self.plan, here, 2 * cost, longest)
@@ -88,7 +87,9 @@ class Pilot:
             self._length, self._reach, self._due = 0, None, t + self._wait
         else:
             self._plan_next(attempt, flight.hint.length)
-            self.reason, self._landed, self._rest = None, flight.tube.end, RestForecast()
+            self._landed = self._due = flight.tube.end
+            self._look_due, self._hope_ends = self._landed + _FIRST_LOOK, self._landed + _TURN
+            self.reason, self._slow_since, self._rest = None, None, RestForecast()
         return flight
 
     def _plan_next(self, attempt: Attempt, length: int) -> None:
@@ -101,21 +102,48 @@ class Pilot:
         trend = 0 if self._reach is None else max(-1, min(1, reach - self._reach))
         self._length, self._reach = scaled(length, attempt.room + trend), reach
 
-    def _seems_at_rest(self, here: Enclosure, remaining: int) -> bool:
-        """Whether the state moves along a straight line. Scores of unused actions always drift."""
-        if here.t < self._look_due or remaining < 4 * self.cost():
+    def _is_promising(self, here: Enclosure, cost: int) -> bool:
+        t = here.t
+        if t == self._landed and self._length:
+            return True
+        if t < self._look_due:
             return False
-        self._look_due = here.t + _LOOK_EVERY
-        checker, size = self.precision.checker, self.system.dimension
-        path = [[ball.mid() for ball in here.balls]]
-        with suppress(Undecided):
-            for t in (here.t, here.t + 1):
-                path.append(list(stepping.play(checker.balls, self.system, t, path[-1], 1).numbers))
-            bends = [abs(a - 2 * b + c) for a, b, c in list(zip(*path, strict=True))[:size]]
-            excess = bits_of(max(map(arb.mid, bends))) + self.precision.rest_bits
-            self._rest.add(here.t, excess)
-            if excess < 0:
-                self._rest_wait = min(2 * self._rest_wait, _WASTE * self.cost())
-                self._look_due = here.t + self._rest_wait
-                return True
-        return False
+        self._look_due = t + min(_LOOK_EVERY, max(_FIRST_LOOK, t - self._landed))
+        try:
+            bend, smooth_rounds = _motion(here)
+        except (Undecided, InputError):
+            return False
+        self._rest.add(t, bend + self.precision.rest_bits)
+        self._slow_since = (self._slow_since or t) if smooth_rounds > _SLOW else None
+        if (
+            self._slow_since
+            and self.plan.degree * _BITS_PER_TERM > self.precision.leap_accuracy / 4
+        ):
+            self._hope_ends = max(
+                self._hope_ends, min(self._slow_since + _PATIENCE * cost, t + _TURN)
+            )
+        if smooth_rounds < cost:
+            self.reason = TOO_QUICK
+            return False
+        if bend < -self.precision.rest_bits and t >= self._rest_due:
+            self._rest_wait = min(2 * self._rest_wait, _WASTE * cost)
+            self._rest_due = t + self._rest_wait
+            return True
+        return t >= self._due and (self._wasted + cost) * _WASTE <= max(self.precision.horizon, t)
+
+
+def _motion(here: Enclosure) -> tuple[float, float]:
+    """Return log₂ of the path's bend, and for about how many rounds a cubic would follow it.
+
+    A path at rest has no bend, though the scores of unused actions still drift.
+    """
+    checker = here.checker
+    system, start = checker.system, [ball.mid() for ball in here.balls]
+    path = stepping.play(checker.balls, system, here.t, start, 5, extras=system.state).extras
+    size, sizes = system.dimension, []
+    for _ in range(4):
+        path = [later - earlier for earlier, later in zip(path, path[size:], strict=False)]
+        sizes.append(bits_of(max(abs(change.mid()) for change in path)))
+    _, bend, _, fourth = sizes
+    # The fourth-order term may be as large as 1, or as the second-order one.
+    return bend, 2.0 ** min(max((4.6 - fourth) / 4, (bend + 3.6 - fourth) / 2), 999)
