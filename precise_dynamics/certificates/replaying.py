@@ -9,7 +9,7 @@ from precise_dynamics.certificates.layout import read_hints, system_part
 from precise_dynamics.certificates.memory import Memory, exponent_bits
 from precise_dynamics.checker import Replay
 from precise_dynamics.checker.enclosure import MAX_TRACKED
-from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Plain, Tracked
+from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Leap, Plain, Tracked
 from precise_dynamics.checker.tangents import SMALL
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.games.sources import game_keys
@@ -112,7 +112,9 @@ def _bits_kept(system: System, bits: int, hints: Sequence[Hint], memory: Memory)
     # for each derivative in each round, and of a large one a float for each in one round.
     tracked, size = longest(Tracked), min(system.dimension, MAX_TRACKED)
     floats = 3 * size * tracked if size <= SMALL else 3 * tracked + size * bool(tracked)
-    return ball + tracked * ball + 64 * floats
+    # Along a leap, each value is a polynomial.
+    degree = max((hint.degree for hint in hints if isinstance(hint, Leap)), default=0)
+    return ball + max(tracked * ball + 64 * floats, degree * (ball + 384))
 
 
 class _Timer:

@@ -34,6 +34,7 @@ class Pilot:
         affordable = MAX_CURVE_BITS // (max(dimension, 1) * precision.bits) - 1
         wanted = int(precision.leap_accuracy / _BITS_PER_TERM) + 4
         self.plan = Plan(max(2, min(wanted, affordable, precision.bits)))
+        self._has_full_degree = 4 * affordable > wanted
         self.reason: str | None = None
         """Why the last attempt failed."""
         if precision.leaps and dimension > MAX_DIMENSION:
@@ -67,7 +68,8 @@ class Pilot:
 
     def stepping_ends(self, t: int, stop: int) -> int:
         """Return the round up to which there is no hope of a leap."""
-        if t < self._hope_ends:
+        is_slowing = self._slow_since and t < self._slow_since + _PATIENCE * self.cost()
+        if t < self._hope_ends or (is_slowing and self._has_full_degree):
             return t
         return min(stop, max(t, self._rest.round or stop))
 
@@ -115,13 +117,6 @@ class Pilot:
             return False
         self._rest.add(t, bend + self.precision.rest_bits)
         self._slow_since = (self._slow_since or t) if smooth_rounds > _SLOW else None
-        if (
-            self._slow_since
-            and self.plan.degree * _BITS_PER_TERM > self.precision.leap_accuracy / 4
-        ):
-            self._hope_ends = max(
-                self._hope_ends, min(self._slow_since + _PATIENCE * cost, t + _TURN)
-            )
         if smooth_rounds < cost:
             self.reason = TOO_QUICK
             return False
