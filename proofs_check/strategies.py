@@ -1,19 +1,30 @@
 """Hypothesis strategies for lemmas. Everything drawn is exact, and shrinks to short fractions."""
 
+import math
 from fractions import Fraction
 
 from hypothesis import strategies as st
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.games import MatrixGame
+from precise_dynamics.games import MatrixGame, NormalFormGame
 from precise_dynamics.numbers.exact import Exact, short_fraction, to_count, to_fraction, to_positive
 from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
 
-__all__ = ["deltas", "games", "mixed_strategies", "rationals", "regularizers", "step_sizes"]
+__all__ = [
+    "deltas",
+    "games",
+    "general_games",
+    "mixed_strategies",
+    "rationals",
+    "regularizers",
+    "step_sizes",
+]
 
 Actions = int | st.SearchStrategy[int]
 
 _MAX_ACTIONS = 100
+# Hypothesis gives up on an example that takes many more draws than this.
+_MAX_LOSSES = 500
 _FEW_ACTIONS = st.integers(2, 4)
 # As st.fractions(0, 1, max_denominator=1000), which is slow: it builds a strategy for each draw.
 _SHARES = st.tuples(st.integers(1, 1000), st.integers(0, 1000)).map(
@@ -60,6 +71,29 @@ def games(
 
     shapes = st.tuples(_sizes(rows, "rows"), _sizes(columns, "columns"))
     return shapes.flatmap(matrices).map(MatrixGame.from_losses)
+
+
+def general_games(
+    *actions: Actions, low: Exact = 0, high: Exact = 1
+) -> st.SearchStrategy[NormalFormGame]:
+    """Games in which each player has its own losses in [low, high].
+
+    Give each player's number of actions, as in `general_games(2, 2, 2)`. A size is a number or a
+    strategy. By default there are two players, with 2 to 4 actions each.
+    """
+    entries = rationals(low, high)
+
+    def of_shape(shape: tuple[int, ...]) -> st.SearchStrategy[NormalFormGame]:
+        players, profiles = len(shape), math.prod(shape)
+        if players * profiles > _MAX_LOSSES:
+            raise InputError(f"a drawn game may have at most {_MAX_LOSSES} losses in all")
+        own = st.lists(entries, min_size=profiles, max_size=profiles)
+        return st.tuples(*[own] * players).map(
+            lambda losses: NormalFormGame.from_profiles(shape, losses, "losses", None)
+        )
+
+    sizes = (_sizes(count, "actions") for count in actions or (_FEW_ACTIONS, _FEW_ACTIONS))
+    return st.tuples(*sizes).flatmap(of_shape)
 
 
 def regularizers() -> st.SearchStrategy[Regularizer]:

@@ -24,6 +24,7 @@ from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.rounding import first_other_sum
 from precise_dynamics.games.scale import Scale
 from precise_dynamics.numbers.exact import fraction_text
+from precise_dynamics.text import abbreviate
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +36,7 @@ class NormalFormGame(Displayed):
     `from_losses`. Games with the same losses are equal, however they were labelled or given.
 
     >>> NormalFormGame.from_payoffs([[[3, 0], [5, 1]], [[3, 5], [0, 1]]])
-    <NormalFormGame 2×2>
+    <NormalFormGame 2×2, payoffs [[[3, 0], [5, 1]], [[3, 5], [0, 1]]]>
     """
 
     shape: tuple[int, ...]
@@ -142,7 +143,12 @@ class NormalFormGame(Displayed):
         return [[*header, name], *rows]
 
     def __repr__(self) -> str:
-        return f"<NormalFormGame {shape_text(self.shape)}>"
+        text = shape_text(self.shape)
+        if len(self.shape) * math.prod(self.shape) <= 32:
+            name = "payoffs" if self.given_as_payoffs else "losses"
+            arrays = str(self.to_dict()[name]).replace("'", "")
+            text += f", {name} {abbreviate(arrays, 400)}"
+        return f"<NormalFormGame {text}>"
 
 
 Game: TypeAlias = MatrixGame | NormalFormGame

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 from flint import arb, fmpq
 
 from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.errors import InputError
-from precise_dynamics.games import MatrixGame
+from precise_dynamics.games import Game
 from precise_dynamics.learners import Rule
 from precise_dynamics.limits import MAX_STEPS
 from precise_dynamics.numbers.balls import working_precision
@@ -31,10 +32,19 @@ _CONVERGED_BITS_A_ROUND = 4
 @dataclass(frozen=True)
 class EnclosedRound:
     t: int
-    x: tuple[Ball, ...]
-    y: tuple[Ball, ...]
+    strategies: tuple[tuple[Ball, ...], ...]
     gap: Ball
     measures: dict[str, Ball]
+
+    @property
+    def x(self) -> tuple[Ball, ...]:
+        return self.strategies[0]
+
+    @property
+    def y(self) -> tuple[Ball, ...]:
+        if len(self.strategies) < 2:
+            raise InputError("this game has one player, so there is no y")
+        return self.strategies[1]
 
 
 class EnclosedRun:
@@ -51,11 +61,11 @@ class EnclosedRun:
     def at(self, t: Exact) -> EnclosedRound:
         t, orbit = to_count(t, "the round", self.steps), self._orbit_with_digits(current_digits())
         dynamics = orbit.dynamics
-        gap, (x, y, *_), measures = dynamics.split_shown(orbit.evaluate(dynamics.shown, t, _balls))
+        gap, profile, measures = dynamics.split_shown(orbit.evaluate(dynamics.shown, t, _balls))
         if t > 1 and gap.value.sign() is None and self._starts_off_equilibrium:
             # The run has converged beyond these digits, and is still on its way.
             gap.detail_bits = max(gap.detail_bits, _CONVERGED_BITS_A_ROUND * t)
-        return _round(t, x, y, gap, dict(zip(dynamics.measure_names, measures, strict=True)))
+        return _round(t, profile, gap, dict(zip(dynamics.measure_names, measures, strict=True)))
 
     @cached_property
     def _starts_off_equilibrium(self) -> bool:
@@ -65,7 +75,7 @@ class EnclosedRun:
         return map(self.at, range(1, self.steps + 1))
 
 
-def play(game: MatrixGame, rule: Rule, steps: Exact, **options: Any) -> EnclosedRun:
+def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) -> EnclosedRun:
     """As `simulate`, with its `rule_y`, starts, `alternate` and `measures`, but in balls.
 
     >>> from precise_dynamics import OMWU, a_delta
@@ -111,13 +121,13 @@ def _balls(numbers: Sequence[Any]) -> list[Ball]:
 
 
 def _round(
-    t: int, x: Sequence[Ball], y: Sequence[Ball], gap: Ball, measures: dict[str, Ball]
+    t: int, profile: Sequence[Sequence[Ball]], gap: Ball, measures: dict[str, Ball]
 ) -> EnclosedRound:
     with current_precision():
-        x, y = (tuple(map(Ball, anchor_largest([p.value for p in side]))) for side in (x, y))
+        strategies = [tuple(map(Ball, anchor_largest([p.value for p in own]))) for own in profile]
     # A tiny probability leaves a tiny trace in the gap and in every other number of its round.
-    numbers = (*x, *y, gap, *measures.values())
+    numbers = (*chain(*strategies), gap, *measures.values())
     detail_bits = max(ball.detail_bits for ball in numbers)
     for ball in numbers:
         ball.detail_bits = detail_bits
-    return EnclosedRound(t, x, y, gap, measures)
+    return EnclosedRound(t, tuple(strategies), gap, measures)

@@ -91,7 +91,7 @@ def compare(game, pairs, steps=8, arithmetics=("arb", "mpmath"), **options):
                 assert error < (1e-11 if arithmetic == "float64" else 1e-25), (arithmetic, t)
 
 
-@pytest.mark.parametrize("game", [ZERO_SUM, WIDE_PAIR, THREE], ids=repr)
+@pytest.mark.parametrize("game", [ZERO_SUM, WIDE_PAIR, THREE], ids=lambda game: str(game.shape))
 @pytest.mark.parametrize("name", NEW_RULES + OLD_RULES)
 def test_each_rule_and_measure(name, game):
     compare(game, [both(name)])
@@ -103,7 +103,7 @@ def test_steps_that_vary(name, steps):
     compare(WIDE_PAIR, [both(name, steps)], 5)
 
 
-@pytest.mark.parametrize("game", [WIDE_PAIR, THREE], ids=repr)
+@pytest.mark.parametrize("game", [WIDE_PAIR, THREE], ids=lambda game: str(game.shape))
 @pytest.mark.parametrize("name", ["sprm+", "fp", *OLD_RULES])
 def test_alternation(name, game):
     compare(game, [both(name)], alternate=True)
