@@ -1,10 +1,13 @@
 """Fictitious play, which best-responds to all that the others have played so far."""
 
+from dataclasses import dataclass
+
 from precise_dynamics.immutable import Immutable
 from precise_dynamics.learners.rule import State
 from precise_dynamics.programs.values import Value, constant, minimum, stack, where
 
 
+@dataclass(unsafe_hash=True)
 class FictitiousPlay(Immutable):
     """Plays its start, and from then on the first action whose summed loss is least.
 
@@ -38,15 +41,6 @@ class FictitiousPlay(Immutable):
             best = where(least - totals[action], action, best)
             least = minimum(least, totals[action])
         return best
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self)
-
-    def __hash__(self) -> int:
-        return hash(type(self))
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}()"
 
 
 class FictitiousPlayOnGrid(FictitiousPlay):
