@@ -66,7 +66,7 @@ def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> tuple[Fr
     strategy = tuple(to_fraction(value, f"a probability in {name}") for value in given)
     if len(strategy) != actions:
         raise InputError(f"{name} must have {actions} probabilities, not {len(strategy)}")
-    if min(strategy) < 0:
+    if any(probability < 0 for probability in strategy):
         raise InputError(f"{name} has a probability of {short_fraction(min(strategy))}")
     if (total := sum(strategy, Fraction(0))) == 1:
         return strategy

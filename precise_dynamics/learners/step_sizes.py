@@ -1,7 +1,7 @@
 """Step sizes. Each remembers one number, which starts at 0."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar
 
@@ -19,10 +19,10 @@ _MAX_POWER = 100
 class Eta:
     """A positive constant: a rational, or a formula such as 1/sqrt(1000)."""
 
-    text: str
+    formula: str | None
+    """None if it is rational."""
     roughly: Fraction
     """The number itself if it is rational, and else near it. It only guides effort."""
-    is_rational: bool = field(default=True, compare=False)
 
     @classmethod
     def of(cls, number: Exact) -> "Eta":
@@ -32,13 +32,16 @@ class Eta:
 
             text, number = positive_constant(number, "eta")
             if text is not None:
-                return cls(text, number, is_rational=False)
-        exact = to_positive(number, "eta")
-        return cls(fraction_text(exact), exact)
+                return cls(text, number)
+        return cls(None, to_positive(number, "eta"))
+
+    @property
+    def text(self) -> str:
+        return self.formula or fraction_text(self.roughly)
 
     @property
     def value(self) -> Value:
-        if self.is_rational:
+        if self.formula is None:
             return lift(self.roughly)
         from precise_dynamics.regularizers.traced_formula import trace_text
 

@@ -19,6 +19,17 @@ MAX_SEED = 2**128
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
 
 
+class StandIn(Fraction):
+    """Takes the place of an exact number, in a proof for a whole range of that number.
+
+    Its owner answers comparisons with it, so a check such as `0 < delta` needs no second version.
+    It has no numerator and no denominator.
+    """
+
+    traced: Any
+    """The number as a traced value."""
+
+
 def to_fraction(value: Exact, name: str = "number") -> Fraction:
     """Return the exact value. A float means its shortest decimal, so 0.1 is 1/10."""
     # A Fraction made from NumPy's integers keeps them, and they overflow.
@@ -28,6 +39,8 @@ def to_fraction(value: Exact, name: str = "number") -> Fraction:
         return Fraction(value)
     if isinstance(value, str | float):
         return _from_text(str(value), name)
+    if isinstance(value, StandIn):
+        return value
     if isinstance(value, bool):
         raise InputError(f"{name} must be a number, not {value}")
     if isinstance(value, numbers.Rational) or type(value).__name__ in ("fmpq", "fmpz"):

@@ -35,6 +35,8 @@ class Losses:
 
     def spacing(self, starts: Sequence[Sequence[Fraction]]) -> Value | None:
         """Return a number that divides every loss, if each player plays its start or one action."""
+        if not (LinearMap(starts).is_known and all(own.matrix.is_known for own in self._players)):
+            return None
         rows = (row for own in self._players for row in own.matrix.rows)
         denominator = math.prod(math.lcm(*(p.denominator for p in start)) for start in starts)
         common = 1

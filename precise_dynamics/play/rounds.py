@@ -104,7 +104,7 @@ class Player:
     def __init__(self, rule: Any, start: Sequence[Operand]) -> None:
         self.rule, self.actions = rule, len(start)
         self.looks_ahead = bool(getattr(rule, "looks_ahead", hasattr(rule, "look_ahead")))
-        is_uniform = all(isinstance(p, Fraction) for p in start) and len(set(start)) == 1
+        is_uniform = all(type(p) is Fraction for p in start) and len(set(start)) == 1
         strategy = constant(start[0], self.actions) if is_uniform else stack(start)
         self.opening = self._checked(rule.start(strategy), "start")
         while True:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, cast
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game, exact_strategy, game_from_dict, require_zero_sum
@@ -55,6 +55,9 @@ class Setup:
     own_measures: Mapping[str, str | Stored] = field(default_factory=dict)
     until: str | Stored | None = None
 
+    records: ClassVar[bool] = True
+    """False in a subclass that traces the user's objects at once, and never stores them."""
+
     @classmethod
     def checked(
         cls,
@@ -79,6 +82,8 @@ class Setup:
         given, names = _starts(start_x, start_y, starts, len(game.shape))
         exact = tuple(map(_start, rules, given, game.shape, names))
         built_in, own = _measures(measures, game)
+        if not cls.records:
+            return cls(game, tuple(rules), exact, bool(alternate), built_in, cast(Any, own))
         setup = cls(game, tuple(map(_owned, rules, exact)), exact, bool(alternate), built_in)
         if own:
             now = Dynamics(setup).plain_round

@@ -49,6 +49,35 @@ def tangent_programs(inputs: Sequence[Value], outputs: Sequence[Value]) -> tuple
     return Program(inputs, [slopes, outputs]), tangent
 
 
+class Differential:
+    """`values` computes a function. `rates` takes its inputs and then a direction for them, and
+    computes how fast each output changes in that direction."""
+
+    def __init__(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> None:
+        direction = [variable(value.size) for value in inputs]
+        self.values = Program(inputs, [outputs])
+        self.rates = Program([*inputs, *direction], [_rates(inputs, outputs, direction)])
+
+
+def _rates(
+    inputs: Sequence[Value], outputs: Sequence[Value], direction: Sequence[Value]
+) -> list[Value]:
+    rates = dict(zip(inputs, direction, strict=True))
+
+    def rate(value: Value) -> Value:
+        return rates.get(value, constant(0, value.size))
+
+    for value, terms in linearize(inputs, outputs):
+        if value.op in LINEAR:
+            # The rates of two weights do not add up to 1, so a stack loses its mark.
+            data = None if value.op == "stack" else value.data
+            rates[value] = node(value.op, tuple(map(rate, value.args)), value.size, data)
+        else:
+            total = sum((slope * rates[arg] for arg, slope in terms), constant(0, value.size))
+            rates[value] = total.sum() if value.size is None else total
+    return list(map(rate, outputs))
+
+
 def _terms(value: Value) -> Terms:
     if not value.args:
         return []

@@ -17,7 +17,7 @@ class Program:
     @cached_property
     def nodes(self) -> list[Value]:
         """Every value that the outputs need, each after its operands."""
-        return ordered([value for group in self.groups for value in group], operands)
+        return known(ordered([value for group in self.groups for value in group], operands))
 
     @cached_property
     def is_rational(self) -> bool:
@@ -27,6 +27,14 @@ class Program:
 def operands(value: Value) -> Sequence[Value]:
     """Return what must be known to compute the value, as opposed to its derivative."""
     return value.args[:1] if value.op in ("with_derivative", "named") else value.args
+
+
+def known(values: list[Value]) -> list[Value]:
+    """Return the values. If one is an unknown constant, its owner raises an error instead."""
+    for value in values:
+        if value.op == "stand_in":
+            value.data()
+    return values
 
 
 def width(values: Iterable[Value]) -> int:

@@ -12,7 +12,7 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import fraction_text, to_count
 from precise_dynamics.programs.allowance import spend
 from precise_dynamics.programs.operations import OPERATIONS
-from precise_dynamics.programs.program import ordered
+from precise_dynamics.programs.program import known, ordered
 from precise_dynamics.programs.system import System, require_inputs
 from precise_dynamics.programs.values import MAX_ROOT_DEGREE, Value, constant, entrywise, stack
 from precise_dynamics.text import abbreviate
@@ -35,7 +35,7 @@ def store(inputs: Sequence[Value], outputs: Sequence[Value]) -> Stored:
     require_inputs(outputs, inputs, "it")
     places = {value: place for place, value in enumerate(inputs)}
     operations = []
-    for value in ordered(outputs, _stored_operands):
+    for value in known(ordered(outputs, _stored_operands)):
         if value not in places:
             if OPERATIONS[value.op].is_internal:
                 raise InputError(f"it uses {value.op}, which is internal to the regularizers")

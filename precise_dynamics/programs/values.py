@@ -1,14 +1,14 @@
 """The symbolic number or vector, and the operations that rules may use."""
 
 import operator
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, to_fraction
+from precise_dynamics.numbers.exact import Exact, StandIn, to_fraction
 from precise_dynamics.programs.allowance import spend
 
 Operand: TypeAlias = Any
@@ -146,10 +146,13 @@ class LinearMap:
 
     def __init__(self, rows: Iterable[Iterable[Fraction]]) -> None:
         self.rows = tuple(map(tuple, rows))
+        self.is_known = not any(issubclass(k, StandIn) for r in self.rows for k in {*map(type, r)})
 
     def __call__(self, vector: Value) -> Value:
         if len(self.rows) == 2 and _is_two_weights(vector):
             return stack(_on_two_weights(row, vector) for row in self.rows)
+        if not self.is_known:
+            return stack(stack(row) @ vector for row in self.rows)
         return node("matvec", (vector,), len(self.rows), self)
 
 
@@ -178,7 +181,15 @@ def variable(size: int | None = None) -> Value:
 
 def constant(number: Exact, size: int | None = None) -> Value:
     """Return an exact number, or a vector of `size` copies of it."""
-    return node("constant", (), size, to_fraction(number, "a constant in a rule"))
+    exact = to_fraction(number, "a constant in a rule")
+    if isinstance(exact, StandIn):
+        return _arithmetic("add", exact.traced, constant(0, size))
+    return node("constant", (), size, exact)
+
+
+def stand_in(refuse: Callable[[], NoReturn]) -> Value:
+    """Return a new unknown constant. Running or storing a program that holds it calls `refuse`."""
+    return Value("stand_in", (), None, refuse)
 
 
 def lift(operand: Operand) -> Value:

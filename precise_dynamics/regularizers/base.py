@@ -90,7 +90,7 @@ class Regularizer(Immutable, ABC):
             )
 
     def check_start(self, strategy: tuple[Fraction, ...]) -> None:
-        if min(strategy) == 0:
+        if 0 in strategy:
             raise InputError(f"with the regularizer {self.name}, a start must have no zero in it")
 
     def alpha(self) -> Fraction | None:
