@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from proofs_check.claims import Claim, side_conditions, static_claims
     from proofs_check.derivation import Derivation, derive
     from proofs_check.lemmas import Ball, Lemmas, check_lemma, check_lemmas, play, weight
+    from proofs_check.ranges import RangeCheck, prove_lemma
     from proofs_check.theorem import Theorem, check_theorem
     from proofs_check.verdicts import Check, Verdict, Witness
 
@@ -22,6 +23,7 @@ _MODULES = {
     "Constants": "assumptions",
     "Derivation": "derivation",
     "Lemmas": "lemmas",
+    "RangeCheck": "ranges",
     "Theorem": "theorem",
     "Verdict": "verdicts",
     "Witness": "verdicts",
@@ -32,6 +34,7 @@ _MODULES = {
     "check_theorem": "theorem",
     "derive": "derivation",
     "play": "lemmas",
+    "prove_lemma": "ranges",
     "side_conditions": "claims",
     "static_claims": "claims",
     "weight": "lemmas",
@@ -46,6 +49,7 @@ __all__ = [
     "Constants",
     "Derivation",
     "Lemmas",
+    "RangeCheck",
     "Theorem",
     "Verdict",
     "Witness",
@@ -56,6 +60,7 @@ __all__ = [
     "check_theorem",
     "derive",
     "play",
+    "prove_lemma",
     "side_conditions",
     "static_claims",
     "weight",

@@ -2,13 +2,15 @@
 
 import numbers
 import operator
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from flint import arb
 
+from precise_dynamics import tracing
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits, to_ball, to_fmpq
 from precise_dynamics.numbers.exact import Exact, to_fraction
@@ -31,6 +33,8 @@ def _operation(function: Callable[[Anchored, Anchored], Anchored]) -> Callable[[
 def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Ball", Any], bool]:
     def compare(first: "Ball", second: Any) -> bool:
         difference = first - second
+        if isinstance(difference, VaryingBall):
+            return difference.has_sign(relation)
         sign, rounded = difference.value.sign(), difference.rounded_float
         if rounded is not None and difference.with_rounding.sign():
             rounded = None
@@ -78,6 +82,11 @@ class Ball:
     """A float that it was computed from. 1 − math.exp(−50) is 1.0, so any float may be rounded."""
     with_rounding: Anchored
     """The value, widened by the rounding errors that such floats may have."""
+
+    def __new__(cls, number: "Ball | arb | Exact" = None) -> "Ball":
+        """A number that stands for a whole range brings its own kind of ball."""
+        ball: Ball | None = getattr(number, "varying_ball", None)
+        return super().__new__(cls) if ball is None else ball
 
     def __init__(self, number: "Ball | arb | Exact") -> None:
         if isinstance(number, Ball):
@@ -139,13 +148,13 @@ class Ball:
         return computed(abs, self)
 
     def exp(self) -> "Ball":
-        return computed(Anchored.exp, self)
+        return computed(Anchored.exp, self, traced=tracing.exp)
 
     def log(self) -> "Ball":
-        return computed(Anchored.log, self)
+        return computed(Anchored.log, self, traced=tracing.log)
 
     def sqrt(self) -> "Ball":
-        return computed(Anchored.sqrt, self)
+        return computed(Anchored.sqrt, self, traced=tracing.sqrt)
 
     def __bool__(self) -> bool:
         return self != 0
@@ -157,8 +166,28 @@ class Ball:
         return format_proved(self.value.ball, repr(self), spec)
 
 
-def computed(function: Callable[..., Anchored], *arguments: Ball) -> Ball:
-    """Apply a function to balls. The result remembers the details and floats that went into it."""
+class VaryingBall(Ball):
+    """A number that depends on the parameters of `prove_lemma`, which does its arithmetic."""
+
+    @abstractmethod
+    def apply(self, traced: Callable[..., Any], arguments: Sequence[Ball]) -> Ball:
+        """Apply a function of traced values to balls, of which this is one."""
+
+    @abstractmethod
+    def has_sign(self, relation: Callable[[int, int], bool]) -> bool:
+        """Say whether the number stands in this relation to 0."""
+
+
+def computed(
+    function: Callable[..., Anchored], *arguments: Ball, traced: Callable[..., Any] | None = None
+) -> Ball:
+    """Apply a function to balls. The result remembers the details and floats that went into it.
+
+    `traced` is the same function of traced values, if `function` does not take those.
+    """
+    for ball in arguments:
+        if isinstance(ball, VaryingBall):
+            return ball.apply(traced or function, arguments)
     floats = [ball.rounded_float for ball in arguments if ball.rounded_float is not None]
     with current_precision():
         result = object.__new__(Ball)

@@ -18,12 +18,17 @@ from precise_dynamics.numbers.exact import Exact, to_count
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.programs.compiler import Compiled
 from precise_dynamics.programs.program import Program
-from precise_dynamics.programs.values import variable
+from precise_dynamics.programs.values import Value, variable
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.runs.game_orbit import GameOrbit
 from proofs_check.lemmas.anchored import Anchored, anchor_largest
 from proofs_check.lemmas.balls import Ball, computed
-from proofs_check.lemmas.judging import current_bits, current_digits, current_precision
+from proofs_check.lemmas.judging import (
+    current_bits,
+    current_digits,
+    current_precision,
+    current_trial,
+)
 
 _CONVERGED_BITS_A_ROUND = 4
 """A generous rate of linear convergence: OGDA's gap shrinks by less than one bit a round."""
@@ -83,6 +88,12 @@ def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) 
     >>> x < 1, f"{1 - x:.1e}"
     (True, '1.1e-87')
     """
+    trial = current_trial()
+    run: EnclosedRun = (trial and trial.play or play_exact)(game, rule, steps, options)
+    return run
+
+
+def play_exact(game: Any, rule: Rule, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
     setup, steps = Setup.checked(game, rule, **options), to_count(steps, "steps", MAX_STEPS)
     if setup.afterwards:
         raise InputError("a lemma cannot measure distance or kl; use the game's equilibrium()")
@@ -106,7 +117,12 @@ def weight(regularizer: Regularizer | str, E: Ball | Exact) -> Ball:
             strategy = _choice_map(regularizer, bits)([score.ball()])[0]
         return anchor_largest([ball.value for ball in _balls(strategy)])[0]
 
-    return computed(first_probability, Ball(E))
+    return computed(first_probability, Ball(E), traced=_first_weight(regularizer))
+
+
+@lru_cache(maxsize=64)
+def _first_weight(regularizer: Regularizer) -> Callable[[Value], Value]:
+    return lambda score: regularizer.choose(score)[0]
 
 
 @lru_cache(maxsize=64)

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,11 +62,18 @@ class Trial:
     """How many it had made when it met its first tie."""
     ties: list[Tie] = field(default_factory=list)
     result: bool | Exception = False
+    play: Callable[..., Any] | None = None
+    """What plays the lemma's runs, if their inputs may be ranges."""
 
     def answer(self, tie: Tie, likely: bool) -> bool:
         self.first_tie = self.first_tie or self.comparisons
         self.ties.append(tie)
         return likely != (len(self.ties) - 1 in self.reversed_ties)
+
+    def other_answers(self) -> list[frozenset[int]]:
+        """Return the ties to reverse in further trials, so that each path is taken just once."""
+        later = range(max(self.reversed_ties, default=-1) + 1, len(self.ties))
+        return [self.reversed_ties | {number} for number in later]
 
     @property
     def is_plausible(self) -> bool:
@@ -150,8 +157,7 @@ def _is_same_for_all_answers(statement: Callable[[], bool], first: Trial) -> boo
         return False
     trial, pending = first, list[frozenset[int]]()
     for _ in range(_MAX_TRIALS):
-        later = range(max(trial.reversed_ties, default=-1) + 1, len(trial.ties))
-        pending += [trial.reversed_ties | {number} for number in later]
+        pending += trial.other_answers()
         if not pending:
             return True
         try:
@@ -164,20 +170,20 @@ def _is_same_for_all_answers(statement: Callable[[], bool], first: Trial) -> boo
 
 
 def _run(statement: Callable[[], bool], trial: Trial) -> Trial:
-    _call(statement, trial)
+    call_in_trial(statement, trial)
     if isinstance(error := trial.result, Exception):
         # After a doubtful guess, the lemma may be on a path that the true numbers never take.
         # But an exception that a second call does not repeat had some other cause.
         if trial.is_plausible:
             raise error
         again = replace(trial, ties=[])
-        _call(statement, again)
+        call_in_trial(statement, again)
         if type(again.result) is not type(error):
             raise error
     return trial
 
 
-def _call(statement: Callable[[], bool], trial: Trial) -> None:
+def call_in_trial(statement: Callable[[], bool], trial: Trial) -> None:
     token = _TRIAL.set(trial)
     try:
         holds = statement()

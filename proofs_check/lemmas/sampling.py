@@ -97,7 +97,7 @@ class _Tally:
         except errors.UnsatisfiedAssumption:
             raise
         except Exception as error:
-            error.add_note(f"The lemma raised this at {_shown(case)}.")
+            error.add_note(f"The lemma raised this at {case_text(case)}.")
             self.error = error
             return True
         self.counts[truth] += 1
@@ -108,14 +108,14 @@ class _Tally:
     def verdict(self, name: str) -> Check:
         if self.counts[Truth.FAILS]:
             case = self.latest[Truth.FAILS][0]
-            text = f"it fails at {_shown(case)}"
+            text = f"it fails at {case_text(case)}"
             return Check(name, Verdict.REFUTED, text, Witness(text, case))
         if not (total := self.counts.total()):
             return Check(name, Verdict.UNDECIDED, "no example met the lemma's conditions")
         if unknown := self.counts[Truth.UNKNOWN]:
             case, cause = self.latest[Truth.UNKNOWN]
             reason = f"{unknown:,} of {total:,} examples could not be decided"
-            return Check(name, Verdict.UNDECIDED, f"{reason}, such as {_shown(case)}: {cause}")
+            return Check(name, Verdict.UNDECIDED, f"{reason}, such as {case_text(case)}: {cause}")
         reason = f"it holds on {counted(total, 'example')}"
         if close := self.counts[Truth.HOLDS_IF_EQUAL]:
             reason += f", on {close:,} of them to {EQUAL_DIGITS} digits only"
@@ -124,7 +124,7 @@ class _Tally:
         return Check(name, Verdict.TESTED, reason)
 
 
-def _shown(case: Case) -> str:
+def case_text(case: Case) -> str:
     def text(value: Any) -> str:
         if isinstance(value, tuple):
             return f"({', '.join(map(text, value))})"

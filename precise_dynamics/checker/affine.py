@@ -1,0 +1,117 @@
+"""Encloses numbers that depend on parameters, for every u in the cube [−1, 1]ᵏ at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import add
+from typing import Self
+
+from flint import arb, arb_mat
+
+from precise_dynamics.checker.balls import RealBalls, require_finite
+from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
+from precise_dynamics.checker.enclosure import Checker
+from precise_dynamics.checker.tangents import Jacobian
+from precise_dynamics.programs.derivatives import Differential
+from precise_dynamics.programs.stepping import play
+
+# An ellipsoid's unit is at least 2^−this, which keeps its sizes within float64's range.
+_UNIT_BITS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """For each u, the number lies in centre + Σ slopes[j]·u[j], and also in `ball`."""
+
+    centre: arb
+    slopes: Sequence[arb]
+    ball: arb
+
+    @classmethod
+    def within(cls, ball: arb, parameters: int) -> Self:
+        require_finite([ball])
+        return cls(ball, [arb(0)] * parameters, ball)
+
+    @classmethod
+    def of(cls, centre: arb, slopes: Sequence[arb], bound: arb) -> Self:
+        """Lemma (intersection): the number is in both enclosures. A finite bound shows it real."""
+        hull = centre + _either_way(slopes)
+        if not (hull.is_finite() and bound.is_finite()):
+            return cls.within(bound, len(slopes))
+        return cls(centre, slopes, bound if hull.contains(bound) else bound.intersection(hull))
+
+    @property
+    def region(self) -> arb:
+        """A ball that holds the segment from the centre's midpoint to the number, for every u."""
+        middle = self.centre.mid()
+        return self.ball if self.ball.contains(middle) else self.ball.union(middle)
+
+
+def image(balls: RealBalls, function: Differential, numbers: Sequence[Affine]) -> list[Affine]:
+    """Lemma (mean value): g(c + e) ∈ g(c) + g′·e, if g′ holds g's slopes from c to c + e.
+
+    Here c is the midpoints, and g′ is applied to each term of e = (centre − c) + Σ slopes[j]·u[j].
+    """
+    values, rates = balls.compile(function.values), balls.compile(function.rates)
+    with balls.active():
+        regions = [number.region for number in numbers]
+        (bounds,), (middles,) = values(regions), values([n.centre.mid() for n in numbers])
+        terms = zip(*((n.centre - n.centre.mid(), *n.slopes) for n in numbers), strict=True)
+        moves = zip(*(rates([*regions, *term])[0] for term in terms), strict=True)
+        return [
+            Affine.of(middle + rest, slopes, bound)
+            for middle, (rest, *slopes), bound in zip(middles, moves, bounds, strict=True)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class AffineRound:
+    """For each u, the numbers of round t lie in `numbers`. If there is an `error`, the state has
+    its centre and exact slopes S, and the true state less S·u lies in it."""
+
+    checker: Checker
+    t: int
+    numbers: Sequence[Affine]
+    error: ErrorEllipsoid | None = None
+
+    def plainly(self, rounds: int) -> "AffineRound":
+        """Lemma (balls): each operation encloses its result at all points of its operands."""
+        balls, system = self.checker.balls, self.checker.system
+        ends = play(balls, system, self.t, [n.ball for n in self.numbers], rounds).numbers
+        numbers = [Affine.within(ball, len(self.numbers[0].slopes)) for ball in ends]
+        return AffineRound(self.checker, self.t + rounds, numbers)
+
+    def tracked(self, rounds: int) -> tuple["AffineRound", Sequence[arb]]:
+        """Lemma (mean value): F(c + S·u + w) ∈ F(c) + M·S·u + M·w ± spread, for the block F.
+
+        M is the middle of F's slopes on the regions. M·S is rounded to the next S, and the error
+        takes in all else. Also return what plain balls give, which is all that the tallies have.
+        """
+        balls, system, tangents = self.checker.balls, self.checker.system, self.checker.tangents
+        with balls.active():
+            state, tallies = self.numbers[: system.dimension], self.numbers[system.dimension :]
+            state = state if self.error else list(map(_rounded, state))
+            error = self.error or ErrorEllipsoid.around([n.centre for n in state], _UNIT_BITS)
+            regions, others = [n.region for n in state], [n.ball for n in tallies]
+            box = play(balls, system, self.t, regions + others, rounds, extras=tangents.slopes)
+            ends = play(balls, system, self.t, error.centre + others, rounds).numbers
+            offsets = [_either_way([n.region - n.centre.mid()]) for n in state]
+            reach = ErrorEllipsoid.around(offsets, _UNIT_BITS)
+            middle, spread = tangents.of_block(box.extras, rounds, reach.box)
+            turned = (arb_mat(middle.tolist()) * arb_mat([n.slopes for n in state])).tolist()
+            spreads = [_either_way([arb((1, reach.exponent)) * side]) for side in spread]
+            moved = list(map(_rounded, map(Affine, map(add, ends, spreads), turned, box.numbers)))
+            error = error.advance(Jacobian(middle, 0 * spread), [n.centre for n in moved])
+            state = list(map(Affine.of, error.balls(), (n.slopes for n in moved), box.numbers))
+        state += [Affine.within(ball, len(turned[0])) for ball in box.numbers[len(state) :]]
+        return AffineRound(self.checker, self.t + rounds, state, error), box.numbers
+
+
+def _rounded(number: Affine) -> Affine:
+    """Make the slopes exact, and move their widths into the centre."""
+    centre = number.centre + _either_way([slope.rad() for slope in number.slopes])
+    return Affine(centre, [slope.mid() for slope in number.slopes], number.ball)
+
+
+def _either_way(sizes: Sequence[arb]) -> arb:
+    """Enclose Σ sizes[j]·u[j] over the cube."""
+    return arb(0, sum(map(abs, sizes), arb(0)).abs_upper())

@@ -1,0 +1,158 @@
+"""Branch and bound: prove the lemma on a box, or else look for a counterexample and halve it."""
+
+import inspect
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from hypothesis.errors import UnsatisfiedAssumption
+
+from precise_dynamics.deadline import check_deadline, deadline, to_seconds
+from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.numbers.exact import Exact, fraction_text
+from proofs_check.lemmas.judging import Trial, Truth, call_in_trial, judge
+from proofs_check.lemmas.sampling import case_text
+from proofs_check.numerals import round_up, short_text
+from proofs_check.ranges.attempts import Abandoned, Attempt
+from proofs_check.ranges.boxes import Box, Point, Range, hull_text, merged
+from proofs_check.ranges.numbers import RangedFraction
+from proofs_check.ranges.runs import Runs, Shelf
+from proofs_check.verdicts import Check, Verdict, Witness
+
+DEFAULT_SECONDS = 120
+
+_MAX_PATHS = 64
+# A box's simplest point is tried after every so many halvings. It finds a lone counterexample.
+_SAMPLE_EVERY = 3
+
+
+@dataclass(frozen=True, repr=False)
+class RangeCheck(Check):
+    """If it is undecided, the lemma is proved everywhere outside the boxes in `left`."""
+
+    left: tuple[Mapping[str, Range], ...] = ()
+
+    def to_json(self) -> dict[str, object]:
+        left = [{n: list(map(fraction_text, ends)) for n, ends in box.items()} for box in self.left]
+        return super().to_json() | {"left": left}
+
+
+def prove_lemma(
+    lemma: Callable[..., bool], /, *, time_limit: Exact = DEFAULT_SECONDS, **ranges: Any
+) -> RangeCheck:
+    """Prove that `lemma` is true for all real arguments in closed ranges, each given by its ends.
+
+    It takes the function that `check_lemma` tests. The verdict is proved, refuted with an exact
+    witness, or undecided with the boxes that are `left` after `time_limit` seconds. If the lemma
+    raises an exception at a point of the box, so does this, with the point in a note.
+
+    >>> from proofs_check import Ball
+    >>> prove_lemma(lambda eta: Ball(eta).exp() < 1 + 2 * eta, eta=("1/100", 1)).verdict
+    <Verdict.PROVED: 'proved'>
+    >>> prove_lemma(lambda eta: Ball(eta).exp() < 1 + 2 * eta, eta=("1/100", 2)).reason
+    'it fails at eta = 2'
+    """
+    seconds = to_seconds(time_limit)
+    search = _Search(lemma, list(ranges), Box.read(ranges))
+    try:
+        inspect.signature(lemma).bind(**ranges)
+    except TypeError as error:
+        raise InputError(f"the ranges do not fit {search.name}: {error}") from None
+    try:
+        with deadline(seconds, "the search"):
+            return search.run()
+    except LimitError as error:
+        return search.undecided(str(error))
+    except Abandoned:
+        raise InputError(f"{search.name} keeps a number from one call for the next") from None
+
+
+class _Search:
+    """At all times, the lemma is proved on all of the whole box that is not `pending`."""
+
+    def __init__(self, lemma: Callable[..., bool], names: list[str], whole: Box) -> None:
+        self.lemma, self.names, self.whole = lemma, names, whole
+        self.name: str = getattr(lemma, "__name__", "lemma")
+        self.pending, self.pieces = deque([whole]), 0
+        self.obstacle: str | None = None
+        self.tried: set[Point] = set()
+        self.shelf: Shelf = {}
+
+    def run(self) -> RangeCheck:
+        """The largest boxes come first, so a place where the lemma is tight holds up no other."""
+        points = [self.whole.centre, *self.whole.corners()]
+        while not (witness := next(filter(None, map(self._counterexample, points)), None)):
+            if not self.pending:
+                region = hull_text(self.names, [self.whole.sides])
+                pieces = "in one piece" if self.pieces == 1 else f"in {self.pieces:,} pieces"
+                reason = f"it holds for every real {region}, enclosed {pieces}"
+                return RangeCheck(self.name, Verdict.PROVED, reason)
+            attempt, points = Attempt(box := self.pending[0]), []
+            is_proved, obstacle = self._holds(attempt), attempt.obstacle
+            attempt.obstacle = "keeps a number from one call for the next"
+            check_deadline()  # The lemma may have caught the error that said so.
+            self.obstacle = obstacle
+            if attempt.is_hopeless:
+                return self.undecided("the search cannot follow the lemma")
+            self.pending.popleft()
+            if is_proved:
+                self.pieces += 1
+                continue
+            self.pending += box.halves(attempt.influences)
+            if not (attempt.trial.reversed_ties or obstacle):  # It seems to fail at the centre.
+                points.append(box.centre)
+            if sum(box.halvings) % _SAMPLE_EVERY == 0:
+                points.append(box.simplest_point)
+        return RangeCheck(self.name, Verdict.REFUTED, witness.text, witness)
+
+    def undecided(self, cause: str) -> RangeCheck:
+        parts = merged(self.pending)
+        share = sum(box.volume for box in self.pending) / self.whole.volume
+        place = f"{short_text(round_up(100 * share, 2))}% of the box is left"
+        reason = f"{cause}. {place}, within {hull_text(self.names, parts)}"
+        if self.obstacle:
+            reason += f". On the last box, the lemma {self.obstacle}"
+        left = tuple(dict(zip(self.names, sides, strict=True)) for sides in parts)
+        return RangeCheck(self.name, Verdict.UNDECIDED, reason, None, left)
+
+    def _holds(self, attempt: Attempt) -> bool:
+        """Say whether the lemma returns True for every way of answering its ties.
+
+        Each point of the box answers the ties in one of these ways, and so gives True too.
+        """
+        arguments = [RangedFraction.parameter(attempt, j) for j in range(len(self.names))]
+        runs = Runs(attempt, [argument.traced for argument in arguments], self.shelf)
+        blank, paths = Trial(attempt.digits, play=runs.play), [frozenset[int]()]
+        try:
+            for _ in range(_MAX_PATHS):
+                attempt.trial = replace(blank, reversed_ties=paths.pop(), ties=[])
+                call_in_trial(partial(self._call, tuple(arguments)), attempt.trial)
+                if attempt.obstacle or attempt.trial.result is not True:
+                    break
+                if not (paths := paths + attempt.trial.other_answers()):
+                    return True
+        except (Abandoned, Undecided, InputError) as error:
+            attempt.obstacle = attempt.obstacle or f"raises {error!r}"
+        return False
+
+    def _counterexample(self, point: Point) -> Witness | None:
+        """Judge one point as `check_lemma` does."""
+        if point in self.tried:
+            return None
+        self.tried.add(point)
+        case = dict(zip(self.names, point, strict=True))
+        try:
+            truth = judge(partial(self._call, point)).truth
+        except Exception as error:
+            error.add_note(f"The lemma raised this at {case_text(case)}.")
+            raise
+        check_deadline()
+        return Witness(f"it fails at {case_text(case)}", case) if truth is Truth.FAILS else None
+
+    def _call(self, point: Point) -> bool:
+        try:
+            return self.lemma(**dict(zip(self.names, point, strict=True)))
+        except UnsatisfiedAssumption:
+            return True

@@ -1,0 +1,123 @@
+"""`play` for a whole box. It chooses the blocks of rounds, and the checker encloses them."""
+
+from bisect import bisect_right
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from flint import arb
+
+from precise_dynamics.checker.affine import Affine, AffineRound, image
+from precise_dynamics.checker.enclosure import MAX_TRACKED
+from precise_dynamics.deadline import check_deadline
+from precise_dynamics.errors import Undecided
+from precise_dynamics.learners import Rule
+from precise_dynamics.limits import MAX_STEPS
+from precise_dynamics.numbers.exact import Exact, to_count
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.setup import Setup
+from precise_dynamics.programs.values import Value
+from proofs_check.lemmas.enclosures import EnclosedRound, EnclosedRun, play_exact
+from proofs_check.ranges.attempts import Attempt
+from proofs_check.ranges.models import Model, fingerprint
+from proofs_check.ranges.numbers import RangedBall
+
+Shelf = dict[Hashable, Any]
+"""What all boxes share: each Model, and each run that no parameter affects."""
+
+_FIRST_BLOCK, _LONGEST_BLOCK = 4, 256
+# A block is halved, or doubled, if plain balls end so many times as wide as the tracked ones.
+_TOO_WIDE, _NARROW = 5, 2.2
+
+
+class _LiveSetup(Setup):
+    records = False
+
+
+class Runs:
+    """Plays the runs of one attempt. Each is enclosed once, however often the lemma is called."""
+
+    def __init__(self, attempt: Attempt, parameters: Sequence[Value], shelf: Shelf) -> None:
+        self.attempt, self.parameters, self.shelf = attempt, parameters, shelf
+        self._walks: dict[Hashable, Walk] = {}
+
+    def play(self, game: Any, rule: Rule, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
+        return self.attempt.guarded(lambda: self._play(game, rule, steps, options))
+
+    def _play(self, game: Any, rule: Rule, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
+        setup = _LiveSetup.checked(game, rule, **options)
+        dynamics, steps = Dynamics(setup), to_count(steps, "steps", MAX_STEPS)
+        key, is_ranged = fingerprint(dynamics, self.parameters)
+        if not is_ranged or setup.afterwards:
+            if (key, steps) not in self.shelf:
+                self.shelf[key, steps] = play_exact(game, rule, steps, options)
+            run: EnclosedRun = self.shelf[key, steps]
+            return run
+        if key not in self.shelf:
+            self.shelf[key] = Model(dynamics, self.parameters)
+        if key not in self._walks:
+            self._walks[key] = Walk(self.attempt, self.shelf[key])
+        return _RangedRun(self._walks[key], dynamics, steps)
+
+
+class Walk:
+    """One run over one box. It keeps the end of each block, and the round last asked for."""
+
+    def __init__(self, attempt: Attempt, model: Model) -> None:
+        self.attempt, self.model, self.block = attempt, model, _FIRST_BLOCK
+        self.checker = model.checker(attempt.balls.bits)
+        parameters = list(map(attempt.parameter, range(len(attempt.box.sides))))
+        self.ends = [
+            AffineRound(self.checker, 1, image(self.checker.balls, model.first, parameters))
+        ]
+        self._next: tuple[int, Sequence[Affine]] = (0, ())
+        self._shown: dict[int, Sequence[Affine]] = {}
+
+    def shown(self, t: int) -> Sequence[Affine]:
+        """Enclose the gap, the strategies and the measures of round t."""
+        if t not in self._shown:
+            while self.ends[-1].t + self.block <= t:
+                check_deadline()
+                self._extend()
+            end = self.ends[bisect_right(self.ends, t, key=lambda end: end.t) - 1]
+            if end.t < t == self._next[0]:
+                inputs = self._next[1]
+            else:
+                clock = Affine.within(arb(t), len(self.attempt.box.sides))
+                inputs = [*(self._after(end, t - end.t)[0] if end.t < t else end).numbers, clock]
+            outputs = image(self.checker.balls, self.model.round, inputs)
+            self._next, self._shown[t] = (t + 1, outputs[: len(inputs)]), outputs[len(inputs) :]
+        return self._shown[t]
+
+    def _extend(self) -> None:
+        end, wrapping = self._after(self.ends[-1], self.block)
+        self.ends.append(end)
+        if wrapping > _TOO_WIDE:
+            self.block = max(self.block // 2, 1)
+        elif wrapping < _NARROW:
+            self.block = min(self.block * 2, _LONGEST_BLOCK)
+
+    def _after(self, start: AffineRound, rounds: int) -> tuple[AffineRound, float]:
+        """Also say how many times wider plain balls are."""
+        if self.checker.system.dimension <= MAX_TRACKED:
+            with suppress(Undecided):
+                end, plain = start.tracked(rounds)
+                return end, _width(plain) / _width([number.ball for number in end.numbers])
+        return start.plainly(rounds), 1
+
+
+def _width(balls: Sequence[arb]) -> float:
+    return max(sum(float(ball.rad()) for ball in balls), 1e-300)
+
+
+class _RangedRun(EnclosedRun):
+    def __init__(self, walk: Walk, dynamics: Dynamics, steps: int) -> None:
+        self._walk, self._dynamics, self.steps = walk, dynamics, steps
+
+    def at(self, t: Exact) -> EnclosedRound:
+        t, attempt = to_count(t, "the round", self.steps), self._walk.attempt
+        shown = attempt.guarded(lambda: self._walk.shown(t))
+        balls = [RangedBall.of(attempt, number) for number in shown]
+        gap, (x, y, *_), measures = self._dynamics.split_shown(balls)
+        names = self._dynamics.measure_names
+        return EnclosedRound(t, x, y, gap, dict(zip(names, measures, strict=True)))
