@@ -32,6 +32,12 @@ class Affine:
         return cls(ball, [arb(0)] * parameters, ball)
 
     @classmethod
+    def between(cls, low: arb, high: arb, index: int, parameters: int) -> Self:
+        """The parameter that goes from low to high while u[index] goes from −1 to 1."""
+        slopes = [(high - low) / 2 if j == index else arb(0) for j in range(parameters)]
+        return cls((low + high) / 2, slopes, low.union(high))
+
+    @classmethod
     def of(cls, centre: arb, slopes: Sequence[arb], bound: arb) -> Self:
         """Lemma (intersection): the number is in both enclosures. A finite bound shows it real."""
         hull = centre + _either_way(slopes)
@@ -65,8 +71,11 @@ def image(balls: RealBalls, function: Differential, numbers: Sequence[Affine]) -
 
 @dataclass(frozen=True, eq=False)
 class AffineRound:
-    """For each u, the numbers of round t lie in `numbers`. If there is an `error`, the state has
-    its centre and exact slopes S, and the true state less S·u lies in it."""
+    """For each u, the state of round t lies in `numbers`. The System must have no tallies.
+
+    If there is an `error`, the numbers have its centre, and exact slopes S. For each u, the true
+    state less S·u then lies in it.
+    """
 
     checker: Checker
     t: int
@@ -84,16 +93,15 @@ class AffineRound:
         """Lemma (mean value): F(c + S·u + w) ∈ F(c) + M·S·u + M·w ± spread, for the block F.
 
         M is the middle of F's slopes on the regions. M·S is rounded to the next S, and the error
-        takes in all else. Also return what plain balls give, which is all that the tallies have.
+        takes in all else. Also return what plain balls give, by which to judge the block's length.
         """
         balls, system, tangents = self.checker.balls, self.checker.system, self.checker.tangents
         with balls.active():
-            state, tallies = self.numbers[: system.dimension], self.numbers[system.dimension :]
-            state = state if self.error else list(map(_rounded, state))
+            state = self.numbers if self.error else list(map(_rounded, self.numbers))
             error = self.error or ErrorEllipsoid.around([n.centre for n in state], _UNIT_BITS)
-            regions, others = [n.region for n in state], [n.ball for n in tallies]
-            box = play(balls, system, self.t, regions + others, rounds, extras=tangents.slopes)
-            ends = play(balls, system, self.t, error.centre + others, rounds).numbers
+            regions = [n.region for n in state]
+            box = play(balls, system, self.t, regions, rounds, extras=tangents.slopes)
+            ends = play(balls, system, self.t, error.centre, rounds).numbers
             offsets = [_either_way([n.region - n.centre.mid()]) for n in state]
             reach = ErrorEllipsoid.around(offsets, _UNIT_BITS)
             middle, spread = tangents.of_block(box.extras, rounds, reach.box)
@@ -102,7 +110,6 @@ class AffineRound:
             moved = list(map(_rounded, map(Affine, map(add, ends, spreads), turned, box.numbers)))
             error = error.advance(Jacobian(middle, 0 * spread), [n.centre for n in moved])
             state = list(map(Affine.of, error.balls(), (n.slopes for n in moved), box.numbers))
-        state += [Affine.within(ball, len(turned[0])) for ball in box.numbers[len(state) :]]
         return AffineRound(self.checker, self.t + rounds, state, error), box.numbers
 
 

@@ -89,8 +89,8 @@ def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) 
     (True, '1.1e-87')
     """
     trial = current_trial()
-    run: EnclosedRun = (trial and trial.play or play_exact)(game, rule, steps, options)
-    return run
+    player = trial.play if trial and trial.play else play_exact
+    return player(game, rule, steps, options)
 
 
 def play_exact(game: Any, rule: Rule, steps: Exact, options: dict[str, Any]) -> EnclosedRun:

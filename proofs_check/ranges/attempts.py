@@ -43,10 +43,9 @@ class Attempt:
         """How much each parameter has to do with the ties. It proves nothing."""
 
     def parameter(self, index: int) -> Affine:
-        (low, high), slopes = self.box.sides[index], [arb(0)] * len(self.box.sides)
         with self.balls.active():
-            slopes[index] = to_ball((high - low) / 2)
-            return Affine(to_ball((low + high) / 2), slopes, to_ball(low).union(to_ball(high)))
+            low, high = map(to_ball, self.box.sides[index])
+            return Affine.between(low, high, index, len(self.box.sides))
 
     def constant(self, ball: Callable[[], arb]) -> Affine:
         with self.balls.active():

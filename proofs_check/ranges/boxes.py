@@ -75,7 +75,7 @@ class Box:
 def merged(boxes: Iterable[Box]) -> list[tuple[Range, ...]]:
     """Return the same set of points, with neighbours that make up a box joined."""
     parts = [box.sides for box in boxes]
-    for axis in range(len(parts[0])):
+    for axis in 2 * list(range(len(parts[0]))):
         rows: dict[tuple[Range | None, ...], list[Range]] = defaultdict(list)
         for sides in sorted(parts, key=lambda sides: sides[axis]):
             row, (low, high) = rows[_replaced(sides, axis, None)], sides[axis]

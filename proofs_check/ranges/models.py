@@ -1,16 +1,17 @@
 """A run whose inputs depend on parameters, as a System whose state holds those parameters."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from precise_dynamics.checker import Checker
+from precise_dynamics.errors import InputError
 from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.rounds import Slot
 from precise_dynamics.programs.derivatives import Differential
 from precise_dynamics.programs.primitives import Equation
 from precise_dynamics.programs.program import ordered, substitute
-from precise_dynamics.programs.system import CLOCK, System, Tally
-from precise_dynamics.programs.values import LinearMap, Value, constant, variable
+from precise_dynamics.programs.system import System, Tally
+from precise_dynamics.programs.values import LinearMap, Value, constant, minimum, variable
 
 
 class Model:
@@ -23,15 +24,13 @@ class Model:
         def opened(values: Sequence[Value]) -> list[Value]:
             return substitute(values, dict(zip(parameters, unknowns, strict=True)))
 
-        tallies = [replace(tally, term=opened([tally.term])[0]) for tally in system.tallies]
-        # As part of the state, a sum keeps its slopes in the parameters.
-        sums = [tally for tally in tallies if _needs_no_clock(tally)]
-        others = [tally for tally in tallies if tally not in sums]
-        state = (*unknowns, *system.state, *(tally.variable for tally in sums))
-        step = (*unknowns, *opened(system.step), *(tally.updated for tally in sums))
-        self.system = System(state, _zeros(state), step, tuple(others))
-        at_zero = _zeros([tally.variable for tally in (*sums, *others)])
-        self.first = Differential(unknowns, [*unknowns, *opened(system.start), *at_zero])
+        slots = [Slot(unknown, unknown, unknown) for unknown in unknowns]
+        slots += map(Slot, system.state, system.start, system.step)
+        slots += [_as_slot(tally, system) for tally in system.tallies]
+        state, start, step = zip(*slots, strict=True)
+        zeros = tuple(constant(0, value.size) for value in state)
+        self.system = System(state, zeros, tuple(opened(step)))
+        self.first = Differential(unknowns, opened(start))
         self._shown = opened(dynamics.shown)
         self._checkers: dict[int, Checker] = {}
 
@@ -75,9 +74,11 @@ def _data(value: Value) -> Hashable:
     return None if value.op == "stand_in" else data
 
 
-def _needs_no_clock(tally: Tally) -> bool:
-    return CLOCK not in set(ordered([tally.updated], lambda value: value.args))
-
-
-def _zeros(values: Sequence[Value]) -> tuple[Value, ...]:
-    return tuple(constant(0, value.size) for value in values)
+def _as_slot(tally: Tally, system: System) -> Slot:
+    """As part of the state, a tally keeps its slopes. A least then starts at its first term."""
+    if tally.since != 1:
+        raise InputError("a measure over a range must begin in round 1")
+    if tally.kind == "sum":
+        return Slot(tally.variable, constant(0, tally.term.size), tally.updated)
+    (first,) = substitute([tally.term], dict(zip(system.state, system.start, strict=True)))
+    return Slot(tally.variable, first, minimum(tally.variable, tally.term))

@@ -54,12 +54,26 @@ class RangedBall(VaryingBall):
         return RangedBall.of(self.attempt, number, traced(*quotients) if is_rational else None)
 
     def has_sign(self, relation: Relation) -> bool:
+        return self.attempt.answer(relation, self.signs(), self.number)
+
+    def signs(self) -> set[int]:
+        """Return every sign that it has in the box, and perhaps more."""
         ball = self.number.ball
         ruled_out = {-1: ball >= 0, 0: ball > 0 or ball < 0, 1: ball <= 0}
         signs = {sign for sign, is_out in ruled_out.items() if not is_out}
         if self.quotient and len(signs) > 1:
             signs &= self.quotient.signs(self.attempt.box)
-        return self.attempt.answer(relation, signs, self.number)
+        return signs
+
+    def __abs__(self) -> Ball:
+        """Away from the kink, a rational function stays one."""
+        return (
+            -self
+            if 1 not in (signs := self.signs())
+            else super().__abs__()
+            if -1 in signs
+            else self
+        )
 
     def _alike(self, other: Ball) -> "RangedBall":
         attempt = self.attempt
