@@ -56,10 +56,10 @@ class Differential:
     def __init__(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> None:
         direction = [variable(value.size) for value in inputs]
         self.values = Program(inputs, [outputs])
-        self.rates = Program([*inputs, *direction], [_rates(inputs, outputs, direction)])
+        self.rates = Program([*inputs, *direction], [rates_along(inputs, outputs, direction)])
 
 
-def _rates(
+def rates_along(
     inputs: Sequence[Value], outputs: Sequence[Value], direction: Sequence[Value]
 ) -> list[Value]:
     rates = dict(zip(inputs, direction, strict=True))

@@ -19,11 +19,10 @@ from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.pace import Pace, seconds_text
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.programs import stepping
-from precise_dynamics.programs.derivatives import linearize
-from precise_dynamics.programs.operations import LINEAR
+from precise_dynamics.programs.derivatives import rates_along
 from precise_dynamics.programs.program import ordered, substitute
 from precise_dynamics.programs.system import System
-from precise_dynamics.programs.values import Value, constant, lift, node, variable, where
+from precise_dynamics.programs.values import Value, constant, variable, where
 from precise_dynamics.runs.game_orbit import GameOrbit
 
 # Between two rescalings the length changes by at most e to this power: 6 of float64's 16 digits.
@@ -164,18 +163,7 @@ def _derivatives(
     inputs: Sequence[Value], directions: Sequence[Value], outputs: Sequence[Value]
 ) -> list[Value]:
     """Return the outputs' derivatives along a direction, as values that floats can compute."""
-    moves = dict(zip(inputs, directions, strict=True))
-
-    def move(value: Value) -> Value:
-        return moves.get(value, constant(0, value.size))
-
-    for value, terms in linearize(inputs, outputs):
-        if value.op in LINEAR:
-            moves[value] = node(value.op, tuple(map(move, value.args)), value.size, value.data)
-        else:
-            total = lift(sum(slope * moves[arg] for arg, slope in terms))
-            moves[value] = total.sum() if value.size is None else total + constant(0, value.size)
-    results = list(map(move, outputs))
+    results = rates_along(inputs, outputs, directions)
     needed = ordered(results, lambda value: value.args)
     return substitute(results, {v: _leaders(v.args[0]) for v in needed if v.op == "leaders"})
 

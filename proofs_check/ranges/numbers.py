@@ -67,13 +67,9 @@ class RangedBall(VaryingBall):
 
     def __abs__(self) -> Ball:
         """Away from the kink, a rational function stays one."""
-        return (
-            -self
-            if 1 not in (signs := self.signs())
-            else super().__abs__()
-            if -1 in signs
-            else self
-        )
+        if {-1, 1} <= (signs := self.signs()):
+            return super().__abs__()
+        return -self if -1 in signs else self
 
     def _alike(self, other: Ball) -> "RangedBall":
         attempt = self.attempt

@@ -131,6 +131,9 @@ class _Search:
                 call_in_trial(partial(self._call, tuple(arguments)), attempt.trial)
                 if attempt.obstacle or attempt.trial.result is not True:
                     break
+                if len(attempt.trial.ties) <= max(attempt.trial.reversed_ties, default=-1):
+                    attempt.is_hopeless = True  # A cache has taken a guess for the truth.
+                    attempt.abandon("remembers a comparison from an earlier call")
                 if not (paths := paths + attempt.trial.other_answers()):
                     return True
         except (Abandoned, Undecided, InputError) as error:

@@ -13,7 +13,14 @@ from proofs_check.ranges.boxes import Box
 from proofs_check.ranges.numbers import RangedFraction
 from proofs_check.ranges.runs import Runs
 
-RULES = [OMWU, MWU, OGDA, Extragradient, lambda e: OFTRL("tsallis:1/3", e), lambda e: OOMD("log", e)]
+RULES = [
+    OMWU,
+    MWU,
+    OGDA,
+    Extragradient,
+    lambda e: OFTRL("tsallis:1/3", e),
+    lambda e: OOMD("log", e),
+]
 MEASURES = ["best", "random", "average", "regret"]
 matrices = st.integers(2, 3).flatmap(
     lambda n: st.lists(st.lists(st.integers(-2, 2), min_size=n, max_size=n), min_size=2, max_size=3)

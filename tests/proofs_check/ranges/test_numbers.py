@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import math
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -140,6 +141,16 @@ def test_a_ball_allows_for_a_floats_rounding():
 def test_a_tie_between_constants_is_not_taken_for_equality():
     check = prove_lemma(lambda x: Ball(2).sqrt() ** 2 == 2, x=RANGE, time_limit="0.1")
     assert check.verdict == "undecided"
+
+
+def test_a_guess_that_a_cache_keeps_proves_nothing():
+    @functools.cache
+    def is_above():
+        return Ball(2).sqrt() >= Ball(2).sqrt() + F(1, 10**100)
+
+    check = prove_lemma(lambda x: x != F(2, 7) or is_above(), x=RANGE)
+    assert check.verdict == "undecided"
+    assert "remembers a comparison" in check.reason
 
 
 def test_a_number_kept_from_an_earlier_call_is_refused():
