@@ -6,8 +6,8 @@ from typing import NoReturn, TypeVar
 
 from flint import arb
 
-from precise_dynamics.checker.affine import Affine, image
 from precise_dynamics.checker.balls import RealBalls
+from precise_dynamics.checker.sloped import Sloped, image
 from precise_dynamics.deadline import check_deadline
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import digits_to_bits, to_ball
@@ -42,16 +42,16 @@ class Attempt:
         self.influences = [0.0] * len(box.sides)
         """How much each parameter has to do with the ties. It proves nothing."""
 
-    def parameter(self, index: int) -> Affine:
+    def parameter(self, index: int) -> Sloped:
         with self.balls.active():
             low, high = map(to_ball, self.box.sides[index])
-            return Affine.between(low, high, index, len(self.box.sides))
+            return Sloped.between(low, high, index, len(self.box.sides))
 
-    def constant(self, ball: Callable[[], arb]) -> Affine:
+    def constant(self, ball: Callable[[], arb]) -> Sloped:
         with self.balls.active():
-            return self.guarded(lambda: Affine.within(ball(), len(self.box.sides)))
+            return self.guarded(lambda: Sloped.within(ball(), len(self.box.sides)))
 
-    def apply(self, traced: Callable[..., Value], numbers: Sequence[Affine]) -> Affine:
+    def apply(self, traced: Callable[..., Value], numbers: Sequence[Sloped]) -> Sloped:
         return self.guarded(lambda: image(self.balls, _traced(traced, len(numbers)), numbers)[0])
 
     def guarded(self, compute: Callable[[], Result]) -> Result:
@@ -69,7 +69,7 @@ class Attempt:
             self.obstacle = self.obstacle or "is interrupted"
             raise
 
-    def answer(self, relation: Callable[[int, int], bool], signs: set[int], number: Affine) -> bool:
+    def answer(self, relation: Callable[[int, int], bool], signs: set[int], number: Sloped) -> bool:
         """Compare a number, which has one of these signs, with 0. If the box holds both answers,
         the trial picks one, and another trial gets the other."""
         self.guarded(lambda: None)

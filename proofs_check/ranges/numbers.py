@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NoReturn, Self
 
-from precise_dynamics.checker.affine import Affine
+from precise_dynamics.checker.sloped import Sloped
 from precise_dynamics.numbers.exact import StandIn, to_fraction
 from precise_dynamics.programs.values import Value, lift, stand_in
 from proofs_check.lemmas.balls import Ball, VaryingBall
@@ -29,11 +29,11 @@ class RangedBall(VaryingBall):
     """`quotient` is the number itself, if that is a short rational function of the parameters."""
 
     attempt: Attempt
-    number: Affine
+    number: Sloped
     quotient: Quotient | None
 
     @classmethod
-    def of(cls, attempt: Attempt, number: Affine, quotient: Quotient | None = None) -> Self:
+    def of(cls, attempt: Attempt, number: Sloped, quotient: Quotient | None = None) -> Self:
         ball = object.__new__(cls)
         ball.attempt, ball.number = attempt, number
         ball.quotient = quotient if quotient and quotient.is_short else None

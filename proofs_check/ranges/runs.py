@@ -7,8 +7,8 @@ from typing import Any
 
 from flint import arb
 
-from precise_dynamics.checker.affine import Affine, AffineRound, image
 from precise_dynamics.checker.enclosure import MAX_TRACKED
+from precise_dynamics.checker.sloped import Sloped, SlopedRound, image
 from precise_dynamics.deadline import check_deadline
 from precise_dynamics.errors import Undecided
 from precise_dynamics.learners import Rule
@@ -67,13 +67,11 @@ class Walk:
         self.attempt, self.model, self.block = attempt, model, _FIRST_BLOCK
         self.checker = model.checker(attempt.balls.bits)
         parameters = list(map(attempt.parameter, range(len(attempt.box.sides))))
-        self.ends = [
-            AffineRound(self.checker, 1, image(self.checker.balls, model.first, parameters))
-        ]
-        self._next: tuple[int, Sequence[Affine]] = (0, ())
-        self._shown: dict[int, Sequence[Affine]] = {}
+        self.ends = [SlopedRound.first(self.checker, model.first, parameters)]
+        self._next: tuple[int, Sequence[Sloped]] = (0, ())
+        self._shown: dict[int, Sequence[Sloped]] = {}
 
-    def shown(self, t: int) -> Sequence[Affine]:
+    def shown(self, t: int) -> Sequence[Sloped]:
         """Enclose the gap, the strategies and the measures of round t."""
         if t not in self._shown:
             while self.ends[-1].t + self.block <= t:
@@ -83,7 +81,7 @@ class Walk:
             if end.t < t == self._next[0]:
                 inputs = self._next[1]
             else:
-                clock = Affine.within(arb(t), len(self.attempt.box.sides))
+                clock = Sloped.within(arb(t), len(self.attempt.box.sides))
                 inputs = [*(self._after(end, t - end.t)[0] if end.t < t else end).numbers, clock]
             outputs = image(self.checker.balls, self.model.round, inputs)
             self._next, self._shown[t] = (t + 1, outputs[: len(inputs)]), outputs[len(inputs) :]
@@ -97,7 +95,7 @@ class Walk:
         elif wrapping < _NARROW:
             self.block = min(self.block * 2, _LONGEST_BLOCK)
 
-    def _after(self, start: AffineRound, rounds: int) -> tuple[AffineRound, float]:
+    def _after(self, start: SlopedRound, rounds: int) -> tuple[SlopedRound, float]:
         """Also say how many times wider plain balls are."""
         if self.checker.system.dimension <= MAX_TRACKED:
             with suppress(Undecided):

@@ -264,7 +264,9 @@ def test_a_replay_answers_only_for_rounds_that_its_hints_reach():
 def test_only_the_checker_makes_proved_values():
     root = Path(precise_dynamics.__file__).parent.parent
     sources = [*root.glob("precise_dynamics/**/*.py"), *root.glob("proofs_check/**/*.py")]
-    making = [f"{kind}(" for kind in (Proved.__name__, " Enclosure", " Trail", " Affine")]
+    making = [
+        f"{kind}(" for kind in (Proved.__name__, " Enclosure", " Trail", " Sloped", "SlopedRound")
+    ]
     makers = [p for p in sources if any(call in p.read_text("utf-8") for call in making)]
     assert makers
     assert [path for path in makers if "checker" not in path.parts] == []

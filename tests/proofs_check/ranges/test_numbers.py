@@ -106,7 +106,7 @@ def swallowing(x):
 
 FALSE_AT_TWO_SEVENTHS = {
     "!=": lambda x: x != F(2, 7),
-    "reflected ==": lambda x: not F(2, 7) == x,  # noqa: SIM201, SIM300
+    "reflected ==": lambda x: not F(2, 7) == x,  # noqa: SIM201
     "bool": lambda x: bool(7 * x - 2),
     "list": lambda x: x not in [F(2, 7)],
     "tuple": lambda x: (x, 1) != (F(2, 7), 1),
