@@ -11,6 +11,7 @@ from precise_dynamics.checker import Checker, Replay, Scan, ellipsoid, enclosure
 from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
 from precise_dynamics.checker.hints import Exact, Plain, Tracked
+from precise_dynamics.checker.rationals import Rationals
 from precise_dynamics.checker.tangents import Jacobian, Tangents
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses.roots import Newton
@@ -94,6 +95,27 @@ def test_heights_survive_any_guess_of_the_entries_above_the_level(count, monkeyp
     assert all(map(arb.contains, found, [0.75, 0.25, -2.25, -3.25]))
 
 
+@pytest.mark.parametrize(
+    "box",
+    [
+        [(0, 0.125), (0, 0.125)],
+        [(0, 0.125), (0, 0)],
+        [(0, 0.125), (-1, 0.125), (-1, 0.125)],
+        [(0, 0.125), (-9, 0.125)],
+    ],
+)
+def test_heights_hold_the_corners_of_a_box(box):
+    found = BALLS.heights([arb(*side) for side in box])
+    for corner in product(*([mid - rad, mid + rad] for mid, rad in box)):
+        truth = Rationals().heights([fmpq(*entry.as_integer_ratio()) for entry in corner])
+        assert all(map(arb.overlaps, found, map(arb, truth)))
+
+
+def test_a_matrix_keeps_its_denominator():
+    for entry in (Fraction(1, 3), Fraction(1, 3**200)):
+        assert BALLS.multiplier(LinearMap([[entry]]))([arb(1)])[0].overlaps(to_ball(entry))
+
+
 def root_of(function, target, *parameters, **options):
     inputs = [variable() for _ in (target, *parameters)]
     root = invert(function, inputs[0], tuple(inputs[1:]), **options)
@@ -116,6 +138,11 @@ def test_a_root_is_the_one_between_the_ends_whatever_the_guess(target, guess, mo
     assert found.is_finite()
     assert found.contains(0.5)
     assert found.overlaps(target.upper().min(1).sqrt())
+
+
+def test_a_root_allows_for_the_slopes_around_the_guess():
+    found = root_of(lambda u: (u * u, 2 * u), arb(0.25, 0.01), low=0.0, guess=0.5)
+    assert found.contains(arb(0.24).sqrt())
 
 
 def test_a_root_beyond_the_ends_is_not_believed(monkeypatch):
@@ -173,6 +200,28 @@ def test_what_a_block_adds_lies_in_the_ellipsoid():
             assert holds(after, exactly(middle) @ exactly(sides) + added)
 
 
+def test_the_ellipsoid_takes_in_the_radii_of_the_image_and_slopes_of_either_sign():
+    before = ErrorEllipsoid.around([arb(0, 1)] * 2, 100)
+    middle = np.array([[1.0, -1.0], [0.0, 1.0]])
+    after = before.advance(Jacobian(middle, np.zeros(2)), [arb(0, 0.25)] * 2)
+    for error, added in product(corners([1, 1]), corners([0.25, 0.25])):
+        assert holds(after, exactly(middle) @ error + added)
+
+
+def test_a_shape_that_overflows_is_declined_although_the_box_does_not():
+    with pytest.raises(Undecided):
+        ErrorEllipsoid.around([arb(0, 1)], 100).advance(
+            Jacobian(np.array([[1e200]]), np.zeros(1)), [arb(0)]
+        )
+
+
+@pytest.mark.parametrize("size", [1, 1200])
+def test_the_slack_covers_two_matrix_products_in_the_worst_order(size):
+    """Each loses up to `size` roundings, and fewer than eight more follow."""
+    worst = (1 - Fraction(1, 2**53)) ** (2 * size + 8)
+    assert worst * Fraction(ellipsoid._slack(size)) >= 1
+
+
 def test_a_tiny_error_beside_a_huge_one_is_not_lost():
     before = ErrorEllipsoid([arb(0)] * 2, 0, np.ones(2), 2 * np.eye(2))
     after = before.advance(Jacobian(np.diag([2.0**500, 2.0**-600]), np.zeros(2)), [arb(0)] * 2)
@@ -207,11 +256,12 @@ def scaled_by(*factors):
 
 
 TINY, HUGE = Fraction(1, 2**400), Fraction(2**400)
-DROPPED = [Fraction(1, 2**54)] * 3000
 
 
 def through_a_matrix(state):
-    return LinearMap([[TINY]])(LinearMap([[TINY]])(LinearMap([[TINY]])(state))) * HUGE * HUGE
+    for factor in (TINY, TINY, TINY, HUGE, HUGE):
+        state = LinearMap([[factor]])(state)
+    return state
 
 
 @pytest.mark.parametrize("small", [0, 48], ids=["in turn", "as a tree"])
@@ -224,9 +274,10 @@ def through_a_matrix(state):
         (scaled_by(TINY**3, HUGE, HUGE), TINY, 1),
         (scaled_by(TINY, TINY, TINY, HUGE, HUGE), TINY, 1),
         (through_a_matrix, TINY, 1),
-        (lambda s: sum([s / 2**54] * 3000, s), 1 + sum(DROPPED), 1),
+        (scaled_by(HUGE, HUGE, TINY**3), TINY, 1),
+        (lambda s: sum([s / 2**54] * 100, s), 1 + Fraction(100, 2**54), 200),
     ],
-    ids=["a third", "many rounds", "tiny", "tiny slope", "tiny product", "matrix", "long sum"],
+    ids=range(8),
 )
 def test_a_jacobian_allows_for_rounding_and_underflow(step, slope, rounds, small, monkeypatch):
     monkeypatch.setattr(tangents, "SMALL", small)
@@ -239,6 +290,11 @@ def test_a_jacobian_allows_for_the_width_of_its_slopes(small, monkeypatch):
     monkeypatch.setattr(tangents, "SMALL", small)
     found = Tangents(recurrence(exp)).of_block([arb(-1, 1)] * 3, 3, np.ones(1))
     assert abs(-8 - found.middle[0, 0]) <= found.spread[0]
+
+
+def test_a_jacobian_allows_for_underflow_on_a_tiny_box():
+    found = Tangents(recurrence(scaled_by(TINY**3))).of_block([], 1, np.array([2.0**-700]))
+    assert found.spread[0] > 0
 
 
 def test_a_jacobian_counts_each_term_of_a_sum_as_a_rounding():
