@@ -1,7 +1,7 @@
 """Holds what a file claims against what was proved."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +67,10 @@ def hold(claim: Mapping[str, Any], truth: Mapping[str, Any]) -> None:
         pair for key in truth for pair in _pairs(key, claim[key], truth[key])
     ):
         if not isinstance(true, Enclosed):
-            if claimed != true or type(claimed) is not type(true):
+            # 8.0 or "8" for 8 is misspelt, not false.
+            if type(claimed) is not type(true):
+                raise ValueError(f"the claim for {name} is not written like {true!r}")
+            if claimed != true:
                 raise Refuted(
                     f"{name} is {abbreviate(repr(true))}, not {abbreviate(repr(claimed))}"
                 )
@@ -80,9 +83,9 @@ def hold(claim: Mapping[str, Any], truth: Mapping[str, Any]) -> None:
 def _pairs(name: str, claimed: Any, true: Any) -> Iterator[tuple[str, Any, Any]]:
     if not isinstance(true, list | tuple):
         yield name, claimed, true
-    elif (
-        isinstance(claimed, Sequence) and not isinstance(claimed, str) and len(claimed) == len(true)
-    ):
+    elif not isinstance(claimed, list):
+        raise ValueError(f"the claim for {name} is not a list")
+    elif len(claimed) == len(true):
         for parts in zip(claimed, true, strict=True):
             yield from _pairs(name, *parts)
     else:

@@ -98,12 +98,22 @@ def test_a_claim_must_be_a_plain_decimal(text):
         verdict(text, fmpq(1, 2), 3)
 
 
-@pytest.mark.parametrize(
-    ("claimed", "true"), [(True, 1), (1.0, 1), (2, 1), ("a", ["a"]), ({"a": 0}, ["a"]), ([], [1])]
-)
-def test_an_exact_claim_must_have_the_same_type_and_length(claimed, true):
+@pytest.mark.parametrize(("claimed", "true"), [(2, 1), ([], [1]), (["a"], ("b",))])
+def test_an_exact_claim_must_be_equal(claimed, true):
     with pytest.raises(Refuted):
         hold({"v": claimed}, {"v": true})
+
+
+@pytest.mark.parametrize(("claimed", "true"), [(True, 1), (1.0, 1), ("1", 1), ("a", ["a"])])
+def test_an_exact_claim_of_another_kind_is_neither_proved_nor_refuted(claimed, true):
+    with pytest.raises(ValueError, match="the claim for v"):
+        hold({"v": claimed}, {"v": true})
+
+
+def test_a_tiny_weight_is_held_to_significant_digits(path):
+    data = content(run_on([[20000, 0], [0, 0]], OMWU(), 2), path)
+    data["claim"]["x"][0] = "0"
+    assert verified(data, path).verdict == "refuted"
 
 
 def test_a_false_part_is_refuted_although_an_earlier_one_is_in_doubt():

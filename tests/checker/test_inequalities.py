@@ -400,3 +400,10 @@ def test_a_replay_finds_the_first_round_of_any_span(hints):
             expected = [t for t in range(first, last + 1) if not 2 < t < 6][:1]
             assert list(replay.find(watch, first, last)) == expected
             assert arb(replay.enclose(system.state, 10)[0]).contains(10)
+
+
+def test_a_replay_looks_back_to_the_round_before_the_one_found():
+    system = recurrence(lambda s: s + 1)
+    replay = Replay(system, 50, [Plain(1)] * 9, lambda hint: None)
+    assert replay.find(CLOCK >= 4, 1, 9) == (4,)
+    assert replay.enclose(system.state, 3) == (3,)
