@@ -46,7 +46,8 @@ def test_a_number_just_above_the_tolerance_is_not_rounded_to_zero():
 
 @pytest.mark.parametrize("significant", [False, True])
 def test_what_is_not_finite_has_no_digits(significant):
-    for ball in (arb.nan(), arb.pos_inf(), arb(0, arb.pos_inf())):
+    assert to_digits(arb.pos_inf(), 10, significant=significant) == mp.inf
+    for ball in (arb.nan(), arb(0, arb.pos_inf())):
         with pytest.raises(Undecided):
             to_digits(ball, 10, significant=significant)
 
