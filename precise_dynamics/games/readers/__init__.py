@@ -109,8 +109,7 @@ def _parse(content: bytes, suffix: str, meaning: str, layout: Layout) -> Game:
     if suffix in (".xlsx", ".xlsm"):
         from precise_dynamics.games.readers.xlsx import parse_xlsx
 
-        pages = [(rows, False) for rows in parse_xlsx(content)]
-        return _from_tables(read_pages(pages, layout, "\t", "line"), meaning)
+        return _from_tables(read_pages(parse_xlsx(content), layout, "\t", "line"), meaning)
     if suffix in (".xls", ".ods", ".npz", ".mat", ".efg"):
         raise InputError(f"{suffix} files are not read; save the matrix as CSV or .xlsx")
     try:

@@ -2,40 +2,23 @@
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.readers.cells import is_entry, is_text
 from precise_dynamics.games.readers.layout import question
-from precise_dynamics.games.readers.rows import Row
+from precise_dynamics.games.readers.rows import Block, Row, filled_rows
 
 
-class Block(NamedTuple):
-    above: Row | None
-    """The line of words just above the numbers: a title, or the columns' names."""
-    body: list[Row]
-    bare: bool = False
-    """Whether its notation, such as [[1, 2], [3, 4]], has no place for names."""
-
-
-def chosen_blocks(pages: list[tuple[list[Row], bool]], choice: int | str | None) -> list[Block]:
-    """Return the one block that holds the game, or a block for each of two players.
-
-    A page is a file's or a sheet's rows, with whether they are bare.
-    """
-    wholes = [
-        Block(None, rows, bare) if bare else _locate(rows)
-        for rows, bare in pages
-        if rows and (bare or not all(row.is_words for row in rows))
-    ]
+def chosen_blocks(pages: list[Block], choice: int | str | None) -> list[Block]:
+    """Return the one block that holds the game, or a block for each of two players."""
+    filled = (page for page in pages if any(page.bare or not row.is_words for row in page.body))
+    wholes = [page if page.bare else _locate(page.body) for page in filled]
     if not wholes:
         raise InputError("there are no rows of numbers")
     if choice == "all" and len(wholes) == 1:
         return wholes
-    blocks = [part for whole in wholes for tier in _stacked(whole) for part in _side_by_side(tier)]
-    if len(blocks) == 1 and choice is None:
-        return blocks
-    if len(blocks) == 2 and choice == "players":
+    blocks = [part for whole in wholes for part in _parts(whole)]
+    if (len(blocks), choice) in ((1, None), (2, "players")):
         return blocks
     if isinstance(choice, int) and choice <= len(blocks):
         return [blocks[choice - 1]]
@@ -70,7 +53,7 @@ def _locate(rows: list[Row]) -> Block:
         if is_header and lost_row and lower.cells[0] and is_text(last.filled[0]):
             raise InputError(f"line {lower.line} has a label but no numbers; fill or delete it")
     above = rows[start - 1] if start else None
-    return Block(None if above and above.is_caption else above, rows[start:])
+    return Block(rows[start:], above=None if above and above.is_caption else above)
 
 
 def _is_note(row: Row) -> bool:
@@ -90,11 +73,12 @@ def _is_title(row: Row, following: list[Row], last: Row) -> bool:
     return not is_text(last.filled[0]) and sum(map(is_entry, row.filled)) < len(last.filled)
 
 
+def _parts(whole: Block) -> list[Block]:
+    return [whole] if whole.bare else [b for tier in _stacked(whole) for b in _side_by_side(tier)]
+
+
 def _stacked(whole: Block) -> Iterator[Block]:
     """Cut at empty lines and lines of words, where both sides have two rows of numbers."""
-    if whole.bare:
-        yield whole
-        return
     rows = whole.body
     starts = [k for k, row in enumerate(rows) if not k or row.after_gap or row.is_words]
     ends = [
@@ -106,25 +90,17 @@ def _stacked(whole: Block) -> Iterator[Block]:
         yield _locate(rows[start:end]) if start else whole._replace(body=rows[:end])
 
 
-def _side_by_side(block: Block) -> Iterator[Block]:
+def _side_by_side(block: Block) -> list[Block]:
     """Cut at empty columns without a name, where both sides have two columns of numbers."""
     rows, last = [*filter(None, [block.above]), *block.body], block.body[-1]
-    if block.bare or all(last.cells):
-        yield block
-        return
+    if all(last.cells):
+        return [block]
     used = {j for row in rows for j, cell in enumerate(row.cells) if cell}
     runs = [list(run) for filled, run in groupby(range(max(used) + 1), used.__contains__) if filled]
     ends = [run[-1] + 1 for run in runs if sum(is_entry(last.cell(j)) for j in run) > 1]
     if len(ends) < 2:
-        yield block
-        return
-    for start, end in pairwise([0, *ends[:-1], max(used) + 1]):
-        parts = (row._replace(cells=_only(row.cells, start, end)) for row in rows)
-        yield _locate([row for row in parts if row.cells])
-
-
-def _only(cells: list[str], start: int, end: int) -> list[str]:
-    kept = cells[start:end]
-    while kept and not kept[-1]:
-        kept.pop()
-    return kept
+        return [block]
+    return [
+        _locate(filled_rows((row.line, row.cells[start:end], row.set_off) for row in rows))
+        for start, end in pairwise([0, *ends[:-1], None])
+    ]

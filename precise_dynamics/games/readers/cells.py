@@ -13,15 +13,16 @@ from precise_dynamics.text import abbreviate
 
 # Not NFKC as a whole, which would turn 2² into 22 and 1½ into 11/2.
 _TO_ASCII = str.maketrans(
-    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"}
+    dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{NON-BREAKING HYPHEN}", "-")
     | {wide: normalize("NFKC", wide) for wide in "＋－．／％０１２３４５６７８９"}
     | {part: " " + normalize("NFKC", part).replace("⁄", "/") for part in "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"}
 )
-_IN_BRACKETS = re.compile(r"\(([$€£]?(?:[0-9,]*\.)?[0-9]+%?)\)")
+_IN_BRACKETS = re.compile(r"(?:[$€£]\s*+)?\(([$€£]?(?:[0-9,]*\.)?[0-9]+%?)\)")
+_ACCOUNTANTS_ZERO = re.compile(r"[$€£]\s*+-|-\s*+[$€£]")
 _PLAIN = re.compile(r"[+-]?[0-9]+(?:/[0-9]+)?")
 _NUMBER = re.compile(
     r"""(?P<sign>[+-]?)\s*+(?:[$€£]\s*+(?P<late_sign>-?))?
-    (?: (?:(?P<whole>[0-9]++)\s++)? (?P<fraction>[0-9]++\s*+/\s*+[0-9]++)
+    (?: (?:(?P<whole>[0-9]++)\s++)? (?P<fraction>[0-9]++\s*+//?\s*+[0-9]++)
       | (?P<digits>[.,]?[0-9]++(?:[.,'’][0-9]++|\s[0-9]{3}(?![0-9]))*+\.?)
         (?P<rest>(?:[eE][+-]?[0-9]++)?(?:/[0-9.]++)?) )
     \s*+(?P<unit>[%$€£]?)""",
@@ -104,7 +105,7 @@ def holds_pairs(cells: Collection[str], comma: str | None) -> bool:
         return True
     # Nobody writes a payoff as 05 or -0, or gives one player nothing but zeros.
     padded = any(re.match(r"-0$|0[0-9]", part) for pair in pairs for part in pair)
-    if padded or all(first == "0" for first, _ in pairs):
+    if padded or any(set(own) == {"0"} for own in zip(*pairs, strict=True)):
         return False
     readings = {"pair": "be two players' entries"}
     for name, mark in (("decimal", ","), ("thousands", ".")):
@@ -156,7 +157,8 @@ class CellReader:
         if not match or (match["sign"] and match["late_sign"]):
             raise InputError(f"{shown} is not a finite number; write one such as -3, 0.25 or 1/4")
         if match["fraction"]:
-            number = to_fraction(match["fraction"]) + to_fraction(match["whole"] or 0)
+            number = to_fraction(match["fraction"].replace("//", "/"))
+            number += to_fraction(match["whole"] or 0)
         else:
             number = to_fraction(self._with_point(match["digits"], shown) + match["rest"])
         if match["unit"] == "%":
@@ -186,6 +188,8 @@ def _match(cell: str) -> re.Match[str] | None:
     # Accountants bracket losses. "(1,5)" is no such loss, but two players' entries.
     if loss := _IN_BRACKETS.fullmatch(cell):
         cell = f"-{loss[1]}"
+    elif _ACCOUNTANTS_ZERO.fullmatch(cell):
+        cell = "0"
     return _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_TO_ASCII))
 
 

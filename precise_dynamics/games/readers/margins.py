@@ -15,11 +15,13 @@ from precise_dynamics.text import abbreviate, printable
 Cells = Sequence[str]
 Grid = Sequence[Cells]
 
-CORNER = re.compile(
+# What people write in the corner. The second kind may as well name an action.
+_CORNER = re.compile(
     r"(?:row|index|id|name|label|action|strategy|strategie|player|plan|payoff)s?|#|unnamed: \d.*"
     r"|.*\\.*|(?:row|player ?1|p1)[^/]*/.*",
     re.IGNORECASE,
 )
+_QUANTITY = re.compile(r"(?:bid|price|offer|quantity|amount|effort|troop|level)s?", re.IGNORECASE)
 SUMMARY = re.compile(
     r"(?:(?:grand|row|col|column)[ ._]*)?"
     r"(?:total[es]?|sum(?:s|me|a)?|somme|gesamt|average|avg|mean|(?:min|max)(?:imum|ima)?"
@@ -31,38 +33,22 @@ SUMMARY = re.compile(
 def first_row_is_names(grid: Grid, line: int, labels: bool | None) -> bool:
     """Decide about a first row that holds numbers."""
     (corner, *top), side = grid[0], [row[0] for row in grid[1:]]
-    if not side:
-        return False
     labelled = labels or all(map(is_text, side))
-    if not is_entry(corner) and not labelled:
-        # The corner heads numbers, so it stands over names, or is a spoilt entry.
-        if corner and not is_text(corner):
-            return False
-        if _are_names(top, grid) and _are_names(side, grid):
-            return True
-        if top == side and rises(top) and len(top) > 1:
-            return True
-        doubtful = True
-    elif labelled and not corner:
-        return True
-    elif labelled and (CORNER.fullmatch(corner) or any(map(is_text, top))):
-        if CORNER.fullmatch(corner) and rises(top) and len(side) > 1:
-            return True
-        doubtful = bool(CORNER.fullmatch(corner)) or not all(map(is_number, top[:1]))
-    elif labelled:
-        styles = set(map(_style, side))
-        odd_corner = len(side) > 1 and len(styles) == 1 and _style(corner) not in styles
-        doubtful = _may_number([row[1:] for row in grid], True) or (odd_corner and rises(top))
+    if not side or (labelled and corner and _is_series([corner, *side])):
+        return False
+    if labelled or is_entry(corner):
+        answer = _starts_with_names(grid, labelled)
+    elif corner and not is_text(corner):
+        return False
     else:
-        both = len(top) > 2 and len(side) > 1 and climbs(top) and climbs(side)
-        doubtful = _may_number(grid, False) or (both and not _is_plane(grid))
-    if doubtful:
-        raise question(
-            f"line {line} ({_shown(grid[0])})",
-            "header",
-            {True: "name the columns", False: "be a row of the game"},
-        )
-    return False
+        # The corner heads numbers, so it stands over names, or is a spoilt entry.
+        both = _are_names(top, grid) and _are_names(side, grid)
+        numbered = not corner and counts(top) and counts(side)
+        answer = both or numbered or (top == side and rises(top)) or None
+    if answer is None:
+        readings = {True: "name the columns", False: "be a row of the game"}
+        raise question(f"line {line} ({_shown(grid[0])})", "header", readings)
+    return answer
 
 
 def first_column_is_names(grid: Grid, names: Cells | None) -> bool:
@@ -71,18 +57,34 @@ def first_column_is_names(grid: Grid, names: Cells | None) -> bool:
         return False
     if all(map(is_text, side)):
         return True
-    if names and (not names[0] or (is_text(names[0]) and not any(map(is_text, names[1:])))):
+    if names and is_text(names[0]) and not any(map(is_text, names[1:])):
         return True
-    headed = bool(names and CORNER.fullmatch(names[0]))
-    if headed and (counts(side) or not any(map(is_entry, side))):
+    columns = list(zip(*(row[:9] for row in ([names, *grid] if names else grid)), strict=True))
+    if (answer := _starts_with_names(columns, bool(names))) is None:
+        readings = {True: "name the rows", False: "be a column of the game"}
+        raise question(f"the first column ({_shown(side)})", "labels", readings)
+    return answer
+
+
+def _starts_with_names(lines: Grid, named: bool) -> bool | None:
+    """Decide about the first of some rows, or columns, or return None if both readings fit.
+
+    `named` says that each of the others starts with its name.
+    """
+    (corner, *top), side = lines[0], [line[0] for line in lines[1:]]
+    if not named:
+        both = len(top) > 2 and len(side) > 1 and climbs(top) and climbs(side)
+        return None if _may_number(lines, False) or (both and not _is_plane(lines)) else False
+    if not corner:
         return True
-    if headed or _may_number(list(zip(*(row[:5] for row in grid), strict=True)), bool(names)):
-        raise question(
-            f"the first column ({_shown(side)})",
-            "labels",
-            {True: "name the rows", False: "be a column of the game"},
-        )
-    return False
+    if _CORNER.fullmatch(corner):
+        return counts(top) or climbs(top) or not any(map(is_entry, top)) or "\\" in corner or None
+    styles = set(map(_style, side))
+    is_odd = len(side) > 1 and len(styles) == 1 and _style(corner) not in styles
+    if (is_odd or _QUANTITY.fullmatch(corner)) and is_ordered(top):
+        return None
+    doubtful = any(map(is_text, top[:1])) or _may_number([line[1:] for line in lines], True)
+    return None if doubtful else False
 
 
 def has_bare_totals(grid: Grid) -> bool:
@@ -103,12 +105,16 @@ def counts(cells: Cells) -> bool:
 
 
 def climbs(cells: Cells) -> bool:
-    """Tell whether the cells rise in even steps. Any two do, so those must be 0, 1 or k, 2k."""
-    values = _values(cells)
+    """Tell whether the cells rise in even steps. Any two do, so those must look like headings."""
+    values = _values([cell.strip("()") for cell in cells])
     steps = {after - before for before, after in pairwise(values)}
-    if len(steps) != 1 or min(steps) <= 0:
+    if len(steps) != 1 or (step := min(steps)) <= 0:
         return False
-    return len(values) > 2 or values == [0, 1] or values[1] == 2 * values[0]
+    return len(values) > 2 or values in ([0, 1], [1, 2]) or (values[0] == step and step % 5 == 0)
+
+
+def is_ordered(cells: Cells) -> bool:
+    return counts(cells) or rises(cells) or rises(cells[::-1])
 
 
 def _may_number(grid: Grid, named: bool) -> bool:
@@ -151,6 +157,11 @@ def _values(cells: Cells) -> list[Fraction]:
             return []
         values.append(value)
     return values
+
+
+def _is_series(names: Cells) -> bool:
+    """Tell whether the names go as A, B, C or r1, r2 do."""
+    return len({(name[:-1], ord(name[-1:] or " ") - k) for k, name in enumerate(names)}) == 1
 
 
 def _style(label: str) -> tuple[bool, ...]:

@@ -16,16 +16,21 @@ from precise_dynamics.games.readers.cells import (
     restore_pairs,
 )
 from precise_dynamics.games.readers.layout import question
-from precise_dynamics.games.readers.rows import Row, filled_rows
+from precise_dynamics.games.readers.rows import Block, Row, filled_rows, respelt
 from precise_dynamics.text import abbreviate
 
 _START = re.compile(
-    r"""\s*+(?:\w++\s*+(?:=|:=|<-)\s*+)?
+    r"""\s*+(?:Out\[\d++\][:=]\s*+)?(?:\w++\s*+(?:=|:=|<-)\s*+)?(?:(?:Float|Int)\d\d)?
     (?P<call>(?:\w++\.)*+(?:array|asarray|[mM]atrix|tensor)\(\s*+)?
     (?=[\[{]|\(\s*+[(\[])""",
     re.VERBOSE,
 )
-_KEYWORDS = re.compile(r",\s*+(?:dtype=[\w.<'\"]++|shape=\([\d, ]++\))")
+_REMARKS = re.compile(
+    r",\s*+(?:dtype=[\w.<'\"]++|shape=\([\d, ]++\))|// *+MatrixForm"
+    r"|(?<=\s)(?:#(?= )|%(?= *+[A-Za-z])).*"
+)
+# As a loop prints the rows, or sympy does. A lone (3) is an accountant's −3.
+_LINE_IN_BRACKETS = re.compile(r"(?!\([^\s,]*\))[\[(⎡⎢⎣]([^][()⎤⎥⎦]*+)[\])⎤⎥⎦],?")
 _SPELLINGS = [
     (r"""(?<=[\[({,\s])(['"])([^'",\n]{1,999})\1""", r"\2"),
     (r"\b(?:\w++\.)?(?:Fraction|Rational|F)\(\s*+(-?\d++)\s*+,\s*+(\d++)\s*+\)", r"\1/\2"),
@@ -66,14 +71,20 @@ def looks_pasted(text: str) -> bool:
 
 def bracketed_rows(text: str, comma: str | None) -> list[Row] | None:
     """Return the rows of a matrix in brackets, or None if the text is something else."""
+    lines = [_LINE_IN_BRACKETS.fullmatch(line.strip()) for line in text.strip().split("\n")]
+    if len(lines) > 1 and all(lines) and comma != "pair":
+        if comma is None and all(re.fullmatch(r"\([^,]++,[^,)]++\)", m[0]) for m in lines if m):
+            readings = {"separator": "be a row of two entries", "pair": "two players' entries"}
+            raise question("each line", "comma", readings)
+        return _rows((line[1] for line in lines if line), comma)
     if not (start := _START.match(text)):
         return None
-    matrix = _KEYWORDS.sub("", text[start.end() :]).rstrip().removesuffix(";").rstrip()
+    matrix = _REMARKS.sub("", text[start.end() :]).rstrip().removesuffix(";").rstrip()
     if start["call"]:
         matrix = matrix.removesuffix(")").rstrip()
     if matrix[0] + matrix[-1] not in ("[]", "{}", "()"):
         return None
-    inner = join_pairs(_respelt(matrix, _SPELLINGS)[1:-1])
+    inner = join_pairs(respelt(matrix, _SPELLINGS)[1:-1])
     if re.search(r"[][{}]", inner):
         if re.search(r"[^\s,;]", _INNER_ROW.sub("", inner)):
             raise InputError(
@@ -84,7 +95,8 @@ def bracketed_rows(text: str, comma: str | None) -> list[Row] | None:
     if re.fullmatch(rf"\s*+{JOINED_PAIR}(?:\s*+,\s*+{JOINED_PAIR})*+[\s,]*+", inner):
         # Python's rows may be tuples.
         return _rows((restore_pairs(row)[1:-1] for row in re.findall(JOINED_PAIR, inner)), comma)
-    return _rows(re.split(r"[;\n]", inner), comma)
+    continued = re.sub(r"(?:\A|(?<=\S)) *+\.\.\. *+\n", " ", inner)
+    return _rows(re.split(r"[;\n]", continued), comma)
 
 
 def one_line_rows(text: str, comma: str | None) -> list[Row] | None:
@@ -106,8 +118,7 @@ def one_line_rows(text: str, comma: str | None) -> list[Row] | None:
     return rows if is_matrix else None
 
 
-def latex_tables(text: str) -> list[tuple[list[Row], bool]]:
-    """Return each matrix's or table's rows, and whether it is a matrix, which has no names."""
+def latex_tables(text: str) -> list[Block]:
     if "\\begin" not in text:
         return []
     text, tables, position = re.sub(r"(?<!\\)%.*", "", text), [], 0
@@ -121,7 +132,7 @@ def latex_tables(text: str) -> list[tuple[list[Row], bool]]:
             first = columns.end()
         rows = re.split(r"\\\\(?:\[[^][]*+\])?", text[first:end])
         records = ((k, _latex_cells(row), False) for k, row in enumerate(rows, 1))
-        tables.append((list(filled_rows(records)), "matrix" in name))
+        tables.append(Block(filled_rows(records), bare="matrix" in name))
         position = end + len(closing)
     return tables
 
@@ -141,7 +152,7 @@ def _latex_cells(row: str) -> list[str]:
         lambda match: match[2] + "&" * (int(match[1]) - 1),
         row,
     )
-    return [" ".join(cell.split()) for cell in _respelt(row, _LATEX).split("&")]
+    return [" ".join(cell.split()) for cell in respelt(row, _LATEX).split("&")]
 
 
 def _rows(rows: Iterable[str], comma: str | None) -> list[Row]:
@@ -150,10 +161,4 @@ def _rows(rows: Iterable[str], comma: str | None) -> list[Row]:
         return row.split(",") if "," in row and comma in (None, "separator") else row.split()
 
     filled = (row for row in rows if row.strip())
-    return list(filled_rows((k, cells(row), False) for k, row in enumerate(filled, 1)))
-
-
-def _respelt(text: str, spellings: list[tuple[str, str]]) -> str:
-    for pattern, replacement in spellings:
-        text = re.sub(pattern, replacement, text)
-    return text
+    return filled_rows((k, cells(row), False) for k, row in enumerate(filled, 1))

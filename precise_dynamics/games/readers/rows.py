@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from precise_dynamics.errors import InputError
@@ -12,8 +13,20 @@ from precise_dynamics.games.readers.cells import is_entry, is_text, join_pairs, 
 
 MAX_CELLS = 4 * MAX_ENTRIES
 
-_COMMENT = re.compile(r"\s*[#%](?:\s|$|#+\s|[A-Za-z][^,;\t/!?]*$)|```\w*\s*$")
+_COMMENT = re.compile(
+    r"\s*[#%](?:\s|$|#+\s|[A-Za-z][^,;\t/!?]*$)|```\w*\s*$"
+    # Prompts, and the sizes that pandas and MATLAB print.
+    r"|(?:julia|>)?> [A-Za-z][\w.()]*\s*$|\[\d+ rows x \d+ columns\]\s*$|\w+ = \d+×\d+\s*$"
+)
 _RULE = re.compile(r"(?=.*(?:---|===|-\s*\||:-|-:))[-=+|:\s]*+$")
+_WORD_AND_NUMBER = re.compile(r"(?<!\S)([^\W\d]++) (-?[\d.]++)(?!\S)")
+_ORNAMENTS = {
+    # A bar after the row's name or at its end, MATLAB's semicolon, and the space in a pair.
+    " ": [(r"^([^|\d]*+)\||[|;]$", r"\1 "), (r", (?<=\d, )(?=[-−\d])", ",")],
+    ",": [(r";(?<=\d;)\s*+\Z", "")],
+    # Markdown's bold and code, and its formulas.
+    "|": [(r"\*\*|`|\$([^$|]*)\$", r"\1")],
+}
 
 
 class Row(NamedTuple):
@@ -42,16 +55,27 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def filled_rows(records: Iterable[tuple[int, Iterable[str], bool]]) -> Iterator[Row]:
-    """Yield the rows that are not empty, given each one's line, cells and `set_off`."""
-    gap = False
+class Block(NamedTuple):
+    """The rows of a file or a sheet, or of one table there."""
+
+    body: list[Row]
+    bare: bool = False
+    """Whether its notation, such as [[1, 2], [3, 4]], has no place for names."""
+    above: Row | None = None
+    """The line of words just above the numbers: a title, or the columns' names."""
+
+
+def filled_rows(records: Iterable[tuple[int, Iterable[str], bool]]) -> list[Row]:
+    """Return the rows that are not empty, given each one's line, cells and `set_off`."""
+    rows, gap = [], False
     for line, record, set_off in records:
         cells = [restore_pairs(cell.strip()) for cell in record]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield Row(line, cells, gap, set_off)
+            rows.append(Row(line, cells, gap, set_off))
         gap = not cells
+    return rows
 
 
 def check_cell_count(text: str) -> None:
@@ -69,15 +93,16 @@ def split_lines(lines: Sequence[str], separator: str | None = None) -> tuple[lis
     if lines and (hint := re.fullmatch(r'"?sep=([,;\t|])"?\s*', lines[0])):
         separator, lines[0] = hint[1], "\n"
     separator = separator or _separator(lines)
-    return list(filled_rows(_records(lines, separator))), separator
+    return filled_rows(_records(lines, separator)), separator
 
 
 def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str], bool]]:
     cleaned: Iterable[str] = lines
     if separator == " ":
-        cleaned = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    elif separator == "|":  # Markdown's bold and code, and its formulas.
-        cleaned = (re.sub(r"\*\*|`|\$([^$|]*)\$", r"\1", line) for line in lines)
+        spaced = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        cleaned = _quote_numbered_names("".join(spaced)).split("\n")[:-1]
+    if separator in _ORNAMENTS:
+        cleaned = (respelt(line, _ORNAMENTS[separator]).strip(" \n") + "\n" for line in cleaned)
     reader, start = csv.reader(cleaned, delimiter=separator, skipinitialspace=True), 0
     try:
         for record in reader:
@@ -88,19 +113,37 @@ def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[s
         raise InputError(f"line {reader.line_num}: {error}") from None
 
 
+def _quote_numbered_names(text: str) -> str:
+    """Keep `Row 1` in one cell if a name such as `Row 2` comes just before or after it."""
+    names: set[int] = set()
+    for one, other in pairwise(_WORD_AND_NUMBER.finditer(text)):
+        if one[1] == other[1] and one[2] != other[2]:
+            names |= {one.start(), other.start()}
+    if not names:
+        return text
+    return _WORD_AND_NUMBER.sub(lambda m: f'"{m[0]}"' if m.start() in names else m[0], text)
+
+
+def respelt(text: str, spellings: list[tuple[str, str]]) -> str:
+    for pattern, replacement in spellings:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
 def _separator(lines: Sequence[str]) -> str:
     """Return the separator that best splits the lines into entries."""
     with_digits = list(filter(re.compile(r"\d").search, lines))
     sample = [line[:2000] for line in with_digits[:30] + with_digits[30:][-30:]]
 
-    def score(separator: str) -> int:
-        rows = (row.filled for line in sample for row in filled_rows(_records([line], separator)))
-        return sum(
-            any(map(is_entry, cells)) + all(map(is_entry, cells[1:50]))
-            for cells in rows
-            if len(cells) > 1 and not cells[0].endswith(",")
-        )
+    def score(separator: str) -> tuple[int, int]:
+        rows = [row for line in sample for row in filled_rows(_records([line], separator))]
+        split = [row.filled for row in rows if len(row.cells) > 1]
+        # A wide gap or a comma in the first cell shows that something else separates the cells.
+        split = [cells for cells in split if not re.search(r"(?:\t|  )[-−\d]|,$", cells[0])]
+        whole = sum(is_entry(cells[-1]) and all(map(is_entry, cells[1:50])) for cells in split)
+        partial = sum(any(map(is_entry, cells)) for cells in split)
+        return whole, 0 if whole else partial
 
     # Among equals, the first wins: a comma may be a decimal mark, and a space part of a name.
     best = max("\t;|, ", key=score)
-    return best if score(best) else ","
+    return best if any(score(best)) else ","

@@ -1,5 +1,6 @@
 """A block of cells as matrices with names: one matrix, or one for each player if it holds pairs."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -7,10 +8,11 @@ from typing import NamedTuple
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import check_shape
 from precise_dynamics.games.readers import margins, pasted
-from precise_dynamics.games.readers.blocks import Block, chosen_blocks
+from precise_dynamics.games.readers.blocks import chosen_blocks
 from precise_dynamics.games.readers.cells import CellReader, holds_pairs, is_entry, is_text
 from precise_dynamics.games.readers.layout import Layout, question
 from precise_dynamics.games.readers.rows import (
+    Block,
     Row,
     check_cell_count,
     split_lines,
@@ -18,6 +20,13 @@ from precise_dynamics.games.readers.rows import (
 )
 
 Names = list[str] | None
+
+# Lines that would pass for titles, above numbers that are not the matrix.
+_MISLEADING = {
+    r"1\.0+e[+-]\d+ \*|Common scale factor": "the common factor above the numbers is not applied",
+    r"Columns \d+ (?:through|and|to) \d+:?\s*$": "the display has split the columns into groups",
+    r"%%MatrixMarket": "Matrix Market files are not read",
+}
 
 
 class Table(NamedTuple):
@@ -29,20 +38,21 @@ class Table(NamedTuple):
 def parse_table(text: str, layout: Layout) -> list[Table]:
     """Return the one table that a text holds, or one for each of two players."""
     check_cell_count(text)
+    for pattern, fault in _MISLEADING.items():
+        if re.search(rf"(?m)^ *+(?:{pattern})", text):
+            raise InputError(f"{fault}; save the whole matrix as CSV")
     lines = uncommented_lines(text)
     text = "".join(lines)
     if pages := pasted.latex_tables(text):
         return read_pages(pages, layout, "&", "row")
     rows = pasted.bracketed_rows(text, layout.comma) or pasted.one_line_rows(text, layout.comma)
     if rows:
-        return read_pages([(rows, True)], layout, ",", "row")
+        return read_pages([Block(rows, bare=True)], layout, ",", "row")
     rows, separator = split_lines(lines, "," if layout.comma == "separator" else None)
-    return read_pages([(rows, False)], layout, separator, "line")
+    return read_pages([Block(rows)], layout, separator, "line")
 
 
-def read_pages(
-    pages: list[tuple[list[Row], bool]], layout: Layout, separator: str, unit: str
-) -> list[Table]:
+def read_pages(pages: list[Block], layout: Layout, separator: str, unit: str) -> list[Table]:
     """As `parse_table`, from rows of cells. Messages call a row a `unit`."""
     blocks = chosen_blocks(pages, layout.block)
     return [table for block in blocks for table in _Reader(block, layout, separator, unit).tables()]
@@ -73,8 +83,12 @@ class _Reader:
         self._drop_named_summaries()
         self._take_header()
         row_labels = self._take_labels()
-        if self._drop_bare_summaries() and row_labels:
-            row_labels.pop()
+        has_totals = not self.summarised and margins.has_bare_totals(self._grid())
+        if has_totals and self._drops("row and column"):
+            self.body, row_labels = self.body[:-1], row_labels and row_labels[:-1]
+            self._drop_column(-1)
+        if self.layout.summary and not self.summarised:
+            raise InputError("no last row or column is a summary; leave out --summary")
         check_shape(len(self.body), len(self.columns))
         return [Table(entries, row_labels, self.names) for entries in self._entries()]
 
@@ -113,9 +127,10 @@ class _Reader:
         first, *rest = self.body
         if rest and len(first.cells) == len(rest[-1].cells) - 1 and self.layout.header is not False:
             side = [row.cells[0] for row in rest]
-            named = all(map(is_text, side)) or (first.set_off and margins.counts(side))
-            if self.layout.header or (named and margins.climbs(first.cells)):
-                self.above, self.body = first._replace(set_off=True), rest
+            named = all(map(is_text, side)) or (first.set_off and margins.is_ordered(side))
+            if self.layout.header or (named and margins.is_ordered(first.cells)):
+                self.above, self.body[0] = None, first._replace(cells=["", *first.cells])
+                self.layout = replace(self.layout, header=True)
 
     def _drop_outer_labels(self) -> None:
         """Drop what stands left of the rows' names: a player's name, or the rows' numbers."""
@@ -162,11 +177,13 @@ class _Reader:
             return False
         if all(map(is_text, side)):
             return True
-        if len(above.cells) == 1:
+        numbered, is_lone = margins.counts(side), len(above.cells) == 1
+        if is_lone and not (numbered and above.set_off):
             return False
-        if layout.labels or (margins.climbs(side) and (above.set_off or layout.header)):
+        is_printed = above.set_off and not is_lone
+        if layout.labels or ((numbered or margins.climbs(side)) and (is_printed or layout.header)):
             return True
-        if margins.counts(side) and len(side) > 1:
+        if numbered and (len(side) > 1 or is_lone):
             readings = {
                 True: "name the columns of a table whose rows are numbered",
                 False: "be a title",
@@ -189,35 +206,22 @@ class _Reader:
         )
 
     def _drop_named_summaries(self) -> None:
-        while len(self.body) > 1 and self._is_summary("row", self.body[-1].cell(self.columns[0])):
+        def is_summary(kind: str, name: str) -> bool:
+            return bool(margins.SUMMARY.fullmatch(name)) and self._drops(f"{kind}, {name!r},")
+
+        while len(self.body) > 1 and is_summary("row", self.body[-1].cell(self.columns[0])):
             self.body.pop()
-        while len(self.columns) > 1 and self._is_summary(
+        while len(self.columns) > 1 and is_summary(
             "column", self.names[-1] if self.names else self.body[0].cell(self.columns[-1])
         ):
             self._drop_column(-1)
 
-    def _is_summary(self, kind: str, name: str) -> bool:
-        if self.layout.summary is False or not margins.SUMMARY.fullmatch(name):
-            return False
+    def _drops(self, summary: str) -> bool:
         if self.layout.summary is None:
-            readings = {True: "sum up the others, and be left out", False: "be an action"}
-            raise question(f"the last {kind}, {name!r},", "summary", readings)
-        self.summarised = True
-        return True
-
-    def _drop_bare_summaries(self) -> bool:
-        if self.layout.summary is False or self.summarised:
-            return False
-        if not margins.has_bare_totals(self._grid()):
-            if self.layout.summary:
-                raise InputError("no last row or column is a summary; leave out --summary")
-            return False
-        if self.layout.summary is None:
-            readings = {True: "be the sums of the others, and be left out", False: "be actions"}
-            raise question("the last row and column", "summary", readings)
-        self.body.pop()
-        self._drop_column(-1)
-        return True
+            readings = {True: "sum up the others, and be left out", False: "be part of the game"}
+            raise question(f"the last {summary}", "summary", readings)
+        self.summarised = self.layout.summary
+        return self.summarised
 
     def _take_header(self) -> None:
         header, first = self.layout.header, self.body[0]
@@ -250,6 +254,12 @@ class _Reader:
             self._drop_column(0)
         if not self.columns:
             raise InputError("there are no numbers beside the labels")
+        is_list = len(self.columns) == 1 and len(set(labels)) < len(labels)
+        if is_list and self.layout.labels is None:
+            raise InputError(
+                "the rows' names repeat, as in a list of entries; give each action one row "
+                "(pandas and spreadsheets call that a pivot), or add --labels if they are meant"
+            )
         return labels
 
     def _entries(self) -> list[list[list[Fraction]]]:

@@ -73,6 +73,8 @@ def test_json_keeps_every_digit(tmp_path):
     [
         ("csv", "1,2\né,3".encode("cp1252"), "line 2 is not UTF-8"),
         ("xlsx", b"PK", "not an .xlsx file"),
+        ("xlsx", workbook([[3, 0, "=A1+1"], [5, 1, "=A2+1"]]), "C1 has no saved value"),
+        ("xlsx", workbook([[1.234, 2], [5, "1,5"]]), "'1,5' is not a number with a decimal point"),
         ("ods", b"PK", "as CSV"),
         ("json", b"[[[1, 2]], [[3, 4]]]", "an array for each player"),
         ("npy", saved(np.save, np.array([[F(1)]])), "holds object"),

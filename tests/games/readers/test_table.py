@@ -53,6 +53,23 @@ def parse_table(text):
         ',"(2,0)","(1,1)","(0,2)"\n"(1,0)",1.5,-1,1250\n"(0,1)",0.25,0,6',
         "| | L | M | R |\n|:-|--:|---|---|\n| **U** | $1.5$ | -1 | 1250 |\n| D | 0.25 | 0 | 6 |",
         "```csv\n1.5,-1,1250\n0.25,0,6\n```\n",
+        "5,20,100\nTop,1.5,-1,1250\nLow,0.25,0,6",
+        "      1  2     5\n10  1.50 -1  1250\n25  0.25  0     6",
+        "      0  1     2\n0  1.50 -1  1250\n1  0.25  0     6\n\n[2 rows x 3 columns]",
+        "       Col 1  Col 2  Col 3\nRow 1  1.50  -1  1250\nRow 2  0.25  0  6",
+        "Bid 5 1.5 -1 1250\nBid 20 0.25 0 6",
+        "Player 1 / Player 2\tCol 1\tCol 2\tCol 3\nRow 1\t1.5\t\u20111\t1250\nRow 2\t0.25\t0\t6",
+        "   | L M R\n---+---\nU | 1.5 -1 1250\nD | 0.25 0 6",
+        ' $ 1.50 , $ (1.00)," $ 1,250.00 "\n $ 0.25 , $ -   , $ 6.00 ',
+        "1.5, -1, 1250;\n0.25, 0, 6;\n",
+        ">> A\nA = 2×3\n\n 1.5 -1 1250\n 0.25 0 6",
+        "julia> A\n2×3 Matrix{Rational{Int64}}:\n 3//2 -1//1 1250//1\n 1//4 0//1 6//1",
+        "Float32[1.5 -1.0 1250.0; 0.25 0.0 6.0]",
+        "Out[3]: \narray([[1.5, -1, 1250],  # top, or up\n  [0.25, 0, 6]])",
+        "Out[1]= {{3/2, -1, 1250}, {1/4, 0, 6}} // MatrixForm",
+        "A = [ ...\n 1.5 -1 ...\n 1250; % top\n 0.25 0 6];",
+        "[1.5, -1, 1250]\n[0.25, 0, 6]",
+        "⎡3/2  -1  1250⎤\n⎢             ⎥\n⎣1/4  0    6  ⎦",
         "2 3\n1.5 -1 1250\n0.25 0 6",
         "1,5 -1 1250\n0,25 0 6",
         "A =\n\n   1.5 -1 1250\n   0.25 0 6\n",
@@ -89,11 +106,37 @@ def test_labels():
 
 @pytest.mark.parametrize(
     "text",
-    ["0,1/1,0", "1,3/2,4", "1,2/3,4", "1,2,3/4,5,6/7,8,9", "1,2/3,4/5,6", "-1,0,1/1,-1,0/0,1,-1"],
+    [
+        "2,4/0,1/5,3",
+        "4,0,7/8,1,1",
+        "0,1/1,0",
+        "1,3/2,4",
+        "1,2/3,4",
+        "1,2,3/4,5,6/7,8,9",
+        "1,2/3,4/5,6",
+        "-1,0,1/1,-1,0/0,1,-1",
+    ],
 )
 def test_plain_games_stay_plain(text):
     rows = [list(map(int, row.split(","))) for row in text.split("/")]
     assert parse_table(text.replace("/", "\n")) == (rows, None, None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [",0\n0,7\n1,5", "   0\n0  7\n1  5", "| L |\n|--:|\n| 7 |\n| 5 |", "    L\nU   7,-7\nD   5,-5"],
+)
+def test_one_column(text):
+    assert read_losses(text) == MatrixGame.from_losses([[7], [5]])
+
+
+@pytest.mark.parametrize("text", ["A,0,1\nB,1,0", "r1,0,1\nr2,1,0"])
+def test_a_series_of_names_has_no_corner(text):
+    assert parse_table(text)[0] == [[0, 1], [1, 0]]
+
+
+def test_whole_numbers_with_decimal_commas():
+    assert parse_table("7,0;-2,0;5,0\n-3,0;8,0;6,0")[0] == PLAIN
 
 
 def test_brackets_hold_no_names():
@@ -106,6 +149,7 @@ def test_brackets_hold_no_names():
         "(3,3),(0,-5)\n(5,0),(1,1)",
         ',C,D\nC,"3, 3","0, -5"\nD,"5, 0","1, 1"',
         "3,3 0,-5\n5,0 1,1",
+        "      C      D\nC  3, 3  0, -5\nD  5, 0   1, 1",
         "(3; 3);(0; -5)\n(5; 0);(1; 1)",
         "[[(3, 3), (0, -5)], [(5, 0), (1, 1)]]",
         "[(3, 3) (0, -5); (5, 0) (1, 1)]",
@@ -122,6 +166,19 @@ TWO_READINGS = {
     "Bid,5,10,15\nLow,7,-2,5\nTop,-3,8,6": {
         "--header": PLAIN,
         "--no-header": [[5, 10, 15], *PLAIN],
+    },
+    "Price,50,20,10\nLow,7,-2,5\nTop,-3,8,6": {
+        "--header": PLAIN,
+        "--no-header": [[50, 20, 10], *PLAIN],
+    },
+    "Stake,L,M,R\n5,7,-2,5\n20,-3,8,6": {
+        "--labels": PLAIN,
+        "--no-labels": [[5, 7, -2, 5], [20, -3, 8, 6]],
+    },
+    '"V1"\n"1" 7\n"2" 5': {"--header": [[7], [5]], "--no-header": [[1, 7], [2, 5]]},
+    "(3, 8)\n(0, 7)": {
+        "--comma separator": [[3, 8], [0, 7]],
+        "--comma pair": ([[3], [0]], [[8], [7]]),
     },
     "0,7,-2,5\n1,-3,8,6": {"--labels": PLAIN, "--no-labels": [[0, 7, -2, 5], [1, -3, 8, 6]]},
     "Troops,L,R\n10,9,4\n20,5,8": {
@@ -284,6 +341,12 @@ def test_numbered_margins_are_never_misread():
         ("A,B,C\n5,2\n3,4", "do not match"),
         (",L,R\nA,1,2\nB,3,4\nTotal,4,6", "'Total', may sum up"),
         ("(1,-1),(2,x)\n(0,0),(3,-3)", "line 1"),
+        ("A =\n\n  1.0e+03 *\n\n  0.5 1.2\n  0.1 0.3", "common factor"),
+        ("A =\n\n  Common scale factor is 1000\n\n  0.5 1.2\n  0.1 0.3", "common factor"),
+        ("  Columns 1 through 2\n\n 5 2\n 3 4\n\n  Column 3\n\n 7\n 1", "split the columns"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 5\n2 2 7", "Matrix Market"),
+        ("row,col,payoff\nU,L,2\nU,R,8\nD,L,9\nD,R,7", "pivot"),
+        ("[[1 2]\n ...\n [3 4]]", "brackets"),
         ("[[1, 2], [3]]", "ragged: row 2"),
         ("[[1, 2], [3, 4]].T", "line 1"),
         ("[1 2; 3 4]'", "line 1"),
