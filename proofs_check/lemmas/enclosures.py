@@ -93,7 +93,7 @@ def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) 
     return player(game, rule, steps, options)
 
 
-def play_exact(game: Any, rule: Rule, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
+def play_exact(game: Game, rule: Any, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
     setup, steps = Setup.checked(game, rule, **options), to_count(steps, "steps", MAX_STEPS)
     if setup.afterwards:
         raise InputError("a lemma cannot measure distance or kl; use the game's equilibrium()")

@@ -49,10 +49,10 @@ class Attempt:
 
     def constant(self, ball: Callable[[], arb]) -> Sloped:
         with self.balls.active():
-            return self.guarded(lambda: Sloped.within(ball(), len(self.box.sides)))
+            return Sloped.within(ball(), len(self.box.sides))
 
     def apply(self, traced: Callable[..., Value], numbers: Sequence[Sloped]) -> Sloped:
-        return self.guarded(lambda: image(self.balls, _traced(traced, len(numbers)), numbers)[0])
+        return image(self.balls, _traced(traced, len(numbers)), numbers)[0]
 
     def guarded(self, compute: Callable[[], Result]) -> Result:
         """An error here may be the box's fault alone, so the lemma must not get to handle it."""

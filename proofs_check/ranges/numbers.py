@@ -47,6 +47,9 @@ class RangedBall(VaryingBall):
         return self
 
     def apply(self, traced: Callable[..., Any], arguments: Sequence[Ball]) -> "RangedBall":
+        return self.attempt.guarded(lambda: self._applied(traced, arguments))
+
+    def _applied(self, traced: Callable[..., Any], arguments: Sequence[Ball]) -> "RangedBall":
         operands = list(map(self._alike, arguments))
         number = self.attempt.apply(traced, [operand.number for operand in operands])
         quotients = [operand.quotient for operand in operands]

@@ -93,7 +93,8 @@ class _Search:
             is_proved, obstacle = self._holds(attempt), attempt.obstacle
             attempt.obstacle = "keeps a number from one call for the next"
             check_deadline()  # The lemma may have caught the error that said so.
-            self.obstacle = obstacle
+            result = attempt.trial.result
+            self.obstacle = f"raises {result!r}" if isinstance(result, Exception) else obstacle
             if attempt.is_hopeless:
                 return self.undecided("the search cannot follow the lemma")
             self.pending.popleft()

@@ -113,9 +113,10 @@ class _RangedRun(EnclosedRun):
         self._walk, self._dynamics, self.steps = walk, dynamics, steps
 
     def at(self, t: Exact) -> EnclosedRound:
-        t, attempt = to_count(t, "the round", self.steps), self._walk.attempt
-        shown = attempt.guarded(lambda: self._walk.shown(t))
-        balls = [RangedBall.of(attempt, number) for number in shown]
-        gap, (x, y, *_), measures = self._dynamics.split_shown(balls)
+        return self._walk.attempt.guarded(lambda: self._at(to_count(t, "the round", self.steps)))
+
+    def _at(self, t: int) -> EnclosedRound:
+        balls = [RangedBall.of(self._walk.attempt, number) for number in self._walk.shown(t)]
+        gap, strategies, measures = self._dynamics.split_shown(balls)
         names = self._dynamics.measure_names
-        return EnclosedRound(t, x, y, gap, dict(zip(names, measures, strict=True)))
+        return EnclosedRound(t, strategies, gap, dict(zip(names, measures, strict=True)))
