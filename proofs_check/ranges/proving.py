@@ -93,8 +93,9 @@ class _Search:
             is_proved, obstacle = self._holds(attempt), attempt.obstacle
             attempt.obstacle = "keeps a number from one call for the next"
             check_deadline()  # The lemma may have caught the error that said so.
-            result = attempt.trial.result
-            self.obstacle = f"raises {result!r}" if isinstance(result, Exception) else obstacle
+            self.obstacle = obstacle
+            if isinstance(error := attempt.trial.result, Exception):
+                self.obstacle = f"raises {type(error).__name__}"  # Its text may hold a range.
             if attempt.is_hopeless:
                 return self.undecided("the search cannot follow the lemma")
             self.pending.popleft()

@@ -143,6 +143,15 @@ def test_a_tie_between_constants_is_not_taken_for_equality():
     assert check.verdict == "undecided"
 
 
+def test_an_exception_on_a_path_that_no_point_takes_may_hold_a_range():
+    def lemma(x):
+        if x * x - x < F(-26, 100):
+            raise ValueError(x)
+        return True
+
+    assert prove_lemma(lemma, x=(0, 1)).verdict == "proved"
+
+
 def test_a_guess_that_a_cache_keeps_proves_nothing():
     @functools.cache
     def is_above():
