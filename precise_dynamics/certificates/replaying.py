@@ -9,7 +9,7 @@ from precise_dynamics.certificates.layout import read_hints, system_part
 from precise_dynamics.certificates.memory import Memory, exponent_bits
 from precise_dynamics.checker import Replay
 from precise_dynamics.checker.enclosure import MAX_TRACKED
-from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Leap, Plain, Tracked
+from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Leap, Plain, Tied, Tracked
 from precise_dynamics.checker.tangents import SMALL
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.games.sources import game_keys
@@ -25,6 +25,8 @@ from precise_dynamics.programs.system import System
 from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.documents import canonical
 
+# The memory of the largest linear form, with Python's overhead.
+_FORM_BITS = 2**18
 # No machine does an operation on balls faster, at 1000 bits or fewer.
 _LEAST_SECONDS_PER_OPERATION = 5e-8
 
@@ -94,7 +96,7 @@ def _refuse_absurd(
             f"{limits.extra_digits:,} digits more than it claims"
         )
     entries = width(system.round_program().nodes) + 1
-    blocks = [hint for hint in hints if isinstance(hint, Exact | Plain | Tracked)]
+    blocks = [hint for hint in hints if isinstance(hint, Exact | Plain | Tracked | Tied)]
     rounds = min(sum(max(hint.rounds, 0) for hint in blocks), 10**30)
     seconds = rounds * entries * _LEAST_SECONDS_PER_OPERATION * max(1, bits / 1000)
     if seconds > limits.seconds:
@@ -107,14 +109,15 @@ def _bits_kept(system: System, bits: int, hints: Sequence[Hint], memory: Memory)
     def longest(kind: Any) -> int:
         return min(max([0, *(hint.rounds for hint in hints if isinstance(hint, kind))]), MAX_BLOCK)
 
-    ball = max(bits, 0) + longest(Plain | Tracked) * memory.growth
+    ball = max(bits, 0) + longest(Plain | Tracked | Tied) * memory.growth
     # A tracked block keeps the slopes of all its rounds. Of a small state it keeps three floats
     # for each derivative in each round, and of a large one a float for each in one round.
-    tracked, size = longest(Tracked), min(system.dimension, MAX_TRACKED)
+    tracked, size = longest(Tracked | Tied), min(system.dimension, MAX_TRACKED)
     floats = 3 * size * tracked if size <= SMALL else 3 * tracked + size * bool(tracked)
     # Along a leap, each value is a polynomial.
     degree = max((hint.degree for hint in hints if isinstance(hint, Leap)), default=0)
-    return ball + max(tracked * ball + 64 * floats, degree * (ball + 384))
+    form = _FORM_BITS if longest(Tied) else 0
+    return ball + max(tracked * ball + 64 * floats + form, degree * (ball + 384))
 
 
 class _Timer:

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from flint import arb, fmpq
 
 from precise_dynamics.checker.balls import RealBalls, require_finite
 from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
-from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Leap, Plain, Tracked
+from precise_dynamics.checker.forms import Relations, coefficients, relations_of
+from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Leap, Plain, Tied, Tracked
 from precise_dynamics.checker.leaps.flight import Flight
 from precise_dynamics.checker.leaps.tube import Leaper
 from precise_dynamics.checker.proved import Proved, Trail
 from precise_dynamics.checker.rationals import Rationals
-from precise_dynamics.checker.tangents import Tangents
+from precise_dynamics.checker.tangents import Tangents, linear_jacobian
+from precise_dynamics.checker.ties import MAX_RELATED, Ties, balls_of, related
 from precise_dynamics.errors import Undecided
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.arithmetic import Arithmetic, Number
@@ -60,6 +62,10 @@ class Checker:
     def leaper(self) -> Leaper:
         return Leaper(self.system, self.balls)
 
+    @cached_property
+    def ties(self) -> Ties:
+        return Ties(self.balls, self.system.dimension)
+
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
@@ -78,6 +84,7 @@ class Enclosure:
     """The true numbers of round t lie in `numbers`, which are all balls or all rationals.
 
     If there is an `error`, the true state lies in that too, and so does its centre in `numbers`.
+    If there are `relations`, the true state obeys them.
     """
 
     checker: Checker
@@ -85,6 +92,7 @@ class Enclosure:
     numbers: Sequence[Number]
     trail: Trail | None
     error: ErrorEllipsoid | None = None
+    relations: Relations | None = None
     flight: Flight | None = None
     """The leap that this round lies in, or ends."""
 
@@ -101,12 +109,13 @@ class Enclosure:
         """Enclose the entries of these values in round t."""
         arithmetic, numbers = self._best_for(values)
         found = stepping.evaluate(arithmetic, self.checker.system, self.t, numbers, values)
-        return Proved(found, self.trail)
+        return Proved(balls_of(found) if self.relations else found, self.trail)
 
     def meets(self, watch: Watch) -> bool:
-        arithmetic = self._best_for([watch.quantity])[0]
+        (quantity,) = self.evaluate([watch.quantity])
+        arithmetic = self.checker.rationals if isinstance(quantity, fmpq) else self.checker.balls
         with arithmetic.active():
-            return stepping.is_met(arithmetic, watch, self.evaluate([watch.quantity])[0])
+            return stepping.is_met(arithmetic, watch, quantity)
 
     def evaluate_onwards(
         self, values: Sequence[Value], rounds: int
@@ -127,7 +136,7 @@ class Enclosure:
             return self._leap(hint, watch)
         if not 0 < hint.rounds <= MAX_BLOCK:
             raise Undecided(f"a block must have 1 to {MAX_BLOCK} rounds")
-        error = None
+        error = relations = None
         with self.checker.balls.active():
             match hint:
                 case Exact():
@@ -136,10 +145,14 @@ class Enclosure:
                     played = self._plainly(hint, watch, sampled)
                 case Tracked():
                     played, error = self._tracked(hint, watch, sampled)
+                case Tied():
+                    played, error, relations = self._tied(hint, watch, sampled)
         end = self
         if played.rounds:
             trail = self.trail and self.trail.then(replace(hint, rounds=played.rounds))
-            end = Enclosure(self.checker, self.t + played.rounds, played.numbers, trail, error)
+            end = Enclosure(
+                self.checker, self.t + played.rounds, played.numbers, trail, error, relations
+            )
         return Stretch(self.t, end, watch, played.is_met, played.samples)
 
     def along(self, flight: Flight, t: int) -> "Enclosure":
@@ -176,7 +189,10 @@ class Enclosure:
             raise Undecided("the round is not rational")
         total = stepping.Played(self.numbers)
         while total.rounds < hint.rounds and not total.is_met:
-            if any(n.height_bits() > MAX_HEIGHT * self.checker.bits for n in total.numbers):
+            height = max(map(fmpq.height_bits, total.numbers), default=0)
+            if total.rounds and height >= hint.bits:
+                break
+            if height > MAX_HEIGHT * self.checker.bits:
                 raise Undecided("the rationals have grown too long")
             one = stepping.play(
                 rationals, system, self.t + total.rounds, total.numbers, 1, watch, sampled
@@ -221,8 +237,42 @@ class Enclosure:
         numbers = [*error.balls(), *box.numbers[size:]]
         return stepping.Played(numbers, box.rounds, box.is_met, centre.samples), error
 
+    def _tied(
+        self, hint: Tied, watch: Watch | None, sampled: Sequence[Value]
+    ) -> tuple[stepping.Played, ErrorEllipsoid | None, Relations]:
+        """Lemma (ties): a kink whose operand is 0 from c to c + e may take either side's slope.
+
+        The centre c is moved to obey the relations, as the true state does, and so all between.
+        """
+        checker, system, size = self.checker, self.checker.system, self.checker.system.dimension
+        if not 0 < size <= MAX_RELATED:
+            raise Undecided(f"only a state of 1 to {MAX_RELATED} numbers can have relations")
+        balls, relations = checker.balls, self.relations or relations_of(self.numbers[:size])
+        play, slopes = partial(stepping.play, checker.ties, system, self.t), checker.tangents.slopes
+        box = play(related(self.balls, relations), hint.rounds, watch, sampled, slopes)
+        following = tuple(number.form for number in box.numbers[:size])
+        box.numbers = balls_of(box.numbers)
+        require_finite(box.numbers)
+        if box.rounds == 0 or all(form.constant is not None for form in following):
+            return box, None, following
+        error = self.error or ErrorEllipsoid.around(self.balls[:size], checker.bits)
+        centre = related([*error.centre, *self.balls[size:]], relations)
+        moving = linear_jacobian([row[1:] for row in coefficients(relations)], error.box)
+        error = error.advance(moving, balls_of(centre[:size]))
+        try:  # Balls are quicker, and only a jump at a tie needs the forms.
+            image = stepping.play(balls, system, self.t, balls_of(centre), box.rounds).numbers
+        except Undecided:
+            image = balls_of(play(centre, box.rounds).numbers)
+        jacobian = checker.tangents.of_block(box.extras, box.rounds, error.box)
+        error = error.advance(jacobian, image[:size])
+        box.numbers = [*error.balls(), *box.numbers[size:]]
+        return box, error, following
+
     def _best_for(self, values: Sequence[Value]) -> tuple[Arithmetic, Sequence[Number]]:
         checker = self.checker
+        if self.relations:
+            with checker.balls.active():
+                return checker.ties, related(self.balls, self.relations)
         if self.is_exact and checker.system.program(values).is_rational:
             return checker.rationals, self.numbers
         return checker.balls, self.balls

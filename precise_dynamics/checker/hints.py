@@ -8,9 +8,10 @@ MAX_BLOCK = 1024
 
 @dataclass(frozen=True, slots=True)
 class Exact:
-    """Play in rationals."""
+    """Play in rationals, but halt once one of them has `bits`."""
 
     rounds: int
+    bits: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,19 @@ class Leap:
     slope_degree: int
 
 
-Hint = Exact | Plain | Tracked | Leap
-HINTS: dict[str, type[Hint]] = {"exact": Exact, "plain": Plain, "tracked": Tracked, "leap": Leap}
+@dataclass(frozen=True, slots=True)
+class Tied:
+    """Track the error, and follow the exact linear relations among the numbers."""
+
+    rounds: int
+
+
+Hint = Exact | Plain | Tracked | Tied | Leap
+HINTS: dict[str, type[Hint]] = {
+    "exact": Exact,
+    "plain": Plain,
+    "tracked": Tracked,
+    "tied": Tied,
+    "leap": Leap,
+}
 """The names under which a certificate stores them."""

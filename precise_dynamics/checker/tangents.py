@@ -12,7 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 from threadpoolctl import ThreadpoolController
 
 from precise_dynamics.numbers.balls import to_ball
@@ -50,6 +50,19 @@ class Jacobian(NamedTuple):
     """Bounds |Φe − middle·e| for every e in the box that it was made for."""
 
 
+def linear_jacobian(rows: Sequence[Sequence[fmpq]], box: Floats) -> Jacobian:
+    """Enclose an exact matrix, for errors in this box."""
+    with quiet_floats():
+        middle, inner, size = _enclosed([arb(v) for row in rows for v in row]).reshape(
+            3, len(rows), -1
+        )
+        return _widened(middle, (size - inner) @ box)
+
+
+def _widened(middle: Floats, spread: Floats) -> Jacobian:
+    return Jacobian(middle, spread * (1 + (len(spread) + 8) * ROUNDING) + _UNDERFLOW)
+
+
 class Tangents:
     """Arrays here have the axes (evaluation, round, entry, direction)."""
 
@@ -72,8 +85,7 @@ class Tangents:
         multiply = self._as_a_tree if self.system.dimension <= SMALL else self._in_turn
         with quiet_floats():
             table = _enclosed(slopes).reshape(3, rounds, width(self.slopes), 1)
-            middle, spread = multiply(table, box)
-            return Jacobian(middle, spread * (1 + (len(box) + 8) * ROUNDING) + _UNDERFLOW)
+            return _widened(*multiply(table, box))
 
     def _as_a_tree(self, table: Floats, box: Floats) -> tuple[Floats, Floats]:
         """Find every round's Jacobian at once, and multiply neighbours until one is left."""

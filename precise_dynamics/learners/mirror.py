@@ -107,8 +107,11 @@ class OMD(RegularizedRule):
         anchor, prediction, memory = state
         memory = self.step_size.remember(memory, losses)
         move = differences(losses) * self.step_size.size(memory)
-        prediction = move if self.is_optimistic else prediction
-        return self.regularizer.settle(anchor + move), prediction, memory
+        if self.is_optimistic:
+            return self.regularizer.settle(anchor + move), move, memory
+        # Settling a round late shares the projection with `play`. Projecting a settled point
+        # again would put each of its zeros exactly on a kink.
+        return self.regularizer.settle(anchor) + move, prediction, memory
 
 
 class OOMD(OMD):
@@ -153,11 +156,11 @@ class MirrorProx(RegularizedRule):
 
     def update(self, state: State, strategy: Value, losses: Value) -> State:
         memory = self.step_size.remember(state[1], losses)
-        return self.regularizer.settle(self._moved(state, losses)), memory
+        return self._moved(state, losses), memory
 
     def _moved(self, state: State, losses: Value) -> Value:
         scores, memory = map(lift, state)
-        return scores + differences(losses) * self.step_size.size(memory)
+        return self.regularizer.settle(scores) + differences(losses) * self.step_size.size(memory)
 
 
 class OMWU(OFTRL):

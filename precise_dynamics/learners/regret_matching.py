@@ -27,6 +27,8 @@ class RegretMatching(Immutable):
 
     def update(self, state: State, strategy: Value, losses: Value) -> State:
         opening, total, prediction = state
+        if len(opening) == 1:
+            return state
         regrets = strategy @ losses - losses
         total = maximum(total + regrets, 0) if self.is_clipped else total + regrets
         return opening, total, regrets if self.is_predictive else prediction

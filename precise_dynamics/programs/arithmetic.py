@@ -52,6 +52,14 @@ class Arithmetic(ABC):
                 self._compiled[program] = compile_program(program, self)
         return self._compiled[program]
 
+    def carried(self, before: Sequence[Number], after: list[Number]) -> list[Number]:
+        """Return the next round's inputs. An arithmetic may restate them."""
+        return after
+
+    def kept(self, numbers: Sequence[Number]) -> Sequence[Number]:
+        """Return what is worth keeping of numbers after their round."""
+        return numbers
+
     exp: Callable[[Number], Number]
     log: Callable[[Number], Number]
     maximum: Callable[..., Number] = staticmethod(max)

@@ -49,8 +49,9 @@ def play(
                     break
                 if samples:
                     played.samples += map(arithmetic.to_float, samples)
-                played.extras += more
-                inputs = following
+                if more:
+                    played.extras += arithmetic.kept(more)
+                inputs = arithmetic.carried(inputs, following)
                 played.rounds += 1
         except (ZeroDivisionError, ValueError) as error:
             raise _undefined(t + played.rounds, error) from error

@@ -23,6 +23,7 @@ from precise_dynamics.programs.system import System
 from precise_dynamics.programs.values import Value, Watch
 from precise_dynamics.search.leaps import GuardForecast
 from precise_dynamics.search.precision import Precision, first_guard
+from precise_dynamics.search.ties import TiePlan
 from precise_dynamics.search.walker import AccuracyLost, ProvingWalker
 from precise_dynamics.text import abbreviate
 
@@ -79,6 +80,7 @@ class Orbit:
         self._request_start: float | None = None
         self._has_lost_digits = False
         self._cycles = GuardForecast(self.target, horizon, self.limits)
+        self._ties = TiePlan()
         self.restart(first_guard(self.target, self._size) if guard is None else guard, exact=False)
 
     def restart(self, guard: int, *, exact: bool, stored: Sequence[Checkpoint] = ()) -> None:
@@ -155,7 +157,14 @@ class Orbit:
                 lambda stored: Checkpoint(stored.t, list(map(numbers.adopt, stored.numbers))),
             )
         sizes = self.target, self.guard, self.horizon, self._size
-        self.precision = precision = Precision(system, *sizes, exact=self.exact, leaps=self._leaps)
+        self.precision = precision = Precision(
+            system,
+            *sizes,
+            exact=self.exact,
+            leaps=self._leaps,
+            tied_until=self._ties.until,
+            ceiling=digits_to_bits(self.limits.extra_digits),
+        )
         return (
             lambda here: ProvingWalker(precision, sampled, here),
             lambda stored: precision.checker.assume(*stored),
@@ -170,6 +179,9 @@ class Orbit:
                     return attempt()
                 except Undecided as doubt:
                     t = self._cursor.t
+                    if self._is_worth_following_ties(doubt):
+                        self.restart(self.guard, exact=self.exact)
+                        continue
                     stalls, reached = stalls + 1 if t == reached else 0, t
                     guard = self._next_guard(doubt, t, stalls, time.thread_time() - began)
                     self.restart(guard, exact=self.exact or stalls > 0)
@@ -177,6 +189,12 @@ class Orbit:
                     # An interrupted walker may be halfway through a move.
                     self.restart(self.guard, exact=self.exact)
                     raise
+
+    def _is_worth_following_ties(self, doubt: Undecided) -> bool:
+        if not isinstance(self.front, ProvingWalker) or isinstance(doubt, TooWide):
+            return False
+        is_lost, here = isinstance(doubt, AccuracyLost), self._cursor.here
+        return self._ties.revise(self.precision, here, self.front.stepped, is_lost=is_lost)
 
     def _next_guard(self, doubt: Undecided, t: int, stalls: int, seconds: float) -> int:
         """Assume that digits go on being lost at the same rate, as they are in chaos."""

@@ -15,7 +15,7 @@ import precise_dynamics
 from precise_dynamics import OGDA, OMWU, OOMD, Adaptive, Decaying, RegretMatching
 from precise_dynamics.checker import Checker, Proved, Replay, Scan
 from precise_dynamics.checker.balls import RealBalls
-from precise_dynamics.checker.hints import Exact, Plain, Tracked
+from precise_dynamics.checker.hints import Exact, Plain, Tied, Tracked
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses.roots import Newton
 from precise_dynamics.learners import ALGORITHMS
@@ -70,7 +70,8 @@ hints = (
     st.builds(Tracked, lengths, st.sampled_from([-5, 2, 20, 60, 10**9]))
     | st.builds(Tracked, st.integers(1, 8), st.just(10**9))
     | st.builds(Plain, lengths)
-    | st.builds(Exact, lengths)
+    | st.builds(Exact, lengths, st.sampled_from([-1, 40, 10**9]))
+    | st.builds(Tied, lengths)
 )
 
 
@@ -206,7 +207,9 @@ def test_jacobians_carry_a_box_through_watched_rounds(losses, rule):
     assert tightest > 0.05
 
 
-@pytest.mark.parametrize("hint", [Plain(0), Plain(-3), Plain(1025), Tracked(10**30, 50), Exact(1)])
+@pytest.mark.parametrize(
+    "hint", [Plain(0), Plain(-3), Plain(1025), Tracked(10**30, 50), Exact(1, 50)]
+)
 def test_a_hint_that_makes_no_sense_is_declined(hint):
     with pytest.raises(Undecided):
         Checker(Dynamics(setup_on(PAIR, OMWU())).system, 100).start().advance(hint)
@@ -215,7 +218,7 @@ def test_a_hint_that_makes_no_sense_is_declined(hint):
 def test_rationals_that_double_in_length_are_declined_in_time():
     start = Checker(Dynamics(setup_on(PAIR, RegretMatching())).system, 100).start()
     with pytest.raises(Undecided, match="too long"):
-        start.advance(Exact(1024))
+        start.advance(Exact(1024, 10**9))
 
 
 def test_a_scan_accepts_no_hole_and_no_other_watch_or_system():

@@ -334,7 +334,7 @@ def test_balls_are_not_taken_for_rationals():
     system = recurrence(lambda s: s / 3)
     inexact = Checker(system, 50).start().advance(Plain(1)).end
     with pytest.raises(Undecided):
-        inexact.advance(Exact(1))
+        inexact.advance(Exact(1, 50))
     assert inexact.evaluate(system.step)[0].overlaps(arb(fmpq(1, 9)))
     assert Checker(system, 50).start().evaluate([exp(CLOCK)])[0].overlaps(arb(1).exp())
 
@@ -363,7 +363,7 @@ def test_an_ellipsoid_is_not_kept_past_a_plain_block():
     assert here.numbers[0].contains(7)
 
 
-@pytest.mark.parametrize("hint", [Exact(9), Plain(9), Tracked(9, 50)])
+@pytest.mark.parametrize("hint", [Exact(9, 10**6), Plain(9), Tracked(9, 50)])
 def test_a_block_halts_at_the_first_round_that_meets_the_watch(hint):
     system = recurrence(lambda s: s + 1)
     for watch, t in ((CLOCK >= 4, 4), (CLOCK > 4, 5), (CLOCK >= 1, 1)):
@@ -391,7 +391,7 @@ def test_a_scan_does_not_go_back_or_look_past_its_last_round():
     assert (scan.conclusion(5), scan.conclusion(6)) == ((), (6,))
 
 
-@pytest.mark.parametrize("hints", [[Plain(9)], [Exact(2), Plain(3), Tracked(4, 50)]])
+@pytest.mark.parametrize("hints", [[Plain(9)], [Exact(2, 10**6), Plain(3), Tracked(4, 50)]])
 def test_a_replay_finds_the_first_round_of_any_span(hints):
     system, watch = recurrence(lambda s: s + 1), (CLOCK - 2) * (CLOCK - 6) >= 0
     for first, last in product(range(1, 10), repeat=2):

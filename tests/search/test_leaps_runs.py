@@ -155,7 +155,6 @@ def test_a_run_goes_on_to_leap_after_an_exact_tie():
     setup = Setup.checked(MatrixGame.from_losses([[0, 0], [1, 1]]), OFTRL("euclidean"))
     orbit = GameOrbit(setup, 20, 10**14, limits=BRIEF)
     assert orbit.first_round(Watch(orbit.round.x[0] - Fraction(7, 10)), 1, 10) == 4
-    assert orbit.exact
     assert orbit.iterate(10**14).x[0] == 1
 
 

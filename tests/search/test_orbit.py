@@ -15,7 +15,6 @@ from precise_dynamics import (
     InputError,
     LimitError,
     Limits,
-    RegretMatching,
     Tsallis,
     simulate,
     stage_times,
@@ -23,7 +22,7 @@ from precise_dynamics import (
 from precise_dynamics.learners import named_rule
 from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.tracing import sqrt
+from precise_dynamics.tracing import sqrt, where
 from tests.search.cases import CHAOTIC, PAIR, WIDE, assert_digits, numbers_of, run_on, setup_on
 
 
@@ -73,7 +72,7 @@ def test_the_ceiling_says_how_far_the_proof_got():
 
 def test_a_tie_that_rationals_cannot_settle_ends_quickly():
     with pytest.raises(LimitError, match=r"round 2 .* exact tie"):
-        run_on([[0, 1, -1], [-1, 0, 1], [1, -1, 0]], RegretMatching(), 50, rule_y=OMWU())
+        run_on(PAIR, OMWU(lambda t: where(sqrt(t) * sqrt(t) - t, 1, 2)), 50)
 
 
 def test_a_rule_that_is_undefined_names_the_round():
