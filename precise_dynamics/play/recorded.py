@@ -50,10 +50,9 @@ class RecordedRule:
     @classmethod
     def of(cls, rule: Rule, start: Sequence[Fraction]) -> Self:
         """Record a rule, and refuse one that keeps anything outside its state."""
-        context = copy_context()
-        context.run(SCORES_AS_VECTORS.set, adds_scores_to_vectors(Player(_Watched(rule), start)))
-        programs = context.run(_recording, rule, start)
-        if programs != context.run(_recording, rule, start):
+        own = watched(rule, start)
+        programs = _recording(own, start)
+        if programs != _recording(own, start):
             raise _not_pure(rule, "it computes something else each time that it is called")
         is_steep = getattr(getattr(rule, "regularizer", None), "is_steep", False)
         return cls(rule_name(rule), bool(is_steep), programs)
@@ -96,12 +95,20 @@ class RecordedRule:
         return results[0]
 
 
+def watched(rule: Rule, start: Sequence[Fraction | Value]) -> Rule:
+    """Return a user's rule as it is to be traced, for a record and for a proof alike."""
+    return _Watched(rule, adds_scores_to_vectors(Player(_Watched(rule), start)))
+
+
 class _Watched:
     """Passes calls on to a rule, and refuses it if one after `start` changes its attributes."""
 
-    def __init__(self, rule: Rule) -> None:
-        self.rule, self.name, self.start = rule, rule_name(rule), rule.start
+    def __init__(self, rule: Rule, scores_as_vectors: bool = False) -> None:
+        self.rule, self.name, self._as_vectors = rule, rule_name(rule), scores_as_vectors
         self.looks_ahead = hasattr(rule, "look_ahead")
+
+    def start(self, strategy: Value) -> Any:
+        return self._run("start", strategy)
 
     def play(self, state: State) -> Any:
         return self._call("play", state)
@@ -114,16 +121,21 @@ class _Watched:
 
     def _call(self, method: str, *arguments: Any) -> Any:
         before = _contents(self.rule, _ATTRIBUTE_DEPTH)
-        result = getattr(self.rule, method)(*arguments)
+        result = self._run(method, *arguments)
         after = _contents(self.rule, _ATTRIBUTE_DEPTH)
         if after != before:
             names = [name for name in after | before if after.get(name) != before.get(name)]
             raise _not_pure(self.rule, f"{method} changes self.{abbreviate(names[0])}")
         return result
 
+    def _run(self, method: str, *arguments: Any) -> Any:
+        context = copy_context()
+        context.run(SCORES_AS_VECTORS.set, self._as_vectors)
+        return context.run(getattr(self.rule, method), *arguments)
+
 
 def _recording(rule: Rule, start: Sequence[Fraction]) -> dict[str, Stored]:
-    player = Player(_Watched(rule), start)
+    player = Player(rule, start)
     strategy, losses = variable(len(start)), variable(len(start))
     # The rule sees a part that never changes as its constant, but the record has an input for it.
     state = [part if part.op == "input" else variable(part.size) for part in player.state]

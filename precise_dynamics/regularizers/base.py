@@ -11,6 +11,8 @@ from precise_dynamics.programs.values import Value, constant, differences, stack
 
 SCORES_AS_VECTORS = ContextVar("scores_as_vectors", default=False)
 """Set while a user's rule is recorded that adds the result of `scores_of` to a vector."""
+IS_STAND_IN = ContextVar("is_stand_in", default=False)
+"""Set while a regularizer stands for others in a proof, which must see each use of it by name."""
 
 
 class Regularizer(Immutable, ABC):
@@ -78,7 +80,7 @@ class Regularizer(Immutable, ABC):
             return differences(strategy * 0)
         scores = differences(-stack(self.gradient(strategy[i]) for i in range(len(strategy))))
         # A recorded rule's start is traced again on the real strategy, which may be uniform.
-        is_unknown = strategy.op == "input"
+        is_unknown = strategy.op == "input" or IS_STAND_IN.get()
         return named(scores, strategy, "scores_of", self.name, None) if is_unknown else scores
 
     def refuse_subclass(self) -> None:

@@ -94,6 +94,7 @@ class Argument:
         verdict, state = Verdict.PROVED, None
         try:
             self._probe_laws()
+            self._check_laws_everywhere()
             reasoning()
             self._require_consistent()
             reason = f"every obligation holds ({len(self._obligations)} in all)"
@@ -113,6 +114,27 @@ class Argument:
         script = _Problem([*self._given, *instances], {"unsat"}).script
         if self._solver.ask(script, _FIRST_EFFORT // 8, 0).status == "unsat":
             raise InputError(_CONTRADICTION)
+
+    def _check_laws_everywhere(self) -> None:
+        """A law that fails at even one point would prove anything of a round that gets there.
+
+        Laws without functions can be decided. For each of the others there is a short search.
+        """
+        plain = [law for law in self.laws if not functions_in([law.body])]
+        known = [fact for fact in self._given if not functions_in([fact])]
+
+        def status(laws: list[Law], effort: int) -> str:
+            script = _Problem([*known, *(law.body for law in laws)], _EITHER).script
+            found = self._solver.ask_for_all(script, [x for law in laws for x in law.bound], effort)
+            if found == "unsat":
+                raise InputError(_CONTRADICTION)
+            return found
+
+        for law in self.laws:
+            if law not in plain:
+                status([law], _FIRST_EFFORT // 8)
+        if plain and status(plain, _MOST_EFFORT) != "sat":
+            raise Unproved(f"no values that meet the laws were found {self._in_time}")
 
     def _require_consistent(self) -> None:
         """Find values that meet the hypotheses, and each law wherever it was used."""

@@ -55,10 +55,10 @@ class AnyChoiceMap(Function):
 
     def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
         """Return what stands for a regularizer's `choose` or `settle` of these scores."""
+        if method not in ("choose", "settle"):
+            raise InputError(f"an AnyChoiceMap cannot stand for a regularizer's {method}")
         if len(scores) != 1:
             raise InputError("an AnyChoiceMap is for players with two actions")
         if method == "settle":
             return (self._settled(*scores),)
-        if method != "choose" or entry not in (0, 1):
-            raise InputError(f"an AnyChoiceMap cannot stand for a regularizer's {method}")
         return (1 - self(*scores) if entry else self(*scores),)

@@ -1,6 +1,7 @@
 """The rounds of a family of games, as a recurrence on the solver's terms."""
 
 from collections.abc import Collection, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -10,10 +11,14 @@ from typing import Any, TypeAlias
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.games.scale import Scale
-from precise_dynamics.learners import Rule
+from precise_dynamics.learners import ALGORITHMS, Rule, rule_name
+from precise_dynamics.learners.mirror import RegularizedRule
+from precise_dynamics.learners.step_sizes import SteppedRule
 from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.play.rounds import Profile, trace_round
+from precise_dynamics.play.recorded import watched
+from precise_dynamics.play.rounds import Profile, TracedRound, trace_round
 from precise_dynamics.programs.values import Value, constant, stack
+from precise_dynamics.regularizers.base import IS_STAND_IN
 from proofs_check.invariants.terms import (
     Condition,
     Kind,
@@ -34,15 +39,24 @@ Matrix: TypeAlias = Sequence[Sequence[Operand]]
 class Recurrence:
     """Each state variable's value in round 1, and in the round after the present one.
 
-    `domain` must hold in a round for that round to be defined.
+    `domain` must hold in a round for that round to be defined. `stand_ins` pairs each choice map
+    with the name of the regularizer that it replaces.
     """
 
     first: dict[Term, Term]
     following: dict[Term, Term]
     domain: tuple[Condition, ...]
+    stand_ins: frozenset[tuple[Abstraction | None, str]]
+
+    def __post_init__(self) -> None:
+        if len(dict(self.stand_ins)) < len(self.stand_ins):
+            raise InputError("one choice map cannot stand for two different regularizers")
 
     def next(self, formula: Kind) -> Kind:
         """Return the same term or condition, one round later."""
+        for free in variables([formula]):
+            if free.op == "state" and free not in self.following:
+                raise InputError(f"next cannot advance {free} of another Play; use beside")
         steps = (free for free in variables([formula]) if free.op == "step")
         later = {step: variable("next step", f"next {step}", step) for step in steps}
         return substitute(formula, self.following | later)
@@ -50,7 +64,10 @@ class Recurrence:
     def beside(self, other: "Recurrence") -> "Recurrence":
         """Return both runs in step, so that an invariant can compare them."""
         return Recurrence(
-            self.first | other.first, self.following | other.following, self.domain + other.domain
+            self.first | other.first,
+            self.following | other.following,
+            self.domain + other.domain,
+            self.stand_ins | other.stand_ins,
         )
 
 
@@ -85,31 +102,30 @@ class Play(Recurrence):
         rows = _checked(losses)
         starts = _start(start_x, len(rows), "start_x"), _start(start_y, len(rows[0]), "start_y")
         rules = rule, rule if rule_y is None else rule_y
-        for each in rules:
-            if not isinstance(each, Rule):
-                raise InputError(f"a rule needs start, play and update, which {each!r} lacks")
-
-        def losses_of(player: int, strategies: Profile) -> Value:
-            return stack(losses_at(rows, *strategies)[player])
-
-        traced = trace_round(losses_of, rules, starts, alternate)
+        traced = _trace(rows, rules, starts, alternate, is_abstract=bool(choice_map))
         names = {
             part: f"state_{player}[{index}]"
             for player, state in zip("xy", traced.states, strict=True)
             for index, part in enumerate(state)
         }
-        inputs = {
-            part: self._variables(names.get(part, "previous x"), part.size)
-            for part, _, _ in traced.slots
-        }
+        slots = [slot for slot in traced.slots if slot.variable in names]
+        inputs = {part: self._variables(names[part], part.size) for part, _, _ in slots}
         translate = Translation(inputs, choice_map)
+        # With alternation the round keeps a copy of x, which no invariant could tie to x.
+        for copy in (slot.variable for slot in traced.slots if slot.variable not in names):
+            translate.identify(copy, traced.strategies[0] if copy.size else traced.strategies[0][0])
         (self.t,) = self._variables("t", None)
         first, following = {self.t: to_term(1)}, {self.t: self.t + 1}
-        for slot in traced.slots:
+        for slot in slots:
             first.update(zip(inputs[slot.variable], translate(slot.first), strict=True))
             following.update(zip(inputs[slot.variable], translate(slot.following), strict=True))
 
         self.x, self.y = map(translate, traced.strategies)
+        if alternate and any(free.op == "step" for free in variables(self.x)):
+            raise InputError(
+                "with alternation y would face an x that is chosen with the next round's step; "
+                "use a constant step, or mirror descent"
+            )
         self.losses_x, self.losses_y = map(translate, traced.losses)
         self.gap = duality_gap(self.losses_x, self.losses_y)
         self.state_x: list[Any]
@@ -127,11 +143,13 @@ class Play(Recurrence):
         if len(steps := [step for step in used if step.op == "step"]) == 1:
             (self._step_sum,) = self._variables("step_sum", None)
             first[self._step_sum], following[self._step_sum] = to_term(0), self._step_sum + steps[0]
-        domain = [
-            *translate.domain,
-            *(_is_strategy(s) for s in (start_x, start_y) if s is not None),
-        ]
-        super().__init__(first, following, tuple(domain))
+        strategies = [start for start in (start_x, start_y) if start is not None]
+        for each, strategy in zip(rules, traced.strategies, strict=True):
+            if not (_is_built_in(each) or _is_chosen(strategy)):
+                strategies.append(translate(strategy))
+        domain = *translate.domain, *map(_is_strategy, strategies)
+        stand_ins = frozenset((choice_map, name) for name in translate.replaced)
+        super().__init__(first, following, domain, stand_ins)
 
     @property
     def step_sum(self) -> Term:
@@ -142,6 +160,41 @@ class Play(Recurrence):
     def _variables(self, name: str, size: int | None) -> Entries:
         names = [name] if size is None else [f"{name}[{index}]" for index in range(size)]
         return tuple(variable("state", each, self) for each in names)
+
+
+def _trace(
+    rows: Matrix,
+    rules: Sequence[Rule],
+    starts: Sequence[Sequence[Fraction | Value]],
+    alternate: bool,
+    is_abstract: bool,
+) -> TracedRound:
+    for rule in rules:
+        if isinstance(rule, type) or not isinstance(rule, Rule):
+            raise InputError(f"a rule needs to be an object with start, play and update: {rule!r}")
+        # These rules project with the Euclidean choice map, which must stay what it is.
+        if is_abstract and isinstance(rule, SteppedRule) and not isinstance(rule, RegularizedRule):
+            raise InputError(f"{rule_name(rule)} has no regularizer for a choice_map to replace")
+
+    def losses_of(player: int, strategies: Profile) -> Value:
+        return stack(losses_at(rows, *strategies)[player])
+
+    pairs = zip(rules, starts, strict=True)
+    prepared = [rule if _is_built_in(rule) else watched(rule, start) for rule, start in pairs]
+    context = copy_context()
+    context.run(IS_STAND_IN.set, is_abstract)
+    return context.run(trace_round, losses_of, prepared, starts, alternate)
+
+
+def _is_built_in(rule: Rule) -> bool:
+    return type(rule) in ALGORITHMS.values()
+
+
+def _is_chosen(strategy: Value) -> bool:
+    """Whether it is what a regularizer's `choose` returned, and so holds probabilities."""
+    if strategy.op == "stack":
+        return strategy.data == "weights" and all(entry.op == "named" for entry in strategy.args)
+    return strategy.op == "named" and strategy.data[0] == "choose"
 
 
 def losses_at(matrix: Matrix, x: Any, y: Any) -> tuple[list[Any], list[Any]]:

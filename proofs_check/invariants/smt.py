@@ -87,18 +87,36 @@ class Solver:
         """`effort` is in z3's own units of work, so the answer does not depend on the machine."""
         assertions = z3.parse_smt2_string(script.text, ctx=self._context)
         for solver in self._methods(attempt):
-            if self.is_out_of_time:
-                break
-            wait = min(int(1000 * (self._deadline - time.monotonic())) + 1, _LONGEST_WAIT_MS)
-            # z3's own handler would turn Ctrl-C into one more "unknown".
-            solver.set(timeout=wait, rlimit=effort, ctrl_c=False)
-            solver.add(assertions)
-            result = solver.check()
+            result = self._check(solver, assertions, effort)
             if result == z3.unsat:
                 return Answer("unsat", {})
             if result == z3.sat:
                 return Answer("sat", self._values(solver.model(), script))
         return Answer("unknown", {})
+
+    def ask_for_all(self, script: Script, bound: Sequence[Term], effort: int) -> str:
+        """Return the status if the conditions must hold for all values of the `bound` variables.
+
+        The value of a function at such a variable may be another for each.
+        """
+        universal: list[Any] = []
+        dependent: list[Any] = []
+        for name, unknown in script.unknowns.items():
+            if not unknown.free.isdisjoint(map(id, bound)):
+                (dependent if unknown.args else universal).append(z3.Real(name, self._context))
+        formula = z3.And(*z3.parse_smt2_string(script.text, ctx=self._context))
+        formula = z3.Exists(dependent, formula) if dependent else formula
+        formula = z3.ForAll(universal, formula) if universal else formula
+        return str(self._check(z3.Tactic("nra", self._context).solver(), formula, effort))
+
+    def _check(self, solver: Any, assertions: Any, effort: int) -> Any:
+        if self.is_out_of_time:
+            return z3.unknown
+        wait = min(int(1000 * (self._deadline - time.monotonic())) + 1, _LONGEST_WAIT_MS)
+        # z3's own handler would turn Ctrl-C into one more "unknown".
+        solver.set(timeout=max(wait, 1), rlimit=effort, ctrl_c=False)
+        solver.add(assertions)
+        return solver.check()
 
     def _methods(self, attempt: int) -> Iterator[Any]:
         def tactic(name: str, **options: object) -> Any:

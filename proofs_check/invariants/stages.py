@@ -57,6 +57,11 @@ class Stage:
     hints: Sequence[Hint] = ()
     entry_hints: Sequence[Hint] = ()
 
+    def __post_init__(self) -> None:
+        # Each is read several times, and a generator would be empty from the second on.
+        for name in ("invariant", "hints", "entry_hints"):
+            object.__setattr__(self, name, tuple(_listed(getattr(self, name))))
+
 
 def on_entry(stage: str, term: Operand) -> Term:
     """Return the value that the term had in the first round of the stage with this name."""
@@ -131,7 +136,7 @@ def _check_entry(
         LawInstance(hint.law, tuple(map(at_entry, hint.points)))
         if isinstance(hint, LawInstance)
         else at_entry(to_condition(hint))
-        for hint in _listed(stage.entry_hints)
+        for hint in stage.entry_hints
     ]
     known = argument.derive(where, reached, hints)
     for clause in _conditions(stage.invariant):
@@ -143,7 +148,7 @@ def _check_step(argument: Argument, stage: Stage, play: Recurrence) -> None:
     """A round that does not end the stage keeps the invariant, and brings the end nearer."""
     where, invariant = f"stage {stage.name}", _conditions(stage.invariant)
     running = invariant if stage.until is None else [*invariant, ~stage.until]
-    known = argument.derive(f"{where}, hint", running, _listed(stage.hints))
+    known = argument.derive(f"{where}, hint", running, stage.hints)
     for clause in invariant:
         argument.prove(f"{where}, in the next round: {clause}", known, play.next(clause))
     if stage.until is None:

@@ -176,9 +176,9 @@ def parameters(names: str) -> tuple[Term, ...]:
 def varying_step(name: str = "eta") -> Term:
     """Return a step size that is new in each round: any positive sequence whose sum diverges.
 
-    A hypothesis that mentions it is assumed in every round.
+    A hypothesis that mentions it is assumed in every round. Each call gives another sequence.
     """
-    return variable("step", name)
+    return variable("step", name, object())
 
 
 def branch(test: Condition, if_true: Operand, otherwise: Operand) -> Term:

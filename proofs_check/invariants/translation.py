@@ -10,7 +10,7 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.programs.program import ordered
 from precise_dynamics.programs.values import Value
 from proofs_check.invariants.functions import exp, log, sqrt
-from proofs_check.invariants.terms import Condition, Term, branch, greatest, least, to_term
+from proofs_check.invariants.terms import Condition, Term, branch, greatest, least, parts, to_term
 
 Entries: TypeAlias = tuple[Term, ...]
 """A vector's entries, or a number alone."""
@@ -46,11 +46,14 @@ class Abstraction(Protocol):
 
 
 class Translation:
-    """`domain` collects what must hold for the translated values to be defined."""
+    """`domain` collects what must hold for the translated values to be defined.
+
+    `replaced` collects the names of the regularizers that the abstraction stood for.
+    """
 
     def __init__(self, inputs: Mapping[Value, Entries], abstraction: Abstraction | None) -> None:
         self._entries, self._abstraction = dict(inputs), abstraction
-        self._regularizers: set[str] = set()
+        self.replaced: set[str] = set()
         self.domain: list[Condition] = []
 
     def __call__(self, root: Value) -> Entries:
@@ -60,8 +63,15 @@ class Translation:
                 self._entries[value] = self._translate(value, args)
         return self._entries[root]
 
+    def identify(self, variable: Value, meaning: Value) -> None:
+        """Translate the variable as the value that it always equals."""
+        self._entries[variable] = self(meaning)
+
+    def _is_abstract(self, value: Value) -> bool:
+        return value.op == "named" and bool(self._abstraction) and value.data[1] is not None
+
     def _operands(self, value: Value) -> Sequence[Value]:
-        if value.op == "named" and self._abstraction:
+        if self._is_abstract(value):
             return value.args[1:]
         return value.args[:1] if value.op in _TRANSPARENT else value.args
 
@@ -72,16 +82,16 @@ class Translation:
             if op in _DOMAINS:
                 self.domain += [_DOMAINS[op](*row) for row in rows]
             return tuple(_ENTRYWISE[op](*row) for row in rows)
-        if op == "named" and self._abstraction:
+        if self._abstraction and self._is_abstract(value):
             method, regularizer, entry = value.data
-            self._regularizers.add(regularizer)
-            if len(self._regularizers) > 1:
-                raise InputError("one choice map cannot stand for two different regularizers")
+            self.replaced.add(regularizer)
             return self._abstraction.result_of(method, entry, *args)
         if op in _TRANSPARENT:
             return args[0]
         match op:
             case "input" if isinstance(value.data, Term):
+                divisors = (part.args[1] for part in parts([value.data]) if part.op == "/")
+                self.domain += [to_term(each) != 0 for each in divisors if each.op != "number"]
                 return (value.data,)
             case "input":
                 raise InputError("the rule has a variable of its own; use a parameter's `.traced`")

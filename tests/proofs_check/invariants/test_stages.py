@@ -102,6 +102,9 @@ def test_a_law_serves_only_where_a_hint_says():
         floor(a) > a,
         Law(lambda u: F(u) >= u),
         Law(lambda u: F(u) >= "1/10"),
+        Law(lambda u: u * u >= u),
+        Law(lambda u, v: a * u >= a * v),
+        Law(lambda u: Function("f")(u) ** 2 == u * u - u),
     ],
     ids=repr,
 )
@@ -114,6 +117,50 @@ def test_a_law_that_is_contradictory_only_where_it_is_used():
     law = Law(lambda u: (u == 7).implies(a < 0))
     with pytest.raises(InputError, match="contradict"):
         prove(given=[*GIVEN, law], lemmas=[law.at(7)], conclusion=PLAY.gap < 0)
+
+
+def test_laws_that_some_parameters_meet():
+    laws = [Law(lambda u: a * abs(u) >= u), Law(lambda u: (u > 0).implies(a / u > 0))]
+    options = {"lemmas": [laws[0].at(1)], "conclusion": a >= 1}
+    assert prove(given=[*GIVEN, *laws], **options).verdict == "proved"
+
+
+def test_an_invariant_may_be_a_generator():
+    stage = Stage("always", (weight > 5 for weight in PLAY.x))
+    assert "entering stage always" in prove([stage], conclusion=a > 0).reason
+
+
+def test_next_advances_only_its_own_run():
+    with pytest.raises(InputError, match="another Play"):
+        PLAY.next(VARYING.t)
+
+
+def test_with_alternation_the_losses_are_those_of_x():
+    play = Play([[a, 0], [0, a]], OGDA(eta.traced), alternate=True)
+    at_rest = Stage("at rest", [part == 0 for part in play.state_x + play.state_y])
+    assert prove([at_rest], play, conclusion=play.gap == 0).verdict == "proved"
+
+
+class Keeps:
+    """Plays its start for ever, times a factor."""
+
+    def __init__(self, factor):
+        self.factor = factor
+
+    def start(self, strategy):
+        return (strategy,)
+
+    def play(self, state):
+        return state[0] * self.factor
+
+    def update(self, state, strategy, losses):
+        return state
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "proved"), (0, "undecided"), (2, "undecided")])
+def test_an_own_rule_must_play_probabilities(factor, verdict):
+    play = Play([[1, -1], [-1, 1]], Keeps(factor))
+    assert prove([Stage("always", [])], play, conclusion=play.gap == 0).verdict == verdict
 
 
 def test_values_on_entry():
@@ -129,6 +176,11 @@ def test_values_on_entry():
 
 STEP = varying_step()
 VARYING = Play([[0, 0], [a, a]], OOMD("entropy", STEP.traced), choice_map=F)
+
+
+def test_two_varying_steps_are_independent():
+    first, second = varying_step(), varying_step()
+    assert prove([Stage("always", [])], conclusion=first == second).verdict == "undecided"
 
 
 def test_a_varying_step_is_new_in_each_round():
@@ -184,10 +236,11 @@ def test_the_time_limit():
 
 
 def test_a_round_must_be_defined():
-    play = Play([[0, 0], [a, a]], OGDA(1 / eta.traced))
-    always = [Stage("always", [play.t >= 1])]
-    assert prove(always, play, conclusion=play.t > 0).verdict == "proved"
-    assert "is defined" in prove(always, play, conclusion=play.t > 0, given=[]).reason
+    for entry, step in ((a, 1 / eta.traced), (a, (1 / eta).traced), (1 / a, 1)):
+        play = Play([[0, 0], [entry, a]], OGDA(step))
+        always = [Stage("always", [play.t >= 1])]
+        assert prove(always, play, conclusion=play.t > 0).verdict == "proved"
+        assert "is defined" in prove(always, play, conclusion=play.t > 0, given=[]).reason
     play = Play([[0, 0], [a, a]], OGDA(), start_x=[a, 1 - a])
     always = [Stage("always", [play.t >= 1])]
     assert "is defined" in prove(always, play, conclusion=play.t > 0).reason

@@ -11,7 +11,16 @@ from hypothesis import strategies as st
 import precise_dynamics as pd
 from precise_dynamics import InputError
 from precise_dynamics.numbers.exact import to_fraction
-from proofs_check.invariants import AnyChoiceMap, Function, Law, Play, greatest, least, parameters
+from proofs_check.invariants import (
+    AnyChoiceMap,
+    Function,
+    Law,
+    Play,
+    greatest,
+    least,
+    parameters,
+    varying_step,
+)
 from proofs_check.invariants.arguments import prove_in_order
 from proofs_check.invariants.terms import parts
 
@@ -43,6 +52,33 @@ def evaluate(roots, values):
 SQUARE, WIDE = [[a, b], [0, 1]], [[a, b, 0], [0, 1, "1/3"]]
 
 
+class Lazy:
+    """Adds its two-action scores to a vector of losses."""
+
+    def __init__(self, step):
+        self.step = step
+
+    def start(self, strategy):
+        return (pd.Euclidean().scores_of(strategy),)
+
+    def play(self, state):
+        return pd.Euclidean().choose(state[0])
+
+    def update(self, state, strategy, losses):
+        return (state[0] + losses * self.step,)
+
+
+class Greedy(Lazy):
+    def update(self, state, strategy, losses):
+        return (pd.Euclidean().scores_of(strategy) + losses * self.step,)
+
+
+class Counting(Lazy):
+    def update(self, state, strategy, losses):
+        self.step += 1
+        return super().update(state, strategy, losses)
+
+
 @pytest.mark.parametrize(
     ("losses", "rule", "options"),
     [
@@ -53,6 +89,14 @@ SQUARE, WIDE = [[a, b], [0, 1]], [[a, b, 0], [0, 1, "1/3"]]
         (WIDE, lambda _: pd.RegretMatchingPlus(), {}),
         (SQUARE, lambda _: pd.GDA(pd.Decaying("1/2", 1)), {}),
         (SQUARE, lambda step: pd.OFTRL("euclidean", step), {"choice_map": AnyChoiceMap("1/2")}),
+        (SQUARE, pd.Extragradient, {"rule_y": pd.OGDA("1/3"), "start_y": ["1/5", "4/5"]}),
+        (WIDE, lambda step: pd.OFTRL("euclidean", step), {"alternate": True}),
+        ([[a, b], [0, 1], [1, "1/3"]], pd.OGDA, {"alternate": True}),
+        (WIDE, pd.SmoothPredictiveRegretMatchingPlus, {}),
+        (WIDE, lambda _: pd.FictitiousPlay(), {}),
+        (SQUARE, Lazy, {"start_x": ["1/5", "4/5"]}),
+        (SQUARE, Lazy, {"choice_map": AnyChoiceMap("1/2")}),
+        (SQUARE, Greedy, {}),
     ],
 )
 def test_the_recurrence_is_the_simulators(losses, rule, options):
@@ -135,6 +179,10 @@ def test_equal_arguments_give_equal_values_and_names_mean_nothing():
 F = AnyChoiceMap(1)
 
 
+def _with_F(rule):
+    return Play(SQUARE, rule, choice_map=F)
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
@@ -163,6 +211,12 @@ F = AnyChoiceMap(1)
         (lambda: Play(WIDE, pd.OMWU(), choice_map=F), "two actions"),
         (lambda: Play(SQUARE, pd.OMWU(), rule_y=pd.OGDA(), choice_map=F), "two different"),
         (lambda: Play(SQUARE, pd.OMWU(), start_x=["1/3", "2/3"], choice_map=F), "uniform"),
+        (lambda: _with_F(pd.OMWU()).beside(_with_F(pd.OGDA())), "two different"),
+        (lambda: Play(SQUARE, Greedy(1), choice_map=F), "scores_of"),
+        (lambda: Play(SQUARE, pd.ExtragradientRegretMatchingPlus(), choice_map=F), "no regul"),
+        (lambda: Play(SQUARE, Counting(1)), "changes self.step"),
+        (lambda: Play(SQUARE, pd.OGDA), "a rule needs"),
+        (lambda: Play(SQUARE, pd.MWU(varying_step().traced), alternate=True), "next round's step"),
     ],
 )
 def test_bad_input(mistake, message):
