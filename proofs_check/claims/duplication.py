@@ -1,15 +1,23 @@
 """Theorem 3 of Cai et al.: a game with n copies of each action is played as the 2×2 game is.
 
 n is any real number from 1 up, and `scale` is n^(−α). The first n actions are one block, and the
-rest the other.
+rest the other. The rule is checked to score each action from that action's losses alone, so what
+the induction shows of a few traced copies of an action holds for all n of them.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import reduce
+from operator import and_
 
 import sympy
 
-from precise_dynamics.learners import OFTRL
+from precise_dynamics.learners import OFTRL, Rule
+from precise_dynamics.play.rounds import Player
+from precise_dynamics.programs.operations import OPERATIONS
+from precise_dynamics.programs.program import ordered
+from precise_dynamics.programs.values import variable
 from proofs_check.claims.algebraic import FINITE, is_weight, minimises
 from proofs_check.claims.claim import Claim, solved_claim
 from proofs_check.claims.hypotheses import eta
@@ -27,20 +35,23 @@ from proofs_check.invariants import (
 )
 from proofs_check.invariants.arguments import Hint, Hypothesis, prove_in_order
 from proofs_check.invariants.recurrences import Matrix, duality_gap
-from proofs_check.invariants.terms import branch, to_term
+from proofs_check.invariants.terms import Operand, branch, to_term
 from proofs_check.invariants.translation import Entries
 
 n, scale = parameters("n scale")
 
 CAVEAT = "for α < 0 the entries exceed 1"
-_ALIKE = "that OFTRL treats all actions alike, so that two copies of an action stand for n"
-_BLOCKS = (0, 0, 1, 1)
+_ALIKE = (
+    "that OFTRL's code is the same for any number of actions above two, so that two copies of an "
+    "action, each scored from its own losses alone, stand for n"
+)
+_RULE = OFTRL("euclidean", eta.traced)
 
 
 def theorem_3(lemma_3: Claim) -> Claim:
     F, entries = Function("F"), parameters("A11 A12 A21 A22")
     losses = [entries[:2], entries[2:]]
-    small = Play(losses, OFTRL("euclidean", eta.traced), choice_map=_OnTwoActions(F))
+    small = Play(losses, _RULE, choice_map=_OnTwoActions(F))
     return solved_claim(
         "theorem-3",
         "n^(−α)·(A ⊗ ones(n, n)) keeps the 2×2 dynamics, with α = 0 (entropy), 1 (Euclidean), "
@@ -50,8 +61,21 @@ def theorem_3(lemma_3: Claim) -> Claim:
         _prove_block_weights(),
         Copies(small, losses, F).prove(),
         uses=[lemma_3],
-        identities=dict(_homogeneity()),
+        identities=dict(_homogeneity()) | {"OFTRL scores each action alone": scores_alone(_RULE)},
         caveat=CAVEAT,
+    )
+
+
+def scores_alone(rule: Rule, actions: int = 4) -> bool:
+    """Whether no operation from the losses to the scores of `choose` tells the actions apart."""
+    player = Player(rule, [Fraction(1, actions)] * actions)
+    strategy, chosen = variable(actions), player.play(player.state)
+    if chosen.op != "named":
+        return False
+    roots = [*player.opening, *player.update(strategy, variable(actions)), chosen.args[1]]
+    return all(
+        value is not strategy and (not value.args or OPERATIONS[value.op].shape == "entrywise")
+        for value in ordered(roots, lambda value: value.args)
     )
 
 
@@ -121,20 +145,30 @@ class _OnBlocks:
 
     def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
         assert method == "choose"
-        applies = (scores[0] == scores[1]) & (scores[2] == scores[3])
-        first = block_weight(self.F, scores[0], scores[2])
-        weights = first / n, (1 - first) / n
-        return tuple(branch(applies, weights[b], Function("weight")(*scores)) for b in _BLOCKS)
+        applies = reduce(and_, _blocks_agree(scores))
+        first = block_weight(self.F, scores[0], scores[-1])
+        weights = _repeated((first / n, (1 - first) / n), len(scores) // 2)
+        return tuple(branch(applies, weight, Function("weight")(*scores)) for weight in weights)
+
+
+def _repeated(pair: Sequence[Operand], copies: int) -> list[Operand]:
+    return [each for each in pair for _ in range(copies)]
+
+
+def _blocks_agree(entries: Sequence[Term]) -> list[Condition]:
+    leaders = _repeated((entries[0], entries[-1]), len(entries) // 2)
+    return [a == b for a, b in zip(entries, leaders, strict=True) if a is not b]
 
 
 class Copies:
     """OFTRL on the duplicated game, beside the `small` run, whose choice map is F."""
 
-    def __init__(self, small: Play, losses: Matrix, F: Function) -> None:
-        # Two traced actions stand for a block, so each counts n/2 times in the opponent's losses.
-        rows = [[scale * to_term(losses[i][j]) * n / 2 for j in _BLOCKS] for i in _BLOCKS]
-        self.small, self._F = small, F
-        self.large = Play(rows, OFTRL("euclidean", eta.traced), choice_map=_OnBlocks(F))
+    def __init__(self, small: Play, losses: Matrix, F: Function, traced: int = 2) -> None:
+        # Each traced copy counts n/traced times in the opponent's losses. At n = traced this is
+        # the duplicated game itself.
+        rows = [_repeated([scale * to_term(a) * n / traced for a in row], traced) for row in losses]
+        self.small, self._traced = small, traced
+        self.large = Play(_repeated(rows, traced), _RULE, choice_map=_OnBlocks(F))
 
     def prove(self, also: Sequence[Condition] = ()) -> Proof:
         """In every round the weights are shared out evenly, and the gap is scaled."""
@@ -142,14 +176,14 @@ class Copies:
         invariant, weights = [], []
         for own, copied in ((small.state_x, large.state_x), (small.state_y, large.state_y)):
             for difference, parts in zip(own[1:3], copied[1:3], strict=True):
-                invariant += [parts[0] == parts[1], parts[2] == parts[3]]
-                invariant += [parts[0] - parts[2] == scale * difference]
+                invariant += [*_blocks_agree(parts), parts[0] - parts[-1] == scale * difference]
         for pair, copies in ((small.x, large.x), (small.y, large.y)):
-            weights += [copy == pair[b] / n for copy, b in zip(copies, _BLOCKS, strict=True)]
+            shared = zip(copies, _repeated(pair, self._traced), strict=True)
+            weights += [copy == weight / n for copy, weight in shared]
         losses = [
-            copy == scale * own[block]
+            copy == scale * loss
             for own, copied in ((small.losses_x, large.losses_x), (small.losses_y, large.losses_y))
-            for copy, block in zip(copied, _BLOCKS, strict=True)
+            for copy, loss in zip(copied, _repeated(own, self._traced), strict=True)
         ]
         scaled = ([scale * loss for loss in own] for own in (small.losses_x, small.losses_y))
         proof = prove_by_invariants(

@@ -25,7 +25,7 @@ _BY_INVARIANTS = "by invariants on the traced round, for every regularizer, δ a
 def claim_2(cycle: Cycle) -> Claim:
     return solved_claim(
         "claim-2",
-        "T2 exists: some round after T1 has y ≥ 1/(2+2δ)",
+        "in Theorem 1's setting T2 exists: some round after T1 has y ≥ 1/(2+2δ)",
         _BY_INVARIANTS.format("η"),
         cycle.prove_T2_exists(),
         caveat="the paper's argument for it needs a repair: see claim-2-bound",
@@ -46,8 +46,8 @@ def theorem_1_varying_steps(cycle: Cycle) -> Claim:
     return solved_claim(
         "theorem-1-varying-steps",
         "for OOMD with r′(0+) = −∞, both assumptions, δ < δ̂ and steps 0 < η_t ≤ 1/(4L) that both "
-        "players share and whose sum diverges give a round with Gap ≥ c2, by which the steps add "
-        "up to at least (c1/(2δ) − 1/4)/L",
+        "players share and whose sum diverges give a round t with Gap ≥ c2 and "
+        "η_2 + … + η_t ≥ (c1/(2δ) − 1/4)/L",
         _BY_INVARIANTS.format("sequence of steps"),
         cycle.prove_large_gap(),
         caveat="the paper conjectures such a bound for OFTRL, which this does not cover",
@@ -77,7 +77,8 @@ def theorem_2(cycle: Cycle, theorem_1: Claim) -> Claim:
     given = [*regularizer.hypotheses, *step_in_range(eta), T0 >= 1, vanishes, delta == chosen]
     return solved_claim(
         "theorem-2",
-        "no f(d1, d2, T) → 0 bounds OFTRL's last-iterate gap on all games in [0,1]",
+        "with both assumptions and η ≤ 1/(4L), no f(d1, d2, T) → 0 bounds OFTRL's last-iterate gap "
+        "on all games in [0,1]",
         "from Theorem 1, by the solver: for any f, some δ in range has its round with Gap ≥ c2 "
         "where f is below c2",
         prove_in_order(given, goals, ["that an f with the limit 0 is below c2 from some round on"]),
@@ -93,7 +94,8 @@ def corollary_1(cycle: Cycle, theorem_1: Claim, theorem_3: Claim) -> Claim:
     )
     return solved_claim(
         "corollary-1",
-        "the duplicated A_δ has a round t ≥ c1/(3ηLδ) with Gap ≥ c2·n^(−α)",
+        "for Theorem 3's regularizers and Theorem 1's δ and η, the duplicated A_δ has a round "
+        "t ≥ c1/(3ηLδ) with Gap ≥ c2·n^(−α)",
         "by Theorem 3's induction beside the run of Theorem 1, for all n, δ and η in range",
         copies.prove([carries_over]),
         uses=[theorem_1, theorem_3],

@@ -151,11 +151,12 @@ def kernel_sign() -> Claim:
     repaired = value.is_positive and sympy.integrate(_FACTOR, (GAP, 0, 1)) >= 0
     return _claim(
         "kernel-sign",
-        "40·B₄({x − y}) is a Mercer kernel",
+        "40·B₄({x − y}), which the paper calls a kernel, is positive semidefinite",
         "exactly, from its diagonal and its Fourier coefficients",
         Witness(f"K(x, x) = {diagonal} is negative") if diagonal < 0 else None,
         f"use −40·B₄, whose eigenvalues are {value}" if repaired else None,
-        "the experiment multiplies two such factors, so the sign cancels and it is unaffected",
+        "the theorem is applied to the product of two such factors, in which the sign cancels, so "
+        "the experiment is unaffected",
         otherwise=Verdict.UNDECIDED,  # Only the diagonal was tried.
     )
 

@@ -12,7 +12,7 @@ from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.regularizers.formula import parse_formula
 from proofs_check import Claim, Verdict
 from proofs_check.claims import algebraic, duplication, regularizer_formulas, theorems, tsallis
-from proofs_check.claims.hypotheses import c2
+from proofs_check.claims.hypotheses import c2, delta
 from proofs_check.claims.slow_convergence import Cycle, constant_steps, varying_steps
 from proofs_check.invariants.arguments import Argument
 from proofs_check.invariants.functions import LawInstance
@@ -137,6 +137,26 @@ def test_theorem_3_with_another_alpha_or_unscaled_scores(monkeypatch):
         assert "not shown that α is right for tsallis" in CLAIMS["theorem-3"]().method
     monkeypatch.setattr(duplication, "block_weight", lambda F, first, second: F(first - second))
     assert_broken(CLAIMS["corollary-1"]())
+
+
+@pytest.mark.parametrize("traced", [3, 4])
+def test_theorem_3_with_more_traced_copies(traced):
+    cycle, losses = constant_steps(), forgetfulness.a_delta_losses(delta)
+    copies = duplication.Copies(cycle.play, losses, cycle.regularizer.F, traced)
+    assert len(copies.large.x) == 2 * traced
+    assert copies.prove().verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "changed", [lambda x, losses: losses / losses.sum(), lambda x, losses: losses * x]
+)
+def test_theorem_3_needs_a_rule_that_scores_each_action_alone(changed):
+    class Mixing(OFTRL):
+        def update(self, state, strategy, losses):
+            return super().update(state, strategy, changed(strategy, losses))
+
+    assert duplication.scores_alone(OFTRL("euclidean"), actions=200)
+    assert not duplication.scores_alone(Mixing("euclidean"))
 
 
 def test_a_claim_is_no_better_than_those_that_it_uses():
