@@ -94,6 +94,8 @@ class _Search:
             attempt.obstacle = "keeps a number from one call for the next"
             check_deadline()  # The lemma may have caught the error that said so.
             self.obstacle = obstacle
+            if isinstance(error := attempt.trial.result, Exception):
+                self.obstacle = f"raises {type(error).__name__}"  # Its text may hold a range.
             if attempt.is_hopeless:
                 return self.undecided("the search cannot follow the lemma")
             self.pending.popleft()
