@@ -12,7 +12,7 @@ from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.programs.primitives import Equation
 from precise_dynamics.programs.program import Program, operands, ordered, substitute
 from precise_dynamics.programs.system import CLOCK
-from precise_dynamics.programs.values import LinearMap, constant, variable
+from precise_dynamics.programs.values import LinearMap, Value, constant, variable
 
 Item = TypeVar("Item")
 
@@ -45,7 +45,7 @@ def _spelled(item: Any) -> str:
         outputs = substitute(outputs, {}, marks)
         values = ordered([*item.inputs, *outputs], operands)
         places = {value: place for place, value in enumerate(values)}
-        nodes = [(v.op, v.size, v.data, [places[arg] for arg in operands(v)]) for v in values]
+        nodes = [(v.op, v.size, _data(v), [places[arg] for arg in operands(v)]) for v in values]
         return _spelled((nodes, [places[value] for value in outputs]))
     if isinstance(item, Equation):
         return _spelled((item.program, item.low, item.high))
@@ -56,3 +56,8 @@ def _spelled(item: Any) -> str:
     if isinstance(item, tuple | list):
         return f"({','.join(map(_spelled, item))})"
     return repr(item)
+
+
+def _data(value: Value) -> Any:
+    """A probability of one of two actions was marked as able to saturate."""
+    return value.size is None if value.op == "with_derivative" else value.data
