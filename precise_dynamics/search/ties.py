@@ -49,7 +49,7 @@ class TieFollower:
     def __init__(self, precision: Precision, longest_block: int) -> None:
         self.precision, self.longest_block = precision, longest_block
         self.block = min(16, longest_block)
-        self._until, self._is_blurred = precision.tied_until, False
+        self._until = precision.tied_until
 
     def is_due(self, here: Enclosure) -> bool:
         precision = self.precision
@@ -58,7 +58,7 @@ class TieFollower:
             return False
         if here.t < self._until or here.error is None:
             return True
-        if self._is_blurred or self._is_clear_of_kinks(here):
+        if self._is_clear_of_kinks(here):
             return False
         self._until = 2 * here.t
         return True
@@ -78,7 +78,6 @@ class TieFollower:
             self.block, is_kept = next_length(self.block, count, error, self.precision)
             self.block = min(self.block, self.longest_block)
             if is_kept:
-                self._is_blurred = not is_sharp(error)
                 return stretch
 
     def _is_clear_of_kinks(self, here: Enclosure) -> bool:

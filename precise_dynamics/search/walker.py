@@ -43,7 +43,7 @@ class ProvingWalker(Walker):
         self.needs_all_bits = bool(self.system.tallies)
         self._loss_rate = 0.0
         """Bits a round, in the last plain block."""
-        self._plain_until = self._plain_rounds = 0
+        self._plain_until = self._plain_rounds = self._blurred_rounds = 0
         self._ties = TieFollower(precision, self.longest_block)
         self.stepped = 0
         """The rounds played one by one."""
@@ -80,6 +80,8 @@ class ProvingWalker(Walker):
             self.scan.include(stretch)
         if stretch.end.flight is None or stretch.end.t == self.t:
             self.stepped += stretch.end.t - self.t
+            if self.t < self._plain_until or not is_sharp(stretch.end.error):
+                self._blurred_rounds += stretch.end.t - self.t
             self._move_to(stretch.end, stretch.samples)
         else:
             if self.record is not None:
@@ -89,7 +91,8 @@ class ProvingWalker(Walker):
 
     def _why_lost(self, end: Enclosure) -> str:
         """Sharp Jacobians follow the true error closely, so then the dynamics are the cause."""
-        if end.error is not None and is_sharp(end.error) and self.precision.first_kink is None:
+        is_mostly_sharp = 16 * self._blurred_rounds < self.precision.guard
+        if end.error is not None and is_sharp(end.error) and is_mostly_sharp:
             return "the true error outgrows the digits asked for: the dynamics magnify any rounding"
         return "the error bound outgrows the digits asked for"
 

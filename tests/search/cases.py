@@ -1,5 +1,7 @@
 """Games and comparisons that the engine's tests share."""
 
+import itertools
+import random
 from fractions import Fraction
 
 from mpmath import mp
@@ -43,3 +45,10 @@ def assert_digits(iterate, expected):
 def to_fraction(point):
     mantissa, exponent = point.man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def small_games(count):
+    """Yield seeded losses in −3…3, going round the shapes up to 4×4."""
+    draw, shapes = random.Random(1), itertools.product(range(1, 5), repeat=2)
+    for rows, columns in itertools.islice(itertools.cycle(shapes), count):
+        yield [[draw.randint(-3, 3) for _ in range(columns)] for _ in range(rows)]
