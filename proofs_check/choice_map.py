@@ -6,11 +6,15 @@ from functools import cached_property
 import sympy
 from flint import arb, ctx
 
-from precise_dynamics.deadline import interruptibly
-from precise_dynamics.errors import Undecided
-from precise_dynamics.regularizers.formula import X
-from precise_dynamics.regularizers.formula.enclosure import Enclosure, enclose
-from precise_dynamics.regularizers.formula.symbols import derivative, reflect, two_action_curvature
+from precise_dynamics.for_proofs.basics import Undecided, interruptibly
+from precise_dynamics.for_proofs.formulas import (
+    Enclosure,
+    X,
+    derivative,
+    enclose,
+    reflect,
+    two_action_curvature,
+)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,25 @@ from fractions import Fraction
 import sympy
 from sympy.printing.str import StrPrinter
 
-from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, interruptibly, to_seconds
-from precise_dynamics.errors import LimitError, Undecided
-from precise_dynamics.numbers.balls import to_ball, working_precision
-from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.regularizers.formula import X, enclose, parse_formula, require_convex
-from precise_dynamics.regularizers.formula.bisection import limit_at_zero
+from precise_dynamics.for_proofs.basics import (
+    DEFAULT_SECONDS,
+    Exact,
+    LimitError,
+    Undecided,
+    deadline,
+    interruptibly,
+    to_ball,
+    to_seconds,
+    working_precision,
+)
+from precise_dynamics.for_proofs.engine import Regularizer, to_regularizer
+from precise_dynamics.for_proofs.formulas import (
+    X,
+    enclose,
+    limit_at_zero,
+    parse_formula,
+    require_convex,
+)
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.lipschitz import SharpLipschitz, find_sharp_lipschitz
 from proofs_check.tables import Table, Tabular

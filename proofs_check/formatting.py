@@ -6,7 +6,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
 
 from flint import arb
 
-from precise_dynamics.numbers.balls import digits_to_bits, working_precision
+from precise_dynamics.for_proofs.basics import digits_to_bits, working_precision
 
 _SPEC = re.compile(
     r"(?P<align>.?[<>^])?(?P<sign>[-+ ]?)(?P<width>[1-9]\d*)?(?P<comma>,?)"

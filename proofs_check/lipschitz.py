@@ -9,20 +9,27 @@ from functools import partial
 import sympy
 from flint import arb
 
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import exact_ends, to_ball, working_precision
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.regularizers.formula import X
-from precise_dynamics.regularizers.formula.bisection import (
+from precise_dynamics.for_proofs.basics import (
+    Undecided,
+    exact_ends,
+    to_ball,
+    to_fraction,
+    working_precision,
+)
+from precise_dynamics.for_proofs.formulas import (
     HALF,
+    OpenEnd,
+    X,
+    at,
+    derivative,
+    enclose,
     find_nonpositive,
     limit_at_zero,
+    lower_bound,
     precision_near,
+    sign_of,
     split_point,
 )
-from precise_dynamics.regularizers.formula.enclosure import enclose, lower_bound, sign_of
-from precise_dynamics.regularizers.formula.open_end import OpenEnd
-from precise_dynamics.regularizers.formula.symbols import at, derivative
 from proofs_check.numerals import exact_text, round_down, round_up
 from proofs_check.verdicts import Witness
 

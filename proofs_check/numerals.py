@@ -4,8 +4,7 @@ import math
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 
-from precise_dynamics.numbers.exact import fraction_text
-from precise_dynamics.text import abbreviate
+from precise_dynamics.for_proofs.basics import abbreviate, fraction_text
 
 
 def round_down(number: Fraction, digits: int) -> Fraction:

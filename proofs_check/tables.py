@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from precise_dynamics.display import html_table
-from precise_dynamics.text import aligned
+from precise_dynamics.for_proofs.basics import aligned, html_table
 
 Table: TypeAlias = Sequence[Sequence[str]]
 

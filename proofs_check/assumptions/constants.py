@@ -12,10 +12,8 @@ import sympy
 from flint import arb, ctx
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import exact_ends, working_precision
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.regularizers.formula.enclosure import enclose
+from precise_dynamics.for_proofs.basics import Undecided, exact_ends, to_fraction, working_precision
+from precise_dynamics.for_proofs.formulas import enclose
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.formatting import format_proved
 from proofs_check.numerals import exact_text

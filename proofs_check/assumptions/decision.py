@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 
 import sympy
 
-from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, to_seconds
-from precise_dynamics.errors import InputError, LimitError, Undecided
-from precise_dynamics.numbers.balls import exact_value
-from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.regularizers.formula import X, parse_formula, require_real
-from precise_dynamics.regularizers.formula.bisection import limit_at_zero
+from precise_dynamics.for_proofs.basics import (
+    DEFAULT_SECONDS,
+    Exact,
+    InputError,
+    LimitError,
+    Undecided,
+    deadline,
+    exact_value,
+    to_seconds,
+)
+from precise_dynamics.for_proofs.engine import Regularizer, to_regularizer
+from precise_dynamics.for_proofs.formulas import X, limit_at_zero, parse_formula, require_real
 from proofs_check.assumptions.constants import SYMBOLS, Constants, TheoremConstant, known
 from proofs_check.assumptions.given import paper_constants, read_constants, require_in_range
 from proofs_check.assumptions.items import (

@@ -7,13 +7,18 @@ import sympy
 from flint import arb
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.errors import InputError, LimitError, Undecided
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.exact import MAX_EXPONENT, Exact, to_fraction
-from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
-from precise_dynamics.regularizers.formula.bisection import HALF
-from precise_dynamics.regularizers.formula.parser import parse_expression
-from precise_dynamics.text import abbreviate
+from precise_dynamics.for_proofs.basics import (
+    MAX_EXPONENT,
+    Exact,
+    InputError,
+    LimitError,
+    Undecided,
+    abbreviate,
+    to_fraction,
+    working_precision,
+)
+from precise_dynamics.for_proofs.engine import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
+from precise_dynamics.for_proofs.formulas import HALF, parse_expression
 from proofs_check.assumptions.constants import MIN, PRECISIONS, SYMBOLS, F, TheoremConstant
 
 # What each constant may be written in: only those that do not depend on it.

@@ -11,18 +11,18 @@ import sympy
 from flint import arb
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import exact_value, to_ball, working_precision
-from precise_dynamics.regularizers.formula import X
-from precise_dynamics.regularizers.formula.bisection import find_failure, octaves
-from precise_dynamics.regularizers.formula.enclosure import (
+from precise_dynamics.for_proofs.basics import Undecided, exact_value, to_ball, working_precision
+from precise_dynamics.for_proofs.formulas import (
     Enclosure,
+    Interval,
+    OpenEnd,
+    X,
     coefficient,
     enclose,
+    find_failure,
     lower_bound,
+    octaves,
 )
-from precise_dynamics.regularizers.formula.intervals import Interval
-from precise_dynamics.regularizers.formula.open_end import OpenEnd
 from proofs_check.assumptions.constants import PRECISIONS, Constants, known
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.numerals import exact_text, round_down

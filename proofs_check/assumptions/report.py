@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from precise_dynamics.text import abbreviate
+from precise_dynamics.for_proofs.basics import abbreviate
 from proofs_check.assumptions.constants import Constants
 from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Check, Verdict, Witness

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from flint import arb
 
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import exact_value, to_ball
-from precise_dynamics.regularizers.formula.bisection import HALF, MAX_OCTAVES, precision_near
+from precise_dynamics.for_proofs.basics import Undecided, exact_value, to_ball
+from precise_dynamics.for_proofs.formulas import HALF, MAX_OCTAVES, precision_near
 from proofs_check.assumptions.constants import Constants, known
 from proofs_check.assumptions.items import (
     ITEM_1,

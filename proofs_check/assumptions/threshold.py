@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from precise_dynamics.regularizers.formula.bisection import split_point
+from precise_dynamics.for_proofs.formulas import split_point
 from proofs_check.assumptions.constants import Constants
 from proofs_check.assumptions.items import check_item_1, check_item_2
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 
-from precise_dynamics.text import counted
+from precise_dynamics.for_proofs.basics import counted
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Verdict, Witness

@@ -13,11 +13,7 @@ from operator import and_
 
 import sympy
 
-from precise_dynamics.learners import OFTRL, Rule
-from precise_dynamics.play.rounds import Player
-from precise_dynamics.programs.operations import OPERATIONS
-from precise_dynamics.programs.program import ordered
-from precise_dynamics.programs.values import variable
+from precise_dynamics.for_proofs.engine import OFTRL, OPERATIONS, Player, Rule, ordered, variable
 from proofs_check.claims.algebraic import FINITE, is_weight, minimises
 from proofs_check.claims.claim import Claim, solved_claim
 from proofs_check.claims.hypotheses import eta

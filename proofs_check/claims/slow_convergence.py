@@ -11,9 +11,9 @@ from fractions import Fraction
 from functools import partial
 
 from precise_dynamics import forgetfulness as paper
+from precise_dynamics.for_proofs.engine import FTRL, OFTRL, OOMD, Rule
 from precise_dynamics.forgetfulness import HALF
-from precise_dynamics.learners import FTRL, OFTRL, OOMD, Rule
-from precise_dynamics.programs.values import Value
+from precise_dynamics.tracing import Value
 from proofs_check.claims.hypotheses import (
     AnyRegularizer,
     L,

@@ -3,7 +3,6 @@
 import click
 
 from precise_dynamics.cli.console import UNDECIDED, json_option, progress_bar
-from precise_dynamics.files import check_writable
 from proofs_check.cli.options import print_result
 
 
@@ -16,6 +15,8 @@ def command(out: str | None, smt: str | None, as_json: bool) -> int:
 
     The exit status is 0 if all are decided, refuted ones included, and 3 if not.
     """
+    from precise_dynamics.for_proofs.basics import check_writable
+
     if out is not None:
         check_writable(out, (".md", ".markdown"))
     from proofs_check.auditing import audit

@@ -7,9 +7,7 @@ from functools import cached_property
 from itertools import count
 from typing import TypeAlias
 
-from precise_dynamics.deadline import to_seconds
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.for_proofs.basics import Exact, InputError, to_seconds
 from proofs_check.invariants.functions import Function, Law, LawInstance, functions_in, known_facts
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.smt import Answer, Script, Solver, to_script

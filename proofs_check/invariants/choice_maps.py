@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.for_proofs.basics import InputError
 from precise_dynamics.forgetfulness import HALF
 from proofs_check.invariants.functions import Function, KnownFunction, arguments
 from proofs_check.invariants.terms import Condition, Operand, Term, to_term, variables

@@ -7,9 +7,14 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.files import PathLike, read_start, remove, replacing
-from precise_dynamics.text import printable
+from precise_dynamics.for_proofs.basics import (
+    InputError,
+    PathLike,
+    printable,
+    read_start,
+    remove,
+    replacing,
+)
 from proofs_check.numerals import exact_text
 from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Verdict

@@ -8,17 +8,22 @@ from functools import reduce
 from operator import add
 from typing import Any, TypeAlias
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.games import MatrixGame
-from precise_dynamics.games.scale import Scale
-from precise_dynamics.learners import ALGORITHMS, Rule, rule_name
-from precise_dynamics.learners.mirror import RegularizedRule
-from precise_dynamics.learners.step_sizes import SteppedRule
-from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.play.recorded import watched
-from precise_dynamics.play.rounds import Profile, TracedRound, trace_round
-from precise_dynamics.programs.values import Value, constant, stack
-from precise_dynamics.regularizers.base import IS_STAND_IN
+from precise_dynamics.for_proofs.basics import Exact, InputError
+from precise_dynamics.for_proofs.engine import (
+    ALGORITHMS,
+    IS_STAND_IN,
+    MatrixGame,
+    Profile,
+    RegularizedRule,
+    Rule,
+    Scale,
+    SteppedRule,
+    TracedRound,
+    rule_name,
+    trace_round,
+    watched,
+)
+from precise_dynamics.tracing import Value, constant, stack
 from proofs_check.invariants.terms import (
     Condition,
     Kind,

@@ -8,8 +8,7 @@ from typing import Any
 
 import z3
 
-from precise_dynamics.numbers.exact import fraction_text
-from precise_dynamics.text import printable
+from precise_dynamics.for_proofs.basics import fraction_text, printable
 from proofs_check.invariants.terms import Condition, Node, Term, parts
 
 # A longer part gets a name, so that the text grows no faster than the formula.

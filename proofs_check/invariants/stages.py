@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.for_proofs.basics import Exact, InputError
 from proofs_check.invariants.arguments import SECONDS, Argument, Hint, Hypothesis
 from proofs_check.invariants.functions import Law, LawInstance
 from proofs_check.invariants.proofs import Proof

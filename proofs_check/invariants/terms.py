@@ -12,10 +12,8 @@ from functools import reduce
 from typing import Any, NoReturn, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import fraction_text, to_fraction
-from precise_dynamics.programs.values import Value
-from precise_dynamics.text import abbreviate
+from precise_dynamics.for_proofs.basics import InputError, abbreviate, fraction_text, to_fraction
+from precise_dynamics.tracing import Value
 
 Operand: TypeAlias = Any
 """A Term, or an exact number."""

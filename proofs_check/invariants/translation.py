@@ -6,9 +6,9 @@ from functools import reduce
 from itertools import combinations
 from typing import Protocol, TypeAlias, runtime_checkable
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.programs.program import ordered
-from precise_dynamics.programs.values import Value
+from precise_dynamics.for_proofs.basics import InputError
+from precise_dynamics.for_proofs.engine import ordered
+from precise_dynamics.tracing import Value
 from proofs_check.invariants.functions import exp, log, sqrt
 from proofs_check.invariants.terms import Condition, Term, branch, greatest, least, parts, to_term
 

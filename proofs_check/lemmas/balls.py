@@ -11,9 +11,15 @@ import numpy as np
 from flint import arb
 
 from precise_dynamics import tracing
-from precise_dynamics.errors import InputError, Undecided
-from precise_dynamics.numbers.balls import digits_to_bits, to_ball, to_fmpq
-from precise_dynamics.numbers.exact import Exact, to_fraction
+from precise_dynamics.for_proofs.basics import (
+    Exact,
+    InputError,
+    Undecided,
+    digits_to_bits,
+    to_ball,
+    to_fmpq,
+    to_fraction,
+)
 from proofs_check.formatting import format_proved
 from proofs_check.lemmas.anchored import Anchored
 from proofs_check.lemmas.judging import EQUAL_DIGITS, Tie, current_precision, current_trial

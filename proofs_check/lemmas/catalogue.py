@@ -8,11 +8,15 @@ from typing import Any
 import sympy
 from hypothesis import strategies as st
 
-from precise_dynamics.deadline import DEFAULT_SECONDS, to_seconds
-from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.regularizers import Regularizer, Tsallis, to_regularizer
-from precise_dynamics.regularizers.formula import parse_formula, require_convex
+from precise_dynamics.for_proofs.basics import (
+    DEFAULT_SECONDS,
+    Exact,
+    InputError,
+    LimitError,
+    to_seconds,
+)
+from precise_dynamics.for_proofs.engine import Regularizer, Tsallis, to_regularizer
+from precise_dynamics.for_proofs.formulas import parse_formula, require_convex
 from proofs_check import strategies
 from proofs_check.assumptions import Assumptions, Constants, check_assumptions
 from proofs_check.lemmas.properties import PROPERTIES, Property

@@ -8,19 +8,26 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from precise_dynamics.checker.balls import RealBalls
-from precise_dynamics.errors import InputError
-from precise_dynamics.games import Game
-from precise_dynamics.learners import Rule
-from precise_dynamics.limits import MAX_STEPS
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.exact import Exact, to_count
-from precise_dynamics.play.setup import Setup
-from precise_dynamics.programs.compiler import Compiled
-from precise_dynamics.programs.program import Program
-from precise_dynamics.programs.values import Value, variable
-from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.for_proofs.basics import (
+    MAX_STEPS,
+    Exact,
+    InputError,
+    to_count,
+    working_precision,
+)
+from precise_dynamics.for_proofs.engine import (
+    Compiled,
+    Game,
+    GameOrbit,
+    Program,
+    RealBalls,
+    Regularizer,
+    Rule,
+    Setup,
+    to_regularizer,
+    variable,
+)
+from precise_dynamics.tracing import Value
 from proofs_check.lemmas.anchored import Anchored, anchor_largest
 from proofs_check.lemmas.balls import Ball, computed
 from proofs_check.lemmas.judging import (

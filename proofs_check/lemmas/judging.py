@@ -13,10 +13,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precise_dynamics.deadline import deadline
-from precise_dynamics.errors import InputError, LimitError, Undecided
-from precise_dynamics.numbers.balls import digits_to_bits, working_precision
-from precise_dynamics.text import abbreviate
+from precise_dynamics.for_proofs.basics import (
+    InputError,
+    LimitError,
+    Undecided,
+    abbreviate,
+    deadline,
+    digits_to_bits,
+    working_precision,
+)
 
 EQUAL_DIGITS = 300
 """Numbers pass as equal if the most digits do not separate them, and so many are proved."""

@@ -8,9 +8,9 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from precise_dynamics.for_proofs.basics import exact_value, to_ball, working_precision
+from precise_dynamics.for_proofs.engine import Regularizer
 from precise_dynamics.forgetfulness import x_star, y_star
-from precise_dynamics.numbers.balls import exact_value, to_ball, working_precision
-from precise_dynamics.regularizers import Regularizer
 from proofs_check.assumptions.constants import Constants, known
 from proofs_check.lemmas import statements
 from proofs_check.lemmas.sampling import EXAMPLES, Case, check_lemma

@@ -16,9 +16,14 @@ import hypothesis
 from hypothesis import configuration, errors
 from hypothesis import strategies as st
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, to_count, to_seed
-from precise_dynamics.text import abbreviate, counted
+from precise_dynamics.for_proofs.basics import (
+    Exact,
+    InputError,
+    abbreviate,
+    counted,
+    to_count,
+    to_seed,
+)
 from proofs_check.lemmas.judging import EQUAL_DIGITS, Truth, judge
 from proofs_check.numerals import exact_text
 from proofs_check.verdicts import Check, Verdict, Witness

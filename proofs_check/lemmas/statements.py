@@ -6,11 +6,9 @@ from functools import lru_cache
 import sympy
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.deadline import deadline
-from precise_dynamics.games import MatrixGame, a_delta, duplicate
-from precise_dynamics.learners import OFTRL
-from precise_dynamics.regularizers import Regularizer
-from precise_dynamics.regularizers.formula import parse_formula
+from precise_dynamics.for_proofs.basics import deadline
+from precise_dynamics.for_proofs.engine import OFTRL, MatrixGame, Regularizer, a_delta, duplicate
+from precise_dynamics.for_proofs.formulas import parse_formula
 from proofs_check.assumptions.constants import Constants, TheoremConstant, known
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.lemmas.balls import Ball

@@ -6,12 +6,9 @@ from functools import cached_property
 import numpy as np
 import sympy
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.for_proofs.basics import Floats, InputError
+from precise_dynamics.for_proofs.opgd import ActionSet, BatchFormula, entries
 from precise_dynamics.performative import Draws, Game, Simplex
-from precise_dynamics.performative.arrays import entries
-from precise_dynamics.performative.formulas import BatchFormula
-from precise_dynamics.performative.sets import ActionSet
 from proofs_check.performative.algebra import (
     Expression,
     Matrix,

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.for_proofs.basics import Exact, Floats, InputError
 from precise_dynamics.performative import OPGD, Decay, Game, Linear, Result
 from proofs_check.performative.algebra import Expression
 from proofs_check.performative.analysis import analyse

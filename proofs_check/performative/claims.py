@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import sympy
 
-from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.for_proofs.basics import to_fraction
 from precise_dynamics.performative import (
     OPGD,
     Box,

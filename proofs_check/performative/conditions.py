@@ -10,11 +10,9 @@ from fractions import Fraction
 import sympy
 from sympy.core.logic import fuzzy_and
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.for_proofs.basics import Exact, InputError
+from precise_dynamics.for_proofs.opgd import Rate, positive_number
 from precise_dynamics.performative import Decay, Schedule
-from precise_dynamics.performative.arrays import positive_number
-from precise_dynamics.performative.schedules import Rate
 from proofs_check.performative.algebra import Expression, approximately, is_positive
 from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Check, Verdict

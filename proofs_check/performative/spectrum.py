@@ -5,10 +5,9 @@ from itertools import product
 import sympy
 from flint import arb
 
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import to_ball, to_fmpq, working_precision
+from precise_dynamics.for_proofs.basics import Undecided, to_ball, to_fmpq, working_precision
+from precise_dynamics.for_proofs.formulas import enclose
 from precise_dynamics.performative import Decay, Schedule
-from precise_dynamics.regularizers.formula import enclose
 from proofs_check.performative.algebra import Expression
 
 GAP = sympy.Symbol("r")

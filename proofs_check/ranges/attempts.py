@@ -6,13 +6,9 @@ from typing import NoReturn, TypeVar
 
 from flint import arb
 
-from precise_dynamics.checker.balls import RealBalls
-from precise_dynamics.checker.sloped import Sloped, image
-from precise_dynamics.deadline import check_deadline
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import digits_to_bits, to_ball
-from precise_dynamics.programs.derivatives import Differential
-from precise_dynamics.programs.values import Value, variable
+from precise_dynamics.for_proofs.basics import Undecided, check_deadline, digits_to_bits, to_ball
+from precise_dynamics.for_proofs.engine import Differential, RealBalls, Sloped, image, variable
+from precise_dynamics.tracing import Value
 from proofs_check.lemmas.judging import Tie, Trial
 from proofs_check.ranges.boxes import Box
 

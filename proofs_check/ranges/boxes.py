@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.text import abbreviate
+from precise_dynamics.for_proofs.basics import InputError, abbreviate, to_fraction
 from proofs_check.numerals import exact_text, round_down, round_up
 
 Range: TypeAlias = tuple[Fraction, Fraction]

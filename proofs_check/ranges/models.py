@@ -3,15 +3,21 @@
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
-from precise_dynamics.checker import Checker
-from precise_dynamics.errors import InputError
-from precise_dynamics.play.dynamics import Dynamics
-from precise_dynamics.play.rounds import Slot
-from precise_dynamics.programs.derivatives import Differential
-from precise_dynamics.programs.primitives import Equation
-from precise_dynamics.programs.program import ordered, substitute
-from precise_dynamics.programs.system import System, Tally
-from precise_dynamics.programs.values import LinearMap, Value, constant, minimum, variable
+from precise_dynamics.for_proofs.basics import InputError
+from precise_dynamics.for_proofs.engine import (
+    Checker,
+    Differential,
+    Dynamics,
+    Equation,
+    LinearMap,
+    Slot,
+    System,
+    Tally,
+    ordered,
+    substitute,
+    variable,
+)
+from precise_dynamics.tracing import Value, constant, minimum
 
 
 class Model:

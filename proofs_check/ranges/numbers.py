@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NoReturn, Self
 
-from precise_dynamics.checker.sloped import Sloped
-from precise_dynamics.numbers.exact import StandIn, to_fraction
-from precise_dynamics.programs.values import Value, lift, stand_in
+from precise_dynamics.for_proofs.basics import StandIn, to_fraction
+from precise_dynamics.for_proofs.engine import Sloped, lift, stand_in
+from precise_dynamics.tracing import Value
 from proofs_check.lemmas.balls import Ball, VaryingBall
 from proofs_check.ranges.attempts import Attempt, is_arithmetic
 from proofs_check.ranges.quotients import Quotient

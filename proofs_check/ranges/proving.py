@@ -9,9 +9,16 @@ from typing import Any
 
 from hypothesis.errors import UnsatisfiedAssumption
 
-from precise_dynamics.deadline import check_deadline, deadline, to_seconds
-from precise_dynamics.errors import InputError, LimitError, Undecided
-from precise_dynamics.numbers.exact import Exact, fraction_text
+from precise_dynamics.for_proofs.basics import (
+    Exact,
+    InputError,
+    LimitError,
+    Undecided,
+    check_deadline,
+    deadline,
+    fraction_text,
+    to_seconds,
+)
 from proofs_check.lemmas.judging import Trial, Truth, call_in_trial, judge
 from proofs_check.lemmas.sampling import case_text
 from proofs_check.numerals import round_up, short_text

@@ -7,7 +7,7 @@ from typing import Self
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
-from precise_dynamics.numbers.balls import to_fmpq
+from precise_dynamics.for_proofs.basics import to_fmpq
 from proofs_check.ranges.boxes import Box
 
 _MAX_TERMS, _MAX_DEGREE, _MAX_BITS = 64, 32, 2**15

@@ -7,16 +7,17 @@ from typing import Any
 
 from flint import arb
 
-from precise_dynamics.checker.enclosure import MAX_TRACKED
-from precise_dynamics.checker.sloped import Sloped, SlopedRound, image
-from precise_dynamics.deadline import check_deadline
-from precise_dynamics.errors import Undecided
-from precise_dynamics.learners import Rule
-from precise_dynamics.limits import MAX_STEPS
-from precise_dynamics.numbers.exact import Exact, to_count
-from precise_dynamics.play.dynamics import Dynamics
-from precise_dynamics.play.setup import Setup
-from precise_dynamics.programs.values import Value
+from precise_dynamics.for_proofs.basics import MAX_STEPS, Exact, Undecided, check_deadline, to_count
+from precise_dynamics.for_proofs.engine import (
+    MAX_TRACKED,
+    Dynamics,
+    Rule,
+    Setup,
+    Sloped,
+    SlopedRound,
+    image,
+)
+from precise_dynamics.tracing import Value
 from proofs_check.lemmas.enclosures import EnclosedRound, EnclosedRun, play_exact
 from proofs_check.ranges.attempts import Attempt
 from proofs_check.ranges.models import Model, fingerprint

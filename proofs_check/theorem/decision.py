@@ -8,12 +8,18 @@ from typing import Any
 import sympy
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.deadline import deadline, to_seconds
-from precise_dynamics.errors import LimitError, Undecided
-from precise_dynamics.games import a_delta
-from precise_dynamics.numbers.digits import MAX_DIGITS
-from precise_dynamics.numbers.exact import Exact, count_text, to_count, to_positive
-from precise_dynamics.regularizers import Regularizer, to_regularizer
+from precise_dynamics.for_proofs.basics import (
+    MAX_DIGITS,
+    Exact,
+    LimitError,
+    Undecided,
+    count_text,
+    deadline,
+    to_count,
+    to_positive,
+    to_seconds,
+)
+from precise_dynamics.for_proofs.engine import Regularizer, a_delta, to_regularizer
 from proofs_check.assumptions import Constants, TheoremConstant, check_assumptions
 from proofs_check.claims import algebraic, side_conditions
 from proofs_check.numerals import round_down, short_text

@@ -7,16 +7,25 @@ from functools import cached_property
 import sympy
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.errors import LimitError, Undecided
-from precise_dynamics.games import a_delta
-from precise_dynamics.learners import OFTRL
-from precise_dynamics.numbers.balls import exact_ends, working_precision
-from precise_dynamics.pace import Progress
-from precise_dynamics.play.setup import Setup
-from precise_dynamics.programs.values import Watch
-from precise_dynamics.regularizers import Regularizer
-from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
+from precise_dynamics.for_proofs.basics import (
+    LimitError,
+    Progress,
+    Undecided,
+    exact_ends,
+    working_precision,
+)
+from precise_dynamics.for_proofs.engine import (
+    OFTRL,
+    SMALLEST_DELTA,
+    GameOrbit,
+    Regularizer,
+    Setup,
+    StageTimes,
+    Watch,
+    a_delta,
+    find_stages,
+    stage_orbit,
+)
 from precise_dynamics.tracing import Value
 from proofs_check.assumptions import Constants
 from proofs_check.numerals import exact_text

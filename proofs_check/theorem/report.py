@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from precise_dynamics.text import abbreviate
+from precise_dynamics.for_proofs.basics import abbreviate
 from proofs_check.assumptions import Assumptions
 from proofs_check.numerals import exact_text
 from proofs_check.tables import Table, Tabular

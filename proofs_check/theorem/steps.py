@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import sympy
 
+from precise_dynamics.for_proofs.basics import exact_value
 from precise_dynamics.forgetfulness import x_high
-from precise_dynamics.numbers.balls import exact_value
 from precise_dynamics.tracing import Value, differences
 from proofs_check.numerals import short_text
 from proofs_check.theorem.instance import EARLIEST, Instance, L, c1, c2, c3, delta, eta

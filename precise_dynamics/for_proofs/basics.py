@@ -1,0 +1,80 @@
+"""Errors, exact numbers, balls, deadlines, text and files."""
+
+from precise_dynamics.deadline import (
+    DEFAULT_SECONDS,
+    check_deadline,
+    deadline,
+    interruptibly,
+    to_seconds,
+)
+from precise_dynamics.display import html_table
+from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.files import PathLike, check_writable, read_start, remove, replacing
+from precise_dynamics.limits import MAX_STEPS
+from precise_dynamics.numbers.balls import (
+    binary_exponent,
+    digits_to_bits,
+    exact_ends,
+    exact_value,
+    to_ball,
+    to_fmpq,
+    working_precision,
+)
+from precise_dynamics.numbers.digits import MAX_DIGITS
+from precise_dynamics.numbers.exact import (
+    MAX_EXPONENT,
+    Exact,
+    StandIn,
+    count_text,
+    fraction_text,
+    short_fraction,
+    to_count,
+    to_fraction,
+    to_positive,
+    to_seed,
+)
+from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.pace import Progress
+from precise_dynamics.text import abbreviate, aligned, counted, printable
+
+__all__ = [
+    "DEFAULT_SECONDS",
+    "MAX_DIGITS",
+    "MAX_EXPONENT",
+    "MAX_STEPS",
+    "Exact",
+    "Floats",
+    "InputError",
+    "LimitError",
+    "PathLike",
+    "Progress",
+    "StandIn",
+    "Undecided",
+    "abbreviate",
+    "aligned",
+    "binary_exponent",
+    "check_deadline",
+    "check_writable",
+    "count_text",
+    "counted",
+    "deadline",
+    "digits_to_bits",
+    "exact_ends",
+    "exact_value",
+    "fraction_text",
+    "html_table",
+    "interruptibly",
+    "printable",
+    "read_start",
+    "remove",
+    "replacing",
+    "short_fraction",
+    "to_ball",
+    "to_count",
+    "to_fmpq",
+    "to_fraction",
+    "to_positive",
+    "to_seconds",
+    "to_seed",
+    "working_precision",
+]
