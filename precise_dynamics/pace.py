@@ -24,6 +24,9 @@ class Pace:
         now = time.thread_time()
         return now - self.started + _scaled(now - self._walk_start, stop - t, t - self._first_round)
 
+    def is_past_patience(self) -> bool:
+        return time.thread_time() - self._walk_start >= self.patience
+
     def seconds_needed(self, t: int, stop: int, stepping_ends: int) -> float:
         """Return the time spent, plus that still needed at the present rate once it is known."""
         now = time.thread_time()

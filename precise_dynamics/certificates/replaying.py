@@ -9,7 +9,16 @@ from precise_dynamics.certificates.layout import read_hints, system_part
 from precise_dynamics.certificates.memory import Memory, exponent_bits
 from precise_dynamics.checker import Replay
 from precise_dynamics.checker.enclosure import MAX_TRACKED
-from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Leap, Plain, Tied, Tracked
+from precise_dynamics.checker.hints import (
+    MAX_BLOCK,
+    Exact,
+    Hint,
+    Leap,
+    Plain,
+    Sheared,
+    Tied,
+    Tracked,
+)
 from precise_dynamics.checker.tangents import SMALL
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.games.sources import game_keys
@@ -96,7 +105,7 @@ def _refuse_absurd(
             f"{limits.extra_digits:,} digits more than it claims"
         )
     entries = width(system.round_program().nodes) + 1
-    blocks = [hint for hint in hints if isinstance(hint, Exact | Plain | Tracked | Tied)]
+    blocks = [hint for hint in hints if isinstance(hint, Exact | Plain | Tracked | Tied | Sheared)]
     rounds = min(sum(max(hint.rounds, 0) for hint in blocks), 10**30)
     seconds = rounds * entries * _LEAST_SECONDS_PER_OPERATION * max(1, bits / 1000)
     if seconds > limits.seconds:
@@ -109,10 +118,10 @@ def _bits_kept(system: System, bits: int, hints: Sequence[Hint], memory: Memory)
     def longest(kind: Any) -> int:
         return min(max([0, *(hint.rounds for hint in hints if isinstance(hint, kind))]), MAX_BLOCK)
 
-    ball = max(bits, 0) + longest(Plain | Tracked | Tied) * memory.growth
+    ball = max(bits, 0) + longest(Plain | Tracked | Tied | Sheared) * memory.growth
     # A tracked block keeps the slopes of all its rounds. Of a small state it keeps three floats
     # for each derivative in each round, and of a large one a float for each in one round.
-    tracked, size = longest(Tracked | Tied), min(system.dimension, MAX_TRACKED)
+    tracked, size = longest(Tracked | Tied | Sheared), min(system.dimension, MAX_TRACKED)
     floats = 3 * size * tracked if size <= SMALL else 3 * tracked + size * bool(tracked)
     # Along a leap, each value is a polynomial.
     degree = max((hint.degree for hint in hints if isinstance(hint, Leap)), default=0)

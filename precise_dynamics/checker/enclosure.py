@@ -9,9 +9,19 @@ from flint import arb, fmpq
 from precise_dynamics.checker.balls import RealBalls, require_finite
 from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
 from precise_dynamics.checker.forms import Relations, coefficients, relations_of
-from precise_dynamics.checker.hints import MAX_BLOCK, Exact, Hint, Leap, Plain, Tied, Tracked
+from precise_dynamics.checker.hints import (
+    MAX_BLOCK,
+    Exact,
+    Hint,
+    Leap,
+    Plain,
+    Sheared,
+    Tied,
+    Tracked,
+)
 from precise_dynamics.checker.leaps.flight import Flight
 from precise_dynamics.checker.leaps.tube import Leaper
+from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.checker.proved import Proved, Trail
 from precise_dynamics.checker.rationals import Rationals
 from precise_dynamics.checker.tangents import Tangents, linear_jacobian
@@ -24,6 +34,7 @@ from precise_dynamics.programs.values import Value, Watch
 
 MAX_TRACKED = 1200
 """The most numbers in a state whose Jacobian is computed."""
+MAX_SHEARED = 64
 MAX_HEIGHT = 64
 """Rationals are declined once they have this many times the bits of the balls."""
 
@@ -91,7 +102,7 @@ class Enclosure:
     t: int
     numbers: Sequence[Number]
     trail: Trail | None
-    error: ErrorEllipsoid | None = None
+    error: ErrorEllipsoid | Parallelepiped | None = None
     relations: Relations | None = None
     flight: Flight | None = None
     """The leap that this round lies in, or ends."""
@@ -136,7 +147,8 @@ class Enclosure:
             return self._leap(hint, watch)
         if not 0 < hint.rounds <= MAX_BLOCK:
             raise Undecided(f"a block must have 1 to {MAX_BLOCK} rounds")
-        error = relations = None
+        error: ErrorEllipsoid | Parallelepiped | None = None
+        relations = None
         with self.checker.balls.active():
             match hint:
                 case Exact():
@@ -147,6 +159,8 @@ class Enclosure:
                     played, error = self._tracked(hint, watch, sampled)
                 case Tied():
                     played, error, relations = self._tied(hint, watch, sampled)
+                case Sheared():
+                    played, error = self._sheared(hint, watch, sampled)
         end = self
         if played.rounds:
             trail = self.trail and self.trail.then(replace(hint, rounds=played.rounds))
@@ -163,12 +177,15 @@ class Enclosure:
         if trail and t > origin:
             trail = trail.then(replace(flight.hint, rounds=t - origin))
         with checker.balls.active():
-            return Enclosure(checker, t, flight.numbers(t), trail, flight=flight)
+            numbers, error = flight.numbers(t), flight.landing if t == flight.tube.end else None
+            state = error.balls() if error else []
+        return Enclosure(checker, t, [*state, *numbers[len(state) :]], trail, error, None, flight)
 
     def launch(self, hint: Leap) -> Flight:
         """Prove a leap that starts in this round."""
         with self.checker.balls.active():
-            return Flight(self.checker.leaper, hint, self.t, self.balls, self.trail)
+            start = self.error if isinstance(self.error, Parallelepiped) else None
+            return Flight(self.checker.leaper, hint, self.t, self.balls, start, self.trail)
 
     def _leap(self, hint: Leap, watch: Watch | None) -> Stretch:
         flight = self.flight if self.flight and self.t < self.flight.tube.end else self.launch(hint)
@@ -222,7 +239,7 @@ class Enclosure:
         checker, system, size = self.checker, self.checker.system, self.checker.system.dimension
         if not 0 < size <= MAX_TRACKED:
             raise Undecided(f"only a state of 1 to {MAX_TRACKED:,} numbers can be tracked")
-        error = self.error or ErrorEllipsoid.around(self.balls[:size], checker.bits)
+        error = self._ellipsoid()
         rough = checker.rough_balls(hint.slope_bits if watch is None else checker.bits)
         slopes, tallies = checker.tangents.slopes, self.balls[size:]
         box = stepping.play(rough, system, self.t, self.balls, hint.rounds, watch, extras=slopes)
@@ -255,7 +272,7 @@ class Enclosure:
         require_finite(box.numbers)
         if box.rounds == 0 or all(form.constant is not None for form in following):
             return box, None, following
-        error = self.error or ErrorEllipsoid.around(self.balls[:size], checker.bits)
+        error = self._ellipsoid()
         centre = related([*error.centre, *self.balls[size:]], relations)
         moving = linear_jacobian([row[1:] for row in coefficients(relations)], error.box)
         error = error.advance(moving, balls_of(centre[:size]))
@@ -267,6 +284,35 @@ class Enclosure:
         error = error.advance(jacobian, image[:size])
         box.numbers = [*error.balls(), *box.numbers[size:]]
         return box, error, following
+
+    def _sheared(
+        self, hint: Sheared, watch: Watch | None, sampled: Sequence[Value]
+    ) -> tuple[stepping.Played, Parallelepiped]:
+        """The same lemma, with Φ applied to each side of a parallelepiped, in balls."""
+        balls, system, size = self.checker.balls, self.checker.system, self.checker.system.dimension
+        if not 0 < size <= MAX_SHEARED:
+            raise Undecided(f"only a state of 1 to {MAX_SHEARED} numbers can be sheared")
+        error, transport = self.error, self.checker.leaper.transport
+        if not isinstance(error, Parallelepiped):
+            error = Parallelepiped.around(self.balls[:size], [[arb(0)] * size])
+        slopes = transport.slopes.groups[0]
+        box = stepping.play(balls, system, self.t, self.balls, hint.rounds, watch, sampled, slopes)
+        if box.rounds:
+            require_finite(box.numbers)
+            centre = stepping.play(
+                balls, system, self.t, [*error.centre, *self.balls[size:]], box.rounds
+            )
+            sides, tangent = error.sides, balls.compile(transport.tangent)
+            for row in box.rows_of_extras():
+                sides = [tangent(row + side)[0] for side in sides]
+            error = Parallelepiped.around(centre.numbers[:size], sides)
+            box.numbers = [*error.balls(), *box.numbers[size:]]
+        return box, error
+
+    def _ellipsoid(self) -> ErrorEllipsoid:
+        if isinstance(self.error, ErrorEllipsoid):
+            return self.error
+        return ErrorEllipsoid.around(self.balls[: self.checker.system.dimension], self.checker.bits)
 
     def _best_for(self, values: Sequence[Value]) -> tuple[Arithmetic, Sequence[Number]]:
         checker = self.checker

@@ -30,6 +30,13 @@ class Tracked:
 
 
 @dataclass(frozen=True, slots=True)
+class Sheared:
+    """Play the centre in balls, and carry the error as a parallelepiped, which leaps then keep."""
+
+    rounds: int
+
+
+@dataclass(frozen=True, slots=True)
 class Leap:
     """Move along the leap under way. If there is none, first prove one of `length` rounds.
 
@@ -51,12 +58,13 @@ class Tied:
     rounds: int
 
 
-Hint = Exact | Plain | Tracked | Tied | Leap
+Hint = Exact | Plain | Tracked | Tied | Sheared | Leap
 HINTS: dict[str, type[Hint]] = {
     "exact": Exact,
     "plain": Plain,
     "tracked": Tracked,
     "tied": Tied,
+    "sheared": Sheared,
     "leap": Leap,
 }
 """The names under which a certificate stores them."""

@@ -99,6 +99,20 @@ class CurveGuesser:
             self._last = key, self._fit(*key)
         return self._last[1]
 
+    def sides(
+        self, centre: list[arb], sides: list[list[arb]], length: int, degree: int, accuracy: int
+    ) -> tuple[list[list[arb_poly]], int]:
+        """Return how the curve moves with each side of its start, and the terms that this needs."""
+        curve = self.curve(centre, length, degree, accuracy)
+        moves = []
+        for side in sides:
+            moved = curve
+            if max(map(bits_of, side)) > -accuracy - 8:
+                start = [(value + step).mid() for value, step in zip(centre, side, strict=True)]
+                moved = self._fit(start, length, degree, accuracy)
+            moves.append([q - p for p, q in zip(curve.polynomials, moved.polynomials, strict=True)])
+        return moves, curve.terms
+
     def _fit(self, start: list[arb], length: int, degree: int, accuracy: int) -> Curve:
         tape: list[Any] = []
 

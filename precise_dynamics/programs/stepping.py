@@ -23,7 +23,7 @@ class Played:
 
     def rows_of_extras(self) -> list[list[Number]]:
         size = len(self.extras) // self.rounds
-        return [self.extras[at : at + size] for at in range(0, len(self.extras), size)]
+        return [self.extras[at * size : (at + 1) * size] for at in range(self.rounds)]
 
 
 def play(

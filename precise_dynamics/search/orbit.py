@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from precise_dynamics.arithmetics.record import Record
 from precise_dynamics.arithmetics.walker import Checkpoint, Walker
 from precise_dynamics.checker import Scan
+from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
 from precise_dynamics.deadline import check_deadline
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.limits import Limits
@@ -79,7 +80,7 @@ class Orbit:
         self._lock = threading.RLock()
         self._request_start: float | None = None
         self._has_lost_digits = False
-        self._cycles = GuardForecast(self.target, horizon, self.limits)
+        self._cycles = GuardForecast(self.target, horizon, self.limits, system.dimension)
         self._ties = TiePlan()
         self.restart(first_guard(self.target, self._size) if guard is None else guard, exact=False)
 
@@ -162,6 +163,7 @@ class Orbit:
             *sizes,
             exact=self.exact,
             leaps=self._leaps,
+            shears=self._cycles.shears,
             tied_until=self._ties.until,
             ceiling=digits_to_bits(self.limits.extra_digits),
         )
@@ -201,7 +203,6 @@ class Orbit:
         ceiling, guard = digits_to_bits(self.limits.extra_digits), max(self.guard, 16)
         needed = guard * max(self.horizon, t) // t
         is_lost = isinstance(doubt, AccuracyLost)
-        self._has_lost_digits |= is_lost
         is_hopeless = is_lost and 8 * guard > ceiling and needed > 2 * ceiling
         may_tie = not is_lost and not isinstance(doubt, TooWide)
         if guard >= ceiling or is_hopeless or (stalls >= _MAX_STALLS and may_tie):
@@ -217,7 +218,10 @@ class Orbit:
         if not is_lost:
             return min(ceiling, 2 * guard)
         if self._cursor is self.front and getattr(self.front, "stepped", t) < t // 2:
-            return min(ceiling, self._cycles.after_loss(guard, t, seconds))
+            guard = self._cycles.after_loss(guard, t, seconds)
+            self._has_lost_digits = not self._cycles.shears
+            return min(ceiling, guard)
+        self._has_lost_digits = True
         return min(ceiling, max(3 * guard // 2, min(8 * guard, 5 * needed // 4)))
 
     def _around(self, t: int) -> tuple[Any, Any]:
@@ -260,6 +264,8 @@ class Orbit:
                 return True
             aim = stop if watch is None else walker.t
             seconds = pace.seconds_needed(walker.t, aim, walker.stepping_ends(aim))
+            if 0 < 2 * self._cycles.cycles_end < walker.t and pace.is_past_patience():
+                seconds = max(seconds, pace.seconds_at_mean_rate(walker.t, aim))
             if watch is None and seconds > limits.seconds and walker.t < stop:
                 raise self._too_long(walker.t, stop, seconds)
             if watch is not None and seconds > limits.seconds:
@@ -279,8 +285,10 @@ class Orbit:
         self._unsaved = 0
         self.checkpoints.append(here := self.front.here)
         size = len(here.numbers) * (self.front.arithmetic.bits + 1000) + 1
-        if error := getattr(here, "error", None):
+        if isinstance(error := getattr(here, "error", None), ErrorEllipsoid):
             size += 8 * error.shape.nbytes
+        elif error:
+            size *= 2 + self.system.dimension
         if flight := getattr(here, "flight", None):
             size *= 1 + flight.hint.degree
         if len(self.checkpoints) > min(_MAX_CHECKPOINTS, max(16, _CHECKPOINT_BITS // size)):

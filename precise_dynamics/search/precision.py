@@ -39,6 +39,7 @@ class Precision:
         leaps: bool,
         tied_until: int = 0,
         ceiling: float = math.inf,
+        shears: bool = False,
     ) -> None:
         self.target, self.guard, self.horizon, self.size = target, guard, horizon, size
         self.bits = target + guard
@@ -53,6 +54,8 @@ class Precision:
         """The round up to which exact relations are followed, at least."""
         self.first_kink: int | None = None
         """The first round in which a box straddled a kink, with all the bits."""
+        self.shears = shears
+        """Whether to keep the error in a parallelepiped, as many slow cycles need."""
         self.plain_allowance = min(_plain_bits(target), guard // 2) - size // 2
         """The `bits_lost` up to which plain balls are used."""
         self.leap_accuracy = max(self.bits - size - _plain_bits(target) - 16, self.bits // 2)

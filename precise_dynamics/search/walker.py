@@ -14,12 +14,13 @@ from flint import arb
 from precise_dynamics.arithmetics.walker import Walker
 from precise_dynamics.checker import Enclosure, Proved, Scan, Stretch
 from precise_dynamics.checker.enclosure import MAX_TRACKED
-from precise_dynamics.checker.hints import Exact, Hint, Plain, Tracked
+from precise_dynamics.checker.hints import Exact, Hint, Plain, Sheared, Tracked
+from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.errors import Undecided
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.values import Value, Watch
 from precise_dynamics.search.blocks import BITS_LOST, SHORTEST_TRACKED, is_sharp, next_length
-from precise_dynamics.search.leaps import Pilot, sample_leap
+from precise_dynamics.search.leaps import MOST_SHEARED, Pilot, next_sheared_length, sample_leap
 from precise_dynamics.search.precision import Precision
 from precise_dynamics.search.ties import TieFollower
 
@@ -45,6 +46,7 @@ class ProvingWalker(Walker):
         """Bits a round, in the last plain block."""
         self._plain_until = self._plain_rounds = self._blurred_rounds = 0
         self._ties = TieFollower(precision, self.longest_block)
+        self._shears = precision.shears
         self.stepped = 0
         """The rounds played one by one."""
         self.pilot = Pilot(precision, self.t)
@@ -134,6 +136,8 @@ class ProvingWalker(Walker):
             return self._ties.step(partial(self._propose, watch=watch), most)
         count = min(self.block, most)
         try:
+            if self._shears and self.t >= self._plain_until:
+                return self._sheared_block(count, watch)
             stretch = None if self.here.error else self._plain_block(count, watch)
             return stretch or self._tracked_block(min(count, self.block), watch)
         except Undecided:
@@ -141,7 +145,10 @@ class ProvingWalker(Walker):
             if count == 1 and self.needs_all_bits:
                 if self.t < self._plain_until:
                     raise
-                self._stay_plain(count)
+                # Slopes beyond float64's range, as a softmax of raw totals has, still fit in balls.
+                if self._shears or self.system.dimension > MOST_SHEARED:
+                    self._stay_plain(count)
+                self._shears = 0 < self.system.dimension <= MOST_SHEARED
             self.block, self.needs_all_bits = max(1, count // 2), count == 1 or self.needs_all_bits
             return None
 
@@ -184,6 +191,14 @@ class ProvingWalker(Walker):
             return None
         self._plain_rounds = 0
         return stretch
+
+    def _sheared_block(self, count: int, watch: Watch | None) -> Stretch | None:
+        stretch = self._propose(Sheared(count), watch)
+        if not isinstance(error := stretch.end.error, Parallelepiped):
+            return stretch
+        length, is_kept = next_sheared_length(self.block, count, error, self.precision)
+        self.block = min(length, self.longest_block)
+        return stretch if is_kept else None
 
     def _stay_plain(self, count: int) -> None:
         """Use plain balls for a while, twice as long as the last time."""

@@ -9,8 +9,9 @@ from flint import arb, arb_poly
 
 from precise_dynamics.checker.balls import require_finite
 from precise_dynamics.checker.hints import Leap
-from precise_dynamics.checker.leaps.models import Model, constant, size
+from precise_dynamics.checker.leaps.models import Model, ahead, constant, size
 from precise_dynamics.checker.leaps.tube import Leaper, place
+from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.checker.proved import Trail
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses import curves, curves_series
@@ -27,10 +28,17 @@ class Flight:
     """
 
     def __init__(
-        self, leaper: Leaper, hint: Leap, t: int, numbers: list[arb], trail: Trail | None
+        self,
+        leaper: Leaper,
+        hint: Leap,
+        t: int,
+        numbers: list[arb],
+        start: Parallelepiped | None,
+        trail: Trail | None,
     ) -> None:
         self.system, self.models, self.hint, self.trail = leaper.system, leaper.models, hint, trail
         self.tube = leaper.tube(t, numbers[: self.system.dimension], hint)
+        self.landing = start and leaper.carry(self.tube, start, hint)
         self.accuracy, self._opening = hint.accuracy, numbers[self.system.dimension :]
         self._entries = [
             (tally, tally.term if tally.term.size is None else tally.term[index])
@@ -172,5 +180,5 @@ class Flight:
 def _summed(term: Model, rounds: int) -> Model:
     """For any S, the terms before τ add up to S(τ) − S(−1), give or take each round's defect."""
     total = curves.summed(term.polynomial, rounds)
-    defect = size(total(arb_poly([arb(2) / rounds, 1])) - total - term.polynomial)
+    defect = size(ahead(total, rounds) - total - term.polynomial)
     return Model(total - total(arb(-1))).widened(rounds * defect)

@@ -22,6 +22,11 @@ def size(polynomial: arb_poly) -> arb:
     return polynomial(UNIT).abs_upper()
 
 
+def ahead(polynomial: arb_poly, rounds: int) -> arb_poly:
+    """Return p(τ + h), where h is one of so many rounds."""
+    return polynomial(arb_poly([arb(2) / rounds, 1]))
+
+
 class Model:
     def __init__(self, polynomial: arb_poly) -> None:
         self.polynomial = polynomial

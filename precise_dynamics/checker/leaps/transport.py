@@ -1,11 +1,12 @@
 """Bounds the distance from the true state to a curve, in every round of a leap."""
 
 from collections.abc import Sequence
+from functools import reduce
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, arb_poly
 
 from precise_dynamics.checker.leaps.arithmetic import Models
-from precise_dynamics.checker.leaps.models import UNIT, Model
+from precise_dynamics.checker.leaps.models import UNIT, Model, ahead, size
 from precise_dynamics.errors import Undecided
 from precise_dynamics.programs.derivatives import tangent_programs
 from precise_dynamics.programs.system import System
@@ -16,7 +17,7 @@ _TRIALS = 4
 class Transport:
     def __init__(self, system: System, models: Models) -> None:
         self.models = models
-        self._slopes, self._tangent = tangent_programs(system.state, system.step)
+        self.slopes, self.tangent = tangent_programs(system.state, system.step)
 
     def error(
         self, curve: Sequence[Model], first: list[arb], defect: list[arb], length: int
@@ -30,44 +31,63 @@ class Transport:
         bound = [e + length * d for e, d in zip(first, defect, strict=True)]
         for _ in range(_TRIALS):
             trial = [(256 * side).abs_upper() for side in bound]
-            jacobians = self.jacobians(list(map(Model.widened, curve, trial)))
-            bound = _over_branches(jacobians, first, defect, length)
+            bound = self._bound(list(map(Model.widened, curve, trial)), first, defect, length)
             if all(side <= allowed for side, allowed in zip(bound, trial, strict=True)):
                 return bound
             if not all(side < 1 for side in bound):
                 break
         raise Undecided("the error bound grows too fast")
 
-    def jacobians(self, region: Sequence[Model]) -> list[list[arb]]:
-        """Enclose the Jacobian of each branch of the step, column after column.
+    def stray(
+        self,
+        region: list[Model],
+        sides: list[list[Model]],
+        first: list[arb],
+        defect: list[arb],
+        length: int,
+    ) -> list[arb]:
+        """Bound f = e − Σ σⱼuⱼ for the curves uⱼ in `sides`, if the state stays in the region.
+
+        f(t + 1) ∈ J·f(t) + Σ σⱼ(J·uⱼ(t) − uⱼ(t + 1)) ± defect, for any σⱼ in [−1, 1].
+        """
+        for side, images in zip(sides, zip(*self._images(region, sides), strict=True), strict=True):
+            later = [ahead(u.polynomial, length) for u in side]
+            missed = [
+                reduce(arb.max, (size(J[i] - u) for J in images)) for i, u in enumerate(later)
+            ]
+            defect = [d + more for d, more in zip(defect, missed, strict=True)]
+        return self._bound(region, first, defect, length)
+
+    def _images(
+        self, region: list[Model], changes: list[list[Model]]
+    ) -> list[list[list[arb_poly]]]:
+        """Enclose J·u for each branch of the step and each change u.
 
         The program also computes the step, so this proves it defined and free of jumps here.
         """
-        models, span = self.models, range(len(region))
-        tangent = models.compile(self._tangent)
-        axes = [[models.one if i == j else models.zero for i in span] for j in span]
+        tangent = self.models.compile(self.tangent)
         return [
-            [entry.polynomial(UNIT) for axis in axes for entry in tangent([*slopes, *axis])[0]]
-            for slopes in list(models.branches(self._slopes, region))
+            [[entry.polynomial for entry in tangent([*slopes, *u])[0]] for u in changes]
+            for slopes in list(self.models.branches(self.slopes, region))
         ]
 
+    def _bound(
+        self, region: list[Model], first: list[arb], defect: list[arb], length: int
+    ) -> list[arb]:
+        """J may be the hull of the branches, or their greatest sizes, since |Je| ≤ |J||e|.
 
-def _over_branches(
-    jacobians: list[list[arb]], first: list[arb], defect: list[arb], length: int
-) -> list[arb]:
-    """J may be the hull of the branches, or their greatest sizes, since |Je| ≤ |J||e|.
-
-    The hull keeps signs. But the ball from 0 to 1 has a rounded radius, whose powers explode.
-    """
-    hull = sizes = jacobians[0]
-    for other in jacobians[1:]:
-        hull = list(map(arb.union, hull, other))
-        sizes = [a.abs_upper().max(b.abs_upper()) for a, b in zip(sizes, other, strict=True)]
-    by_hull = accumulated(hull, first, defect, length)
-    if len(jacobians) == 1:
-        return by_hull
-    by_sizes = accumulated(sizes, first, defect, length)
-    return [a if a < b else b for a, b in zip(by_hull, by_sizes, strict=True)]
+        The hull keeps signs. But the ball from 0 to 1 has a rounded radius, whose powers explode.
+        """
+        span = range(len(region))
+        axes = [[self.models.one if i == j else self.models.zero for i in span] for j in span]
+        branches = [[p(UNIT) for column in J for p in column] for J in self._images(region, axes)]
+        entries = list(zip(*branches, strict=True))
+        bound = accumulated([reduce(arb.union, e) for e in entries], first, defect, length)
+        if len(branches) == 1:
+            return bound
+        sizes = [reduce(arb.max, map(arb.abs_upper, entry)) for entry in entries]
+        pairs = zip(bound, accumulated(sizes, first, defect, length), strict=True)
+        return [a if a < b else b for a, b in pairs]
 
 
 def accumulated(jacobian: list[arb], first: list[arb], defect: list[arb], length: int) -> list[arb]:

@@ -8,8 +8,9 @@ from flint import arb, arb_poly
 from precise_dynamics.checker.balls import RealBalls, require_finite
 from precise_dynamics.checker.hints import Leap
 from precise_dynamics.checker.leaps.arithmetic import Models
-from precise_dynamics.checker.leaps.models import Model, size
+from precise_dynamics.checker.leaps.models import Model, ahead, size
 from precise_dynamics.checker.leaps.transport import Transport
+from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses import curves, curves_series
 from precise_dynamics.programs.program import Program
@@ -73,13 +74,37 @@ class Leaper:
             raise Undecided("the leap's length, degree or accuracy is out of range")
         require_finite(state)
         guess = self.guesser.curve(state, leap.length, leap.degree, leap.accuracy)
-        curve = [arb_poly(list(map(arb.mid, p.coeffs()))) for p in guess.polynomials]
-        models, ahead = list(map(Model, curve)), arb_poly([arb(2) / leap.length, 1])
+        curve = list(map(_exact, guess.polynomials))
+        models = list(map(Model, curve))
         with curves_series.terms(guess.terms):
             (images,) = self.models.compile(self.step)(models)
-            defect = [size(g.polynomial - p(ahead)) for g, p in zip(images, curve, strict=True)]
+            defect = [
+                size(g.polynomial - ahead(p, leap.length))
+                for g, p in zip(images, curve, strict=True)
+            ]
         first = [(s - p(arb(-1))).abs_upper() for s, p in zip(state, curve, strict=True)]
         require_finite([*first, *defect])
         with curves_series.terms(leap.slope_degree + 1):
             error = self.transport.error(models, first, defect, leap.length)
         return Tube(t, t + leap.length, curve, error, defect)
+
+    def carry(self, tube: Tube, start: Parallelepiped, leap: Leap) -> Parallelepiped:
+        """Move the set to the tube's end. Each side is followed by a guessed curve uⱼ."""
+        guesses, terms = self.guesser.sides(
+            start.centre, start.sides, leap.length, leap.degree, leap.accuracy
+        )
+        sides = [[Model(_exact(u)) for u in side] for side in guesses]
+        first = [abs(c - p(arb(-1))) for c, p in zip(start.centre, tube.curve, strict=True)]
+        for given, side in zip(start.sides, sides, strict=True):
+            parts = zip(first, given, side, strict=True)
+            first = [f + abs(g - u.polynomial(arb(-1))) for f, g, u in parts]
+        with curves_series.terms(terms):
+            region = tube.states(tube.origin, tube.end)
+            stray = self.transport.stray(region, sides, first, tube.defect, leap.length)
+        image = [p(arb(1)) + arb(0, f) for p, f in zip(tube.curve, stray, strict=True)]
+        return Parallelepiped.around(image, [[u.polynomial(arb(1)) for u in s] for s in sides])
+
+
+def _exact(guess: arb_poly) -> arb_poly:
+    """The proof needs one polynomial, not a set of them."""
+    return arb_poly(list(map(arb.mid, guess.coeffs())))

@@ -6,6 +6,7 @@ from precise_dynamics.errors import LimitError
 from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.exact import count_text
+from precise_dynamics.search.leaps.shearing import MOST_SHEARED
 
 # A smaller fall in the peak motion, in bits, may be an accident of sampling.
 _CLEAR_FALL = 0.05
@@ -14,14 +15,30 @@ _COST_POWER = 2
 
 
 class GuardForecast:
-    """Where each cycle costs bits, the guard needed grows in proportion to the rounds."""
+    """Decides what to do when a run that leaps has lost its digits.
 
-    def __init__(self, target: int, horizon: int, limits: Limits) -> None:
+    It tries a parallelepiped, in which cycles cost no digits unless they are truly chaotic.
+    Otherwise the guard that is needed grows in proportion to the rounds.
+    """
+
+    def __init__(self, target: int, horizon: int, limits: Limits, dimension: int) -> None:
         self.target, self.horizon, self.limits = target, horizon, limits
+        self.shears = False
+        self.cycles_end = 0
+        """A round by which whole cycles have been leapt, so that the mean rate is a guide."""
+        self._may_shear = dimension <= MOST_SHEARED
         self._earlier: tuple[int, int] | None = None
 
     def after_loss(self, guard: int, t: int, seconds: float) -> int:
         """Return the next guard, given that this one ran out in round t, after so many seconds."""
+        if self.shears:
+            self.shears = t > 4 * self.cycles_end
+            return 2 * guard
+        self.cycles_end = self.cycles_end or t
+        if self._may_shear and (self._earlier or not t < self.horizon < 2 * t):
+            self.shears, self._may_shear, self._earlier = True, False, (guard, t)
+            # The error's square must be negligible, even after a slow stretch has multiplied it.
+            return guard + max(32, t.bit_length() + 56 - self.target)
         (old_guard, old_t), self._earlier = self._earlier or (guard, t), (guard, t)
         # A loss that comes hardly later than the last one says nothing about the rate.
         if not (old_guard < guard and 5 * old_t < 4 * t < 4 * self.horizon):
