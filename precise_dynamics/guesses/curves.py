@@ -1,34 +1,27 @@
 """Finds polynomials P with P(τ + h) ≈ step(P(τ)), where h is one round. Nothing here is proved.
 
-Each sweep runs the step on P's power series and solves for a better P: a slow direction of the
-state adds up what the rounds give it, and a fast one follows. The degree grows with the accuracy.
+Each sweep runs the step on P's power series and finds a better P. The degree grows as it goes.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-from flint import arb, arb_mat, arb_poly, arb_series, ctx, fmpq
+from flint import arb, arb_poly, ctx
 
-from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses.curves_series import (
-    LEFT,
     UNIT,
     Series,
-    centre,
     terms,
-    through,
-    to_polynomial,
 )
+from precise_dynamics.guesses.curves_sweep import Sweep, parts_of
 from precise_dynamics.programs.program import Program
 
 _FIRST_TERMS = 5
 # Sweeps are given up after this many that bring no gain.
 _PATIENCE = 5
-# A direction is fast if it changes by this many times its size in half a leap.
-_FAST = 6
 _CLOSE_BITS = 4
 
 
@@ -64,28 +57,10 @@ def bits_of(ball: arb) -> float:
     return max(-1e9, min(1e9, int(exponent))) + math.log2(int(mantissa)) if mantissa else -1e9
 
 
-@lru_cache(maxsize=4096)
-def _bernoulli(order: int) -> fmpq:
-    return fmpq.bernoulli(order) / math.factorial(order)
-
-
-def summed(term: arb_poly, rounds: int, spare_bits: int = 0) -> arb_poly:
-    """Return S with S(τ + h) − S(τ) = term(τ) and h = 2/rounds, by the Euler–Maclaurin formula."""
-    h, term = arb(2) / rounds, centre(term)
-    total, derivative = term.integral() * (1 / h) - term * 0.5, term.derivative() * h
-    negligible = total(UNIT).abs_upper() * arb((1, spare_bits - ctx.prec))
-    for order in range(2, term.length() + 1, 2):
-        part = derivative * arb(_bernoulli(order))
-        if part(UNIT).abs_upper() < negligible:
-            break
-        total, derivative = total + part, derivative.derivative().derivative() * (h * h)
-    return centre(total)
-
-
 class CurveGuesser:
     def __init__(self, step: Program, balls: Any) -> None:
         self.series = Series(balls)
-        self._step = self.series.compile(step)
+        self._parts = [(self.series.compile(part), places) for part, places in parts_of(step)]
         self._last: tuple[object, Curve] | None = None
 
     def curve(self, state: Sequence[arb], length: int, degree: int, accuracy: int) -> Curve:
@@ -114,42 +89,59 @@ class CurveGuesser:
         return moves, curve.terms
 
     def _fit(self, start: list[arb], length: int, degree: int, accuracy: int) -> Curve:
-        tape: list[Any] = []
-
-        def step(curve: Sequence[arb_poly]) -> list[arb_poly]:
-            images = self.series.taped(self._step, tape, list(map(arb_series, curve)))
-            return list(map(to_polynomial, images))
-
-        curve, full = [arb_poly([value]) for value in start], degree + 1
-        self.series.reach = full // 3
+        curve, bits, effort = [arb_poly([value]) for value in start], ctx.prec, 0
+        self.series.reach = (degree + 1) // 3
         with terms(1):
-            step(curve)
-            sweep = _Sweep(step, start, length)
-        count, bits, effort = min(_FIRST_TERMS, full), ctx.prec, 0
-        history: list[float] = []
-        wanted: float = accuracy
+            sweep = Sweep(self.series, self._parts, start, length)
+        growth = _Growth(degree + 1, accuracy)
         while True:
-            spare = max(0, accuracy - int(wanted) - 32) if history else 0
-            with terms(count), self.series.precision(bits - spare):
-                better = sweep(curve, bits - accuracy - 16)
-                change, tail = _progress(curve, better, count, accuracy)
-            curve, effort = better, effort + count
-            history.append(change)
-            per_term = max(accuracy - tail, 1) / max(count - 2, 1)
-            is_settled = change < max(tail, 0) + _CLOSE_BITS
-            is_stuck = len(history) > _PATIENCE and change > history[-1 - _PATIENCE] - 2
-            is_hopeless = is_settled and count >= 16 and per_term * full < 0.75 * accuracy
-            is_done = is_settled and not spare and (tail <= 0 or count == full)
-            if is_done or is_stuck or is_hopeless or change > 1e8 or len(history) > 2 * full + 20:
-                break
-            gain = max(0, history[max(0, len(history) - 3)] - change)
-            wanted = min(accuracy, max(0, accuracy - change) + gain + 16)
-            if is_settled:
-                wanted = min(accuracy, max(wanted, 2 * (accuracy - tail)))
-            count = min(
-                full, max(count + is_settled * 2, min(3 * count, int(wanted / per_term) + 3))
-            )
-        return Curve(curve, count + 1, sweep.is_slow, max(change, tail), per_term, effort)
+            spare = max(0, accuracy - growth.wanted - 32)
+            with terms(growth.count), self.series.precision(bits - spare):
+                better = sweep(curve)
+                change, tail = _progress(curve, better, growth.count, accuracy)
+            curve, effort = better, effort + growth.count
+            if not growth.goes_on(change, tail, is_precise=not spare):
+                missing = max(growth.error, tail)
+                return Curve(
+                    curve, growth.count + 1, sweep.is_slow, missing, growth.per_term, effort
+                )
+
+
+class _Growth:
+    """Chooses how many terms the next sweep gets, and when to stop.
+
+    Sizes are in bits above the tolerance: of a sweep's change, and of the last coefficients.
+    """
+
+    def __init__(self, full: int, accuracy: int) -> None:
+        self.full, self.accuracy, self.count = full, accuracy, min(_FIRST_TERMS, full)
+        self.wanted = accuracy
+        """The accuracy that the next sweep might reach."""
+        self.error = self.per_term = 0.0
+        self._changes: list[float] = []
+        self._tail, self._was_limited = -math.inf, False
+
+    def goes_on(self, change: float, tail: float, *, is_precise: bool) -> bool:
+        accuracy, changes, count, full = self.accuracy, self._changes, self.count, self.full
+        gain = max(0, changes[-1] - change) if changes else 0
+        changes.append(change)
+        self.error = change - min(gain, 16) / 2
+        self.per_term = max(accuracy - tail, 1) / max(count - 2, 1)
+        is_settled = self.error < max(tail, 0) + _CLOSE_BITS
+        is_done = is_settled and is_precise and (tail <= 0 or count == full)
+        is_stuck = len(changes) > _PATIENCE and change > changes[-1 - _PATIENCE] - 2
+        # The last sweep got as far as its terms allowed, so more terms would have helped.
+        is_limited = is_settled or change < self._tail + _CLOSE_BITS
+        is_hopeless = is_limited and count >= 16 and self.per_term * full < 0.75 * accuracy
+        if is_done or is_stuck or is_hopeless or change > 1e8 or len(changes) > 2 * full + 20:
+            return False
+        wanted = max(0, accuracy - change) + 2 * gain + 12
+        if is_settled or (is_limited and self._was_limited):
+            wanted = max(wanted, 2.5 * (accuracy - tail))
+        self.wanted, self._tail, self._was_limited = int(min(accuracy, wanted)), tail, is_limited
+        needed = int(self.wanted / self.per_term) + 3
+        self.count = min(full, max(count + 2 * (is_settled and tail > 0), min(3 * count, needed)))
+        return True
 
 
 def _progress(
@@ -164,68 +156,3 @@ def _progress(
     return max(bits_of(change), -2 * accuracy) + accuracy, max(
         bits_of(tail), -1e4 - accuracy
     ) + accuracy
-
-
-class _Sweep:
-    """One improvement of a curve, as if the Jacobian stayed what it is in the first round."""
-
-    def __init__(
-        self, step: Callable[[Sequence[arb_poly]], list[arb_poly]], start: list[arb], length: int
-    ) -> None:
-        self.step, self.start, self.length = step, start, length
-        self.ahead, self.back = (arb_poly([arb(sign * 2) / length, 1]) for sign in (1, -1))
-        span = range(len(start))
-        with terms(2):
-            moved = [step([arb_poly([start[i], int(i == j)]) for i in span]) for j in span]
-        jacobian = arb_mat([[moved[j][i][1].mid() for j in span] for i in span])
-        # μ/(μ + 1 − λ) is near 1 for a slow eigenvalue λ, and near 0 for a fast one.
-        rate, identity = arb(2 * _FAST) / max(length, 8 * _FAST), arb_mat(len(span), len(span), 1)
-        shares = (identity * (1 + rate) - jacobian).solve(identity * rate, algorithm="approx")
-        self.is_slow = [float(jacobian[i, i]) > 0.5 for i in span]
-        self.is_aligned = all(
-            abs(shares[i, i] - int(slow)) < 0.4 and abs(jacobian[i, i] - int(slow)) < 2**-4
-            for i, slow in enumerate(self.is_slow)
-        )
-        """Whether each number either adds up or forgets, so that no matrices are needed."""
-        if not self.is_aligned:
-            self.slow = _projector(shares)
-            others = identity - self.slow
-            self.fast = (identity - jacobian + self.slow).solve(others, algorithm="approx")
-            self.is_slow = [abs(self.slow[i, i]) > 2**-6 for i in span]
-
-    def __call__(self, curve: list[arb_poly], spare_bits: int) -> list[arb_poly]:
-        images = self.step(curve)
-        if self.is_aligned:
-            return [
-                self._added_up(image - old, first, spare_bits) if slow else centre(image(self.back))
-                for image, old, first, slow in zip(
-                    images, curve, self.start, self.is_slow, strict=True
-                )
-            ]
-        defects = [image - old(self.ahead) for image, old in zip(images, curve, strict=True)]
-        offsets = arb_mat(
-            [[first - old(LEFT)] for first, old in zip(self.start, curve, strict=True)]
-        )
-        slow, fast = through(self.slow, defects), through(self.fast, defects)
-        return [
-            centre(old + self._added_up(arb_poly(a), offset, spare_bits) + arb_poly(b)(self.back))
-            for old, a, b, offset in zip(
-                curve, slow, fast, (self.slow * offsets).entries(), strict=True
-            )
-        ]
-
-    def _added_up(self, term: arb_poly, first: arb, spare_bits: int) -> arb_poly:
-        total = summed(term.truncate(ctx.cap - 1), self.length, max(0, spare_bits))
-        return total.right_shift(1).left_shift(1) + (first - total(LEFT) + total[0]).mid()
-
-
-def _projector(shares: arb_mat) -> arb_mat:
-    """Π ← 3Π² − 2Π³ takes each eigenvalue to the nearer of 0 and 1."""
-    three = arb_mat(shares.nrows(), shares.nrows(), 3)
-    for _ in range(24):
-        square = shares * shares
-        change = max(abs(entry.mid()) for entry in (square - shares).entries())
-        shares = (square * (three - shares * 2)).mid()
-        if change < arb((1, -ctx.prec // 2)):
-            return shares
-    raise Undecided("the state's slow directions cannot be told from its fast ones")

@@ -179,10 +179,14 @@ class Series(Arithmetic):
         return value.power + value.factor.log() if isinstance(value, _Steep) else value.log()
 
     def sqrt(self, value: Number) -> Number:
-        return self.root(value, 2) if isinstance(value, _Steep) else value.sqrt()
+        return self.root(value, 2)
 
     def root(self, value: Number, degree: int) -> Number:
-        return self.exp(self.log(value) / degree)
+        """Arb's square root of a series is slower than this."""
+        if isinstance(value, arb) and value.is_zero():
+            return value
+        power = self.log(value) / degree
+        return self.exp(power) if isinstance(value, _Steep) else power.exp()
 
     def sinh(self, value: Number) -> Number:
         return (self.exp(value) - self.exp(-value)) / 2

@@ -14,7 +14,7 @@ from precise_dynamics.checker.leaps.tube import Leaper, place
 from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.checker.proved import Trail
 from precise_dynamics.errors import Undecided
-from precise_dynamics.guesses import curves, curves_series
+from precise_dynamics.guesses import curves_series, curves_sweep
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.values import Value, Watch
 
@@ -179,6 +179,6 @@ class Flight:
 
 def _summed(term: Model, rounds: int) -> Model:
     """For any S, the terms before τ add up to S(τ) − S(−1), give or take each round's defect."""
-    total = curves.summed(term.polynomial, rounds)
+    total = curves_sweep.summed(term.polynomial, rounds)
     defect = size(ahead(total, rounds) - total - term.polynomial)
     return Model(total - total(arb(-1))).widened(rounds * defect)
