@@ -19,7 +19,7 @@ from precise_dynamics.guesses.curves_series import (
 from precise_dynamics.guesses.curves_sweep import Sweep, parts_of
 from precise_dynamics.programs.program import Program
 
-_FIRST_TERMS = 5
+_FIRST_TERMS, _MANY_TERMS = 5, 128
 # Sweeps are given up after this many that bring no gain.
 _PATIENCE = 5
 _CLOSE_BITS = 4
@@ -119,13 +119,13 @@ class _Growth:
         """The accuracy that the next sweep might reach."""
         self.error = self.per_term = 0.0
         self._changes: list[float] = []
-        self._tail, self._was_limited = -math.inf, False
+        self._tail, self._gain, self._was_limited = -math.inf, 16.0, False
 
     def goes_on(self, change: float, tail: float, *, is_precise: bool) -> bool:
         accuracy, changes, count, full = self.accuracy, self._changes, self.count, self.full
         gain = max(0, changes[-1] - change) if changes else 0
         changes.append(change)
-        self.error = change - min(gain, 16) / 2
+        self.error = change - 0.75 * min(gain, 24)
         self.per_term = max(accuracy - tail, 1) / max(count - 2, 1)
         is_settled = self.error < max(tail, 0) + _CLOSE_BITS
         is_done = is_settled and is_precise and (tail <= 0 or count == full)
@@ -135,12 +135,15 @@ class _Growth:
         is_hopeless = is_limited and count >= 16 and self.per_term * full < 0.75 * accuracy
         if is_done or is_stuck or is_hopeless or change > 1e8 or len(changes) > 2 * full + 20:
             return False
-        wanted = max(0, accuracy - change) + 2 * gain + 12
-        if is_settled or (is_limited and self._was_limited):
+        # The change shows the error before this sweep, so the next one gains twice on it.
+        self._gain = max(gain, 0.8 * self._gain)
+        wanted = max(0, accuracy - max(change - self._gain, tail)) + self._gain + 10
+        if is_settled or (is_limited and self._was_limited and full > _MANY_TERMS):
             wanted = max(wanted, 2.5 * (accuracy - tail))
-        self.wanted, self._tail, self._was_limited = int(min(accuracy, wanted)), tail, is_limited
-        needed = int(self.wanted / self.per_term) + 3
+        self._tail, self._was_limited = tail, is_limited
+        needed = int(min(accuracy, wanted) / self.per_term) + 3
         self.count = min(full, max(count + 2 * (is_settled and tail > 0), min(3 * count, needed)))
+        self.wanted = int(min(accuracy, 1.25 * self.count * self.per_term))
         return True
 
 

@@ -158,9 +158,8 @@ def _operator(count: int, rounds: int, is_sum: bool, bits: int) -> tuple[list[ar
     gain = math.log2(abs(rounds)) - math.log2(2 * count)
     orders = range(min(count, int(bits / gain) + 2) if gain > 1 else count)
     h = arb(2) / rounds
-    return factorials, arb_poly(
-        [(_bernoulli(j) if is_sum else 1 / factorials[j]) * h**j for j in orders]
-    )
+    factors = [(_bernoulli(j) if is_sum else 1 / factorials[j]) * h**j for j in orders]
+    return factorials, arb_poly(factors)
 
 
 @lru_cache(maxsize=4096)
