@@ -15,12 +15,17 @@ from precise_dynamics.arithmetics.walker import Walker
 from precise_dynamics.checker import Enclosure, Proved, Scan, Stretch
 from precise_dynamics.checker.enclosure import MAX_TRACKED
 from precise_dynamics.checker.hints import Exact, Hint, Plain, Sheared, Tracked
-from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.errors import Undecided
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.values import Value, Watch
-from precise_dynamics.search.blocks import BITS_LOST, SHORTEST_TRACKED, is_sharp, next_length
-from precise_dynamics.search.leaps import MOST_SHEARED, Pilot, next_sheared_length, sample_leap
+from precise_dynamics.search.blocks import (
+    BITS_LOST,
+    MOST_SHEARED,
+    SHORTEST_TRACKED,
+    is_sharp,
+    next_length,
+)
+from precise_dynamics.search.leaps import Pilot, sample_leap
 from precise_dynamics.search.precision import Precision
 from precise_dynamics.search.ties import TieFollower
 
@@ -194,11 +199,9 @@ class ProvingWalker(Walker):
 
     def _sheared_block(self, count: int, watch: Watch | None) -> Stretch | None:
         stretch = self._propose(Sheared(count), watch)
-        if not isinstance(error := stretch.end.error, Parallelepiped):
-            return stretch
-        length, is_kept = next_sheared_length(self.block, count, error, self.precision)
+        length, is_kept = next_length(self.block, count, stretch.end.error, self.precision)
         self.block = min(length, self.longest_block)
-        return stretch if is_kept else None
+        return stretch if is_kept or stretch.end is self.here else None
 
     def _stay_plain(self, count: int) -> None:
         """Use plain balls for a while, twice as long as the last time."""

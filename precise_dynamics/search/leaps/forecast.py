@@ -6,7 +6,7 @@ from precise_dynamics.errors import LimitError
 from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.balls import digits_to_bits
 from precise_dynamics.numbers.exact import count_text
-from precise_dynamics.search.leaps.shearing import MOST_SHEARED
+from precise_dynamics.search.blocks import MOST_SHEARED
 
 # A smaller fall in the peak motion, in bits, may be an accident of sampling.
 _CLEAR_FALL = 0.05
