@@ -40,15 +40,15 @@ class Sheared:
 class Leap:
     """Move along the leap under way. If there is none, first prove one of `length` rounds.
 
-    Its curve has at most this degree and is fitted to `accuracy` bits. Models of `slope_degree`
-    bound the Jacobian along it.
+    Its curve has at most this degree and is fitted to `accuracy` bits. The Taylor models that
+    check it have at least `least_degree`, and those of the Jacobian have no more.
     """
 
     rounds: int
     length: int
     degree: int
     accuracy: int
-    slope_degree: int
+    least_degree: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,6 +32,7 @@ class Curve:
     """How many coefficients the step's own values need along it."""
     is_slow: list[bool]
     """Whether each number of the state adds up its errors from round to round."""
+    accuracy: int
     missing_bits: float
     """By how much the accuracy was missed, if this is positive."""
     bits_per_term: float
@@ -93,18 +94,21 @@ class CurveGuesser:
         self.series.reach = (degree + 1) // 3
         with terms(1):
             sweep = Sweep(self.series, self._parts, start, length)
-        growth = _Growth(degree + 1, accuracy)
+        # A box cannot tell that a defect lies in a fast direction, so it adds each one up.
+        extra = 0 if sweep.is_aligned else length.bit_length()
+        growth = _Growth(degree + 1, accuracy + extra)
         while True:
-            spare = max(0, accuracy - growth.wanted - 32)
+            spare = max(0, growth.accuracy - growth.wanted - 32)
             with terms(growth.count), self.series.precision(bits - spare):
                 better = sweep(curve)
-                change, tail = _progress(curve, better, growth.count, accuracy)
+                change, tail = _progress(curve, better, growth.count, growth.accuracy)
+                fast = bits_of(sweep.fast_change / min(map(_scale, better))) + growth.accuracy
             curve, effort = better, effort + growth.count
-            if not growth.goes_on(change, tail, is_precise=not spare):
-                missing = max(growth.error, tail)
-                return Curve(
-                    curve, growth.count + 1, sweep.is_slow, missing, growth.per_term, effort
-                )
+            if not growth.goes_on(max(change - extra, fast), tail, is_precise=not spare):
+                break
+        missing, per_term = max(growth.error, tail), growth.per_term
+        count = growth.count + 1
+        return Curve(curve, count, sweep.is_slow, growth.accuracy, missing, per_term, effort)
 
 
 class _Growth:

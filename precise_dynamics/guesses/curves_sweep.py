@@ -12,6 +12,7 @@ from flint import arb, arb_mat, arb_poly, arb_series, ctx, fmpq
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses.curves_series import (
     LEFT,
+    UNIT,
     Series,
     centre,
     terms,
@@ -60,6 +61,8 @@ class Sweep:
     ) -> None:
         self.series, self.start, self.length = series, start, length
         self.parts: list[tuple[Compiled, list[int], list[Any]]] = [(*part, []) for part in parts]
+        self.fast_change = arb(0)
+        """How far the last sweep moved the fast directions, if it had to tell them apart."""
         span = range(len(start))
         self._step([arb_poly([value]) for value in start])
         with terms(2):
@@ -96,7 +99,8 @@ class Sweep:
         images, starts = self._step(curve), zip(self.start, curve, strict=True)
         defects = [new - shifted(old, self.length) for new, old in zip(images, curve, strict=True)]
         offsets = (self.slow * arb_mat([[first - old(LEFT)] for first, old in starts])).entries()
-        slow, fast = (map(arb_poly, through(matrix, defects)) for matrix in (self.slow, self.fast))
+        slow, fast = ([*map(arb_poly, through(part, defects))] for part in (self.slow, self.fast))
+        self.fast_change = max(centre(change)(UNIT).abs_upper() for change in fast)
         return [
             centre(old + self._added_up(a, offset) + shifted(b, -self.length))
             for old, a, b, offset in zip(curve, slow, fast, offsets, strict=True)

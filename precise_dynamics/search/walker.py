@@ -52,6 +52,7 @@ class ProvingWalker(Walker):
         self._plain_until = self._plain_rounds = self._blurred_rounds = 0
         self._ties = TieFollower(precision, self.longest_block)
         self._shears = precision.shears
+        self._tally_block = float(self.longest_block)
         self.stepped = 0
         """The rounds played one by one."""
         self.pilot = Pilot(precision, self.t)
@@ -139,12 +140,14 @@ class ProvingWalker(Walker):
         most = min(stop - self.t, self.pilot.rounds_to_wait(self.t))
         if self._ties.is_due(self.here):
             return self._ties.step(partial(self._propose, watch=watch), most)
-        count = min(self.block, most)
+        count = min(self.block, most, int(self._tally_block))
         try:
             if self._shears and self.t >= self._plain_until:
-                return self._sheared_block(count, watch)
-            stretch = None if self.here.error else self._plain_block(count, watch)
-            return stretch or self._tracked_block(min(count, self.block), watch)
+                stretch = self._sheared_block(count, watch)
+            else:
+                stretch = None if self.here.error else self._plain_block(count, watch)
+                stretch = stretch or self._tracked_block(min(count, self.block), watch)
+            return stretch if stretch and self._keeps_tallies(stretch) else None
         except Undecided:
             # Shorter blocks find the round at fault, and all the bits may then decide it.
             if count == 1 and self.needs_all_bits:
@@ -196,6 +199,18 @@ class ProvingWalker(Walker):
             return None
         self._plain_rounds = 0
         return stretch
+
+    def _keeps_tallies(self, stretch: Stretch) -> bool:
+        """Tallies come from the whole box, which a long block widens more than the error."""
+        if not (self.system.tallies and stretch.end.error):
+            return True
+        size, count = self.system.dimension, stretch.end.t - self.t
+        before, after = (max(map(arb.rad, at.balls[size:])) for at in (self.here, stretch.end))
+        if count <= SHORTEST_TRACKED or after < 2 * before + self.precision.tolerance / 2**20:
+            self._tally_block = min(1.02 * self._tally_block, self.longest_block)
+            return True
+        self._tally_block = max(count / 2, SHORTEST_TRACKED)
+        return False
 
     def _sheared_block(self, count: int, watch: Watch | None) -> Stretch | None:
         stretch = self._propose(Sheared(count), watch)

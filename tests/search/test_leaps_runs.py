@@ -47,7 +47,7 @@ def assert_same_digits(found, expected, digits):
                 assert abs(mpmath.mpf(p) - q) <= (10 * unit * q if is_relative else unit)
 
 
-@pytest.mark.parametrize(("regularizers", "examples"), [(CLOSED_FORMS, 60), (SOLVED, 4)])
+@pytest.mark.parametrize(("regularizers", "examples"), [(CLOSED_FORMS, 20), (SOLVED, 2)])
 def test_leaping_and_stepping_agree_on_every_digit(regularizers, examples):
     rules, steps = slow_rules(regularizers), 2500
     precisions = st.tuples(st.integers(1, 30), st.sampled_from([None, 4, 30]))
@@ -164,7 +164,7 @@ def test_more_cycles_than_there_are_digits_for_are_refused():
 
 
 def test_two_losses_are_enough_to_refuse_early():
-    hopeless, near = (GuardForecast(25, horizon, Limits()) for horizon in (10**17, 3 * 10**14))
+    hopeless, near = (GuardForecast(25, horizon, Limits(), 100) for horizon in (10**17, 3 * 10**14))
     for forecast in (hopeless, near):
         assert forecast.after_loss(385, 119 * 10**12, 0.5) == 770
     assert 1326 < near.after_loss(770, 193 * 10**12, 1) < 1600

@@ -67,7 +67,7 @@ class Leaper:
         if not (
             0 < leap.length <= MAX_LENGTH
             and 0 < leap.accuracy <= bits
-            and 0 <= leap.slope_degree <= leap.degree <= bits
+            and 0 <= leap.least_degree <= leap.degree <= bits
             and 0 < dimension <= MAX_DIMENSION
             and dimension * (leap.degree + 1) * bits <= MAX_CURVE_BITS
         ):
@@ -76,7 +76,7 @@ class Leaper:
         guess = self.guesser.curve(state, leap.length, leap.degree, leap.accuracy)
         curve = list(map(_exact, guess.polynomials))
         models = list(map(Model, curve))
-        with curves_series.terms(guess.terms):
+        with curves_series.terms(max(guess.terms, leap.least_degree + 1)):
             (images,) = self.models.compile(self.step)(models)
             defect = [
                 size(g.polynomial - ahead(p, leap.length))
@@ -84,7 +84,7 @@ class Leaper:
             ]
         first = [(s - p(arb(-1))).abs_upper() for s, p in zip(state, curve, strict=True)]
         require_finite([*first, *defect])
-        with curves_series.terms(leap.slope_degree + 1):
+        with curves_series.terms(leap.least_degree + 1):
             error = self.transport.error(models, first, defect, leap.length)
         return Tube(t, t + leap.length, curve, error, defect)
 

@@ -13,6 +13,8 @@ from precise_dynamics.deadline import check_deadline
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses.curves import Curve, bits_of
 from precise_dynamics.guesses.curves_series import LEFT, UNIT
+from precise_dynamics.programs.program import Program
+from precise_dynamics.search.leaps.kinks import crossing_test
 from precise_dynamics.search.precision import Precision
 
 TOO_QUICK = "the state changes too quickly for a polynomial to follow it"
@@ -21,7 +23,7 @@ KINKED = "the path meets a kink of the rule too often"
 UNSTABLE = "an error would grow too fast along the path"
 
 _MAX_TRIES = 12
-_FIRST_SLOPE_DEGREE = 4
+_FIRST_DEGREE, _SECOND_DEGREE = 4, 16
 # The bits by which a curve may miss its accuracy, its defect theirs, and the error the last one's.
 _SPARE_FIT, _SPARE_DEFECT, _SPARE_GROWTH = 6, 12, 16
 # A length is planned so that its curve needs this part of the degree.
@@ -33,9 +35,10 @@ class Plan:
     """What one leap teaches the next."""
 
     degree: int
-    slope_degree: int = _FIRST_SLOPE_DEGREE
-    caution: float = 0.0
-    """The bits by which leaps should be shorter than their curves alone suggest."""
+    sides: Program
+    least_degree: int = _FIRST_DEGREE
+    ceiling: int = MAX_LENGTH
+    """The checker has lately refused a leap that was not much longer than this."""
 
 
 class Attempt:
@@ -51,10 +54,12 @@ class Attempt:
         self.reason = TOO_QUICK
         self.work = 0.0
         """About how many whole leaps it has cost."""
+        self.dearness = 1.0
+        """The same for the last length alone, had it been proved."""
         self.room = 0.0
         """The bits by which the last curve could have been longer."""
-        self.ends_at_kink = self._is_resting = False
-        self._ceiling = self.longest
+        self.ends_at_kink = self.was_refused = self._is_resting = False
+        self._ceiling = max(min(self.longest, plan.ceiling), min(shortest, self.longest))
 
     def fly(self, length: int) -> Flight | None:
         for _ in range(_MAX_TRIES):
@@ -79,7 +84,8 @@ class Attempt:
         self.work += 0.15
         curve = self.leaper.guesser.curve(self.state, length, degree, self.accuracy)
         self.work += curve.effort / (6 * degree)
-        self.room = curve.bits_per_term - self.accuracy / (_FILL * degree - 2) - self.plan.caution
+        self.dearness = 0.55 + curve.effort / (6 * degree)
+        self.room = curve.bits_per_term - curve.accuracy / (_FILL * degree - 2)
         if curve.missing_bits > _SPARE_FIT:
             return scaled(length, max(-16, min(self.room - 0.25, -1)))
         if not self._starts_on(curve, self.accuracy - _SPARE_DEFECT):
@@ -100,26 +106,29 @@ class Attempt:
     def _prove(self, curve: Curve, length: int) -> Flight | int:
         plan, self.reason = self.plan, UNSTABLE
         self.work += 0.4
-        slope_degree = min(plan.slope_degree, plan.degree)
+        least_degree = min(plan.least_degree, plan.degree)
         try:
             flight = self.here.launch(
-                Leap(length, length, plan.degree, self.accuracy, slope_degree)
+                Leap(length, length, plan.degree, self.accuracy, least_degree)
             )
         except Undecided:
             flight = None
-        if flight is not None:
-            excess = self._excess_bits(curve, flight.tube.defect, length) - _SPARE_DEFECT
-            if excess > 0 and not self._adds_little(flight, curve):
-                self.reason, shorter = TOO_QUICK, min(1, 0.1 + excess / curve.terms)
-                plan.caution = min(2, plan.caution + shorter / 2)
-                return scaled(length, -2 * shorter)
-            if self._keeps_digits(flight, curve):
-                return flight
-        if slope_degree < min(curve.terms, 64):
-            plan.slope_degree = 3 * slope_degree
+        excess = flight and self._excess_bits(curve, flight.tube.defect, length) - _SPARE_DEFECT
+        if flight and excess and excess > 0 and not self._adds_little(flight, curve):
+            # The step's own values may need more terms than the state does.
+            self.reason, terms = TOO_QUICK, max(curve.terms, least_degree)
+            if terms < plan.degree:
+                plan.least_degree = 2 * terms
+                return length
+            self.was_refused = True
+            return scaled(length, -min(4, 0.2 + 2 * excess / terms))
+        if flight and self._keeps_digits(flight, curve):
+            return flight
+        if least_degree < min(plan.degree, _SECOND_DEGREE):
+            plan.least_degree = _SECOND_DEGREE
             return length
-        plan.slope_degree = _FIRST_SLOPE_DEGREE
-        return max(1, length // 8)
+        self.was_refused = True
+        return max(1, min(length // 8, math.isqrt(length * max(self.here.t, self.shortest))))
 
     def _starts_on(self, curve: Curve, bits: int) -> bool:
         """Whether the quick motions, which the curve leaves out, have died down."""
@@ -147,6 +156,7 @@ class Attempt:
     def _smooth_length(self, curve: Curve, length: int) -> int:
         """Return for how many rounds the curve obeys the step, as up to a kink."""
         step = self.precision.checker.balls.compile(self.leaper.step)
+        has_crossed = crossing_test(self.precision.checker, self.plan.sides, self.state)
 
         def excess(t: int, rounds: int) -> float:
             now, then = (arb(2 * time - length) / length for time in (t, t + 1))
@@ -158,7 +168,11 @@ class Attempt:
             return self._excess_bits(curve, defects, rounds) - _SPARE_DEFECT + 4
 
         def obeys(t: int) -> bool:
-            return excess(t, max(t, 1)) < 0
+            if not excess(t, max(t, 1)) < 0:
+                return False
+            at = arb(2 * t - length) / length
+            pairs = zip(curve.polynomials, self.state, strict=True)
+            return not has_crossed([p(at) + arb(0, 256 * ball.rad()) for p, ball in pairs])
 
         # A weight that is still fading spoils a long leap more than a short one.
         if (at_start := excess(0, length)) > 0:

@@ -1,15 +1,17 @@
 """When to try a leap, and how long a one."""
 
 import math
+from collections import deque
 
 from precise_dynamics.checker import Enclosure
 from precise_dynamics.checker.leaps.flight import Flight
-from precise_dynamics.checker.leaps.tube import MAX_CURVE_BITS, MAX_DIMENSION
+from precise_dynamics.checker.leaps.tube import MAX_CURVE_BITS, MAX_DIMENSION, MAX_LENGTH
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.guesses.curves import bits_of
 from precise_dynamics.programs import stepping
 from precise_dynamics.search.leaps.attempt import TOO_QUICK, Attempt, Plan, scaled
 from precise_dynamics.search.leaps.forecast import RestForecast
+from precise_dynamics.search.leaps.kinks import sides_program
 from precise_dynamics.search.precision import Precision
 
 # Attempts that fail may cost this part of the whole run.
@@ -22,6 +24,8 @@ _LOOK_EVERY, _FIRST_LOOK = 1000, 16
 _SLOW, _PATIENCE = 250, 20
 # The quick turn between two slow stretches takes fewer rounds than this.
 _TURN = 20_000
+# So many leaps of about one length show a path that goes on circling.
+_STEADY_LEAPS = 16
 
 
 class Pilot:
@@ -33,7 +37,8 @@ class Pilot:
         self.can_leap = precision.leaps and 0 < dimension <= MAX_DIMENSION
         affordable = MAX_CURVE_BITS // (max(dimension, 1) * precision.bits) - 1
         wanted = int(precision.leap_accuracy / _BITS_PER_TERM) + 4
-        self.plan = Plan(max(2, min(wanted, affordable, precision.bits)))
+        degree = max(2, min(wanted, affordable, precision.bits))
+        self.plan = Plan(degree, sides_program(self.system))
         self._has_full_degree = 4 * affordable > wanted
         self.reason: str | None = None
         """Why the last attempt failed."""
@@ -47,7 +52,9 @@ class Pilot:
         self._due = self._rest_due = self._landed = t
         self._look_due, self._rest_wait = t + _FIRST_LOOK, _LOOK_EVERY
         self._slow_since: int | None = None
-        self._hope_ends = 0
+        self._hope_ends, self._dearness = 0, 1.0
+        self._lengths: deque[int] = deque(maxlen=_STEADY_LEAPS)
+        """Those of the latest leaps, if no rounds were stepped between them."""
         self._rest = RestForecast()
 
     def cost(self) -> int:
@@ -67,7 +74,10 @@ class Pilot:
         return effort
 
     def stepping_ends(self, t: int, stop: int) -> int:
-        """Return the round up to which there is no hope of a leap."""
+        """Return the round up to which there is no hope of a quicker pace."""
+        lengths = self._lengths
+        if len(lengths) == _STEADY_LEAPS and max(lengths) < 4 * min(lengths):
+            return stop
         is_slowing = self._slow_since and t < self._slow_since + _PATIENCE * self.cost()
         if t < self._hope_ends or (is_slowing and self._has_full_degree):
             return t
@@ -78,13 +88,17 @@ class Pilot:
         t, cost, horizon = here.t, self.cost(), max(self.precision.horizon, stop)
         if not self.can_leap or stop - t < 2 * cost or not self._is_promising(here, cost):
             return None
-        longest = min(horizon - t, max(self.precision.horizon - t, 16 * t, 2 * cost))
-        attempt = Attempt(self.precision, self.plan, here, 2 * cost, longest)
+        shortest = int(cost * max(2, 1.5 * self._dearness))
+        longest = min(horizon - t, max(self.precision.horizon - t, 16 * t, shortest))
+        attempt = Attempt(self.precision, self.plan, here, shortest, longest)
         flight = attempt.fly(self._length)
         spent = int(attempt.work * cost)
         self._effort += spent
         if flight is None:
             self.reason, self._wasted = attempt.reason, self._wasted + spent
+            self._dearness *= 0.9
+            self.plan = Plan(self.plan.degree, self.plan.sides)
+            self._lengths.clear()
             self._wait = min(max(spent, 2 * self._wait), 2 * _WASTE * spent)
             self._length, self._reach, self._due = 0, None, t + self._wait
         else:
@@ -96,13 +110,19 @@ class Pilot:
 
     def _plan_next(self, attempt: Attempt, length: int) -> None:
         """Expect the room to go on growing or shrinking as it just did."""
-        self._wait, self.plan.caution = 0, self.plan.caution * 0.95
-        if attempt.ends_at_kink or attempt.room > 4:
-            self._length, self._reach = 0, None
+        self._wait, plan = 0, self.plan
+        plan.ceiling = 3 * length // 2 if attempt.was_refused else min(2 * plan.ceiling, MAX_LENGTH)
+        self._dearness = attempt.dearness
+        self._lengths.append(length)
+        if attempt.ends_at_kink:
+            self.plan = Plan(plan.degree, plan.sides)
+        if attempt.ends_at_kink or (attempt.room > 4 and plan.ceiling == MAX_LENGTH):
+            self._length, self._reach, self._dearness = 0, None, 1.0
+            self._lengths.clear()
             return
         reach = math.log2(length) + attempt.room
         trend = 0 if self._reach is None else max(-1, min(1, reach - self._reach))
-        self._length, self._reach = scaled(length, attempt.room + trend), reach
+        self._length, self._reach = scaled(length, min(attempt.room, 8) + trend), reach
 
     def _is_promising(self, here: Enclosure, cost: int) -> bool:
         t = here.t
