@@ -146,13 +146,13 @@ def test_a_converged_run_with_an_unused_action_rests(rule):
     game = MatrixGame.from_losses([[2, 0, 1], [0, 3, 1], [3, 4, 2]])
     last = simulate(game, rule, "1e14", digits=10, measures=["random"]).last
     assert_close(last.y[0], "0.6", 10)
-    assert 0 < last.measures["random"] + 1e-10 < 1e-9
+    assert_close(last.measures["random"], 0, 10)
 
 
 def test_many_cycles_cost_no_digits():
-    """In a box each cycle would cost about 25 bits."""
-    setup, steps = Setup.checked(a_delta("1e-8"), OMWU("1/2")), 6 * 10**9
-    few, many = GameOrbit(setup, 3, steps), GameOrbit(setup, 3, steps, guard=330)
+    """In a box each cycle would cost about 40 bits."""
+    setup, steps = Setup.checked(a_delta(TINY), OMWU("1/2")), 7 * 10**13
+    few, many = GameOrbit(setup, 3, steps), GameOrbit(setup, 3, steps, guard=400)
     usual = few.guard
     assert_close(few.iterate(steps).y[0], many.iterate(steps).y[0], 3)
     assert few.guard < usual + 100

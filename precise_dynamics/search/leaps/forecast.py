@@ -35,7 +35,7 @@ class GuardForecast:
             self.shears = t > 4 * self.cycles_end
             return 2 * guard
         self.cycles_end = self.cycles_end or t
-        if self._may_shear and (self._earlier or not t < self.horizon < 2 * t):
+        if self._may_shear:
             self.shears, self._may_shear, self._earlier = True, False, (guard, t)
             # The error's square must be negligible, even after a slow stretch has multiplied it.
             return guard + max(32, t.bit_length() + 56 - self.target)
