@@ -84,7 +84,7 @@ class Models(Arithmetic):
 
     def root(self, value: Model, degree: int) -> Model:
         if value.is_constant:
-            return _finite(value.polynomial[0].root(degree) if value.polynomial else arb(0))
+            return _finite(value.polynomial[0].root(degree) if value.polynomial.length() else arb(0))
         return self.exp(self.log(value) / degree)
 
     def ramp(self, value: Model, power: Model) -> Model:
@@ -183,12 +183,12 @@ class Models(Arithmetic):
 
         Almost everywhere on a segment, a piecewise smooth map has the slopes of one such branch.
         """
-        pending: list[list[int]] = [[]]
+        run, pending = self.compile(slopes), [list[int]()]
         for _ in range(_MAX_BRANCHES):
             ties: dict[object, tuple[int, int]] = {}
             self._chosen, self._ties = pending.pop(), ties
             try:
-                yield self.compile(slopes)(inputs)[0]
+                yield run(inputs)[0]
             finally:
                 self._ties = None
             taken = [side for side, _ in ties.values()]

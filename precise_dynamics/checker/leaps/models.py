@@ -76,13 +76,13 @@ class Model:
     def __truediv__(self, other: "Model | int") -> "Model":
         """For any q, |a/b − q| ≤ |a − qb| / min|b|. If the series is of no use, q is 0."""
         divisor = constant(arb(other)) if isinstance(other, int) else other.shortened()
-        if not divisor.sign():
+        low, high = divisor.ends()
+        if not (nearest := low.max(-high)) > 0:
             raise Undecided("a divisor may be zero")
         if divisor.is_constant:
             return self * constant(1 / divisor.polynomial[0])
         a, b = self.shortened().polynomial, divisor.polynomial
         q = curves_series.expansion(arb_series.__truediv__, a, b)
-        nearest = min(map(abs, divisor.ends()))
         missed = size(a - q * b)
         if not missed < size(a):
             q, missed = arb_poly([]), size(a)

@@ -1,5 +1,6 @@
 """A Taylor model holds the true value at every τ, whatever the guesses inside it are."""
 
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from unittest.mock import patch
@@ -182,3 +183,9 @@ def test_a_wrong_exponential_may_grow_along_the_leap():
             noise = arb_poly([0, 1e-3]) + (noise * 5).integral()
         with patch.object(curves_series, "expansion", lambda f, p: honest(f, p) + noise):
             assert exponential(Model(arb_poly([0, 5]))).polynomial(arb(1)).contains(arb(5).exp())
+
+
+def test_a_divisor_that_nears_zero_at_the_ends_is_not_taken_for_a_large_one():
+    """Its terms show that it is positive, but the bounds from its slope lie far on both sides."""
+    with suppress(Undecided):
+        checked(lambda u: 1 / u, [1.001, *[0] * 999, -1], terms=1001)
