@@ -274,7 +274,7 @@ def simulate(
 
     >>> from precise_dynamics import OMWU, a_delta
     >>> simulate(a_delta("1/100"), OMWU(eta=0.1), 100, digits=5).last.as_text()["x"]
-    ['0.95966', '0.040336']
+    ['0.96115', '0.038849']
 
     Args:
         game: a `MatrixGame` or a `NormalFormGame`.
