@@ -16,7 +16,16 @@ class Atom:
     """A number that its definition determines: the name of an operation, and the operands."""
 
     def __init__(self, definition: tuple[Hashable, ...]) -> None:
-        self.definition = definition
+        self.definition, self.rank = definition, _rank(definition)
+
+
+def _rank(part: Hashable) -> int:
+    """Hash alike in every process, so that a certificate's replay finds the same forms."""
+    if isinstance(part, tuple | frozenset):
+        return hash(tuple(map(_rank, part))) if isinstance(part, tuple) else sum(map(_rank, part))
+    if isinstance(part, str):
+        return int.from_bytes(part.encode())
+    return hash(part) if isinstance(part, int | fmpq) else getattr(part, "rank", 0)
 
 
 class Form(frozenset[tuple[Atom, fmpq]]):
@@ -85,7 +94,7 @@ def times(first: Form, second: Form) -> Form:
     whole = ZERO
     match [(name.definition, coefficient) for name, coefficient in second]:
         case [(("inverse", Form() as divisor), scale)] if divisor:
-            pivot, weight = max(divisor, key=lambda term: (term[0] is not _UNIT, id(term[0])))
+            pivot, weight = max(divisor, key=lambda term: (term[0] is not _UNIT, term[0].rank))
             share = dict(first).get(pivot, 0) / weight
             whole = constant(share * scale)
             first = combination([(first, 1), (divisor, -share)])

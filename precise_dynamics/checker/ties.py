@@ -72,7 +72,7 @@ class Ties(Arithmetic):
             setattr(self, name, partial(_opaque, name, getattr(balls, name)))
 
     def number(self, exact: Fraction) -> Formed:
-        return Formed(arb(0), forms.constant(to_fmpq(exact)))
+        return Formed(self.balls.number(exact), forms.constant(to_fmpq(exact)))
 
     def precision(self, bits: int) -> AbstractContextManager[object]:
         return self.balls.precision(bits)

@@ -246,6 +246,28 @@ def test_forms_stay_small():
     assert forms.relations_of([fmpq(3) ** forms.MAX_BITS]) == (forms.entry(1),)
 
 
+def test_a_constant_too_long_for_a_form_keeps_its_value():
+    system, near_one = system_of(lambda a: [a], 1), 1 + Fraction(1, 2**forms.MAX_BITS)
+    here = follow_box(system, [3], 0.125, [Tied(1)])
+    assert here.evaluate([system.state[0] + near_one])[0].contains(4)
+
+
+def test_forms_do_not_depend_on_where_their_atoms_lie_in_memory():
+    """Which share of a sum is written as the rest decides whether these two are seen to tie."""
+
+    def is_tied():
+        for kept in (forms.atom, forms.plus, forms.times, forms.inverse):
+            kept.cache_clear()
+        names = ["exp", "log"]
+        draw.shuffle(names)
+        made = {name: forms.atom(name, forms.entry(99)) for name in names}
+        scale = forms.inverse(forms.plus(made["exp"], made["log"], 1))
+        return forms.times(made["exp"], scale) == forms.times(scale, made["exp"])
+
+    draw = random.Random(1)
+    assert len({is_tied() for _ in range(40)}) == 1
+
+
 def test_too_large_a_state_is_declined():
     with pytest.raises(Undecided, match="relations"):
         Checker(system_of(lambda *a: a, MAX_RELATED + 1), 100).start().advance(Tied(1))

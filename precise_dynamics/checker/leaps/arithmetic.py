@@ -84,7 +84,9 @@ class Models(Arithmetic):
 
     def root(self, value: Model, degree: int) -> Model:
         if value.is_constant:
-            return _finite(value.polynomial[0].root(degree) if value.polynomial.length() else arb(0))
+            return _finite(
+                value.polynomial[0].root(degree) if value.polynomial.length() else arb(0)
+            )
         return self.exp(self.log(value) / degree)
 
     def ramp(self, value: Model, power: Model) -> Model:
