@@ -11,7 +11,7 @@ import numpy as np
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.immutable import Immutable
-from precise_dynamics.learners import Rule, State, rule_name
+from precise_dynamics.learners import ALGORITHMS, Rule, State, rule_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.score_shapes import adds_scores_to_vectors
 from precise_dynamics.programs.storage import Stored, retrace, store
@@ -96,7 +96,9 @@ class RecordedRule:
 
 
 def watched(rule: Rule, start: Sequence[Fraction | Value]) -> Rule:
-    """Return a user's rule as it is to be traced, for a record and for a proof alike."""
+    """Return a rule as it is to be traced, for a record and for a proof alike."""
+    if type(rule) in (RecordedRule, *ALGORITHMS.values()):
+        return rule
     return _Watched(rule, adds_scores_to_vectors(Player(_Watched(rule), start)))
 
 

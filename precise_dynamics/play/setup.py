@@ -22,7 +22,7 @@ from precise_dynamics.play.quantities import (
     recorded_condition,
     recorded_quantity,
 )
-from precise_dynamics.play.recorded import RecordedRule
+from precise_dynamics.play.recorded import RecordedRule, watched
 from precise_dynamics.programs.storage import Stored
 from precise_dynamics.regularizers import Regularizer
 from precise_dynamics.text import abbreviate, counted
@@ -83,7 +83,8 @@ class Setup:
         exact = tuple(map(_start, rules, given, game.shape, names))
         built_in, own = _measures(measures, game)
         if not cls.records:
-            return cls(game, tuple(rules), exact, bool(alternate), built_in, cast(Any, own))
+            live = tuple(map(watched, rules, exact))
+            return cls(game, live, exact, bool(alternate), built_in, cast(Any, own))
         setup = cls(game, tuple(map(_owned, rules, exact)), exact, bool(alternate), built_in)
         if own:
             now = Dynamics(setup).plain_round
@@ -224,12 +225,14 @@ def _check_count(items: Sequence[object], noun: str, players: int) -> None:
 
 
 def _start(rule: Rule, start: Start, actions: int, name: str) -> tuple[Fraction, ...]:
+    uniform = (Fraction(1, actions),) * actions
     if start is None:
-        return (Fraction(1, actions),) * actions
+        return uniform
     strategy = exact_strategy(start, actions, name)
     if isinstance(regularizer := getattr(rule, "regularizer", None), Regularizer):
         regularizer.check_start(strategy)
-    return strategy
+    # A uniform start is traced in its own way, and that must also hold where a range meets it.
+    return uniform if strategy == uniform else strategy
 
 
 def _measures(chosen: Any, game: Game) -> tuple[tuple[str, ...], dict[str, Quantity]]:

@@ -184,8 +184,7 @@ def _trace(
     def losses_of(player: int, strategies: Profile) -> Value:
         return stack(losses_at(rows, *strategies)[player])
 
-    pairs = zip(rules, starts, strict=True)
-    prepared = [rule if _is_built_in(rule) else watched(rule, start) for rule, start in pairs]
+    prepared = list(map(watched, rules, starts))
     context = copy_context()
     context.run(IS_STAND_IN.set, is_abstract)
     return context.run(trace_round, losses_of, prepared, starts, alternate)

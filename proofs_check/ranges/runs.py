@@ -46,12 +46,18 @@ class Runs:
         return self.attempt.guarded(lambda: self._play(game, rule, steps, options))
 
     def _play(self, game: Any, rule: Rule, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
+        ties_before = len(self.attempt.trial.ties)
         setup = _LiveSetup.checked(game, rule, **options)
         dynamics, steps = Dynamics(setup), to_count(steps, "steps", MAX_STEPS)
         key, is_ranged = fingerprint(dynamics, self.parameters)
-        if not is_ranged or setup.afterwards:
+        # An exact run is traced again. It could then answer a tie otherwise, and be another run.
+        is_fixed = not is_ranged and len(self.attempt.trial.ties) == ties_before
+        if is_fixed or setup.afterwards:
             if (key, steps) not in self.shelf:
-                self.shelf[key, steps] = play_exact(game, rule, steps, options)
+                # Any of these may have been an iterator, which is now used up.
+                read: dict[str, Any] = {"start_x": None, "start_y": None, "starts": setup.starts}
+                read["measures"] = [*setup.measures, setup.own_measures]
+                self.shelf[key, steps] = play_exact(game, rule, steps, options | read)
             run: EnclosedRun = self.shelf[key, steps]
             return run
         if key not in self.shelf:

@@ -21,7 +21,8 @@ from precise_dynamics import (
     a_delta_xy,
 )
 from precise_dynamics.errors import InputError
-from precise_dynamics.tracing import constant, exp, log, sqrt
+from precise_dynamics.regularizers import Entropy
+from precise_dynamics.tracing import constant, exp, log, sqrt, stack
 from proofs_check import Ball, play, prove_lemma, weight
 from proofs_check.lemmas.judging import Truth, judge
 from proofs_check.ranges.boxes import Box, merged
@@ -40,6 +41,19 @@ class Hedge:
 
     def update(self, state, strategy, losses):
         return (state[0] + constant(self.eta) * losses,)
+
+
+class ScoredHedge:
+    """It adds `scores_of` to a vector, which on two actions takes the simulator's help."""
+
+    def start(self, strategy):
+        return (Entropy().scores_of(strategy),)
+
+    def play(self, state):
+        return Entropy().choose(state[0])
+
+    def update(self, state, strategy, losses):
+        return (state[0] + losses / 10,)
 
 
 def three_by_three(corner=0):
@@ -73,6 +87,7 @@ QUANTITIES = {
     "adaptive": lambda a: last_gap(TENTH, OMWU(Adaptive(a))),
     "schedule": lambda a: last_gap(TENTH, OMWU(lambda t: a / sqrt(t))),
     "start": lambda a: last_gap(TENTH, OMWU(), start_x=[a, 1 - a]),
+    "start of an own rule": lambda a: last_gap(TENTH, ScoredHedge(), start_x=[a, 1 - a]),
     "start as a ratio": lambda a: last_gap(TENTH, OGDA(), start_y=[a / (1 + a), 1 / (1 + a)]),
     "regret matching": lambda a: play(a_delta(a), RegretMatchingPlus(), 3).last.gap,
     "fictitious play": lambda a: last_gap(a_delta(a), FictitiousPlay(), start_x=["1/7", "6/7"]),
@@ -104,6 +119,43 @@ def test_every_input_can_be_a_range_and_every_proof_can_fail(quantity):
     failed = prove_lemma(lambda a: abs(quantity(a) - inner) > slack / 100, a=(LOW, HIGH))
     assert failed.verdict == "refuted"
     assert abs(value_at(quantity, failed.witness.values["a"]) - inner) <= slack / 100
+
+
+def test_a_start_that_passes_through_the_uniform_one_is_traced_as_that_there():
+    def lemma(p):
+        score = {"score": lambda r: r.states[0][0][0]}
+        return measured(OMWU(), "score", measures=score, start_x=[p, p, 1 - 2 * p]) > F(1, 100)
+
+    assert prove_lemma(lemma, p=("0.3", "0.35")).witness.values == {"p": F(1, 3)}
+
+
+def test_a_rule_that_branches_on_a_range_is_played_on_each_branch():
+    class Switch:
+        def __init__(self, a):
+            self.a = a
+
+        def start(self, strategy):
+            return (stack([1, 0]) if abs(self.a - F(3, 10)) < F(1, 100) else stack([0, 1]),)
+
+        def play(self, state):
+            return state[0]
+
+        def update(self, state, strategy, losses):
+            return state
+
+    def lemma(a):
+        return play(TENTH, Switch(a), 1, rule_y=OMWU()).last.x[0] < F(1, 2)
+
+    assert prove_lemma(lemma, a=(0, 1)).verdict == "refuted"
+    assert prove_lemma(lambda a: lemma(a) or a < F(1, 3), a=(0, 1)).verdict == "proved"
+
+
+def test_a_fixed_run_may_take_its_options_from_iterators():
+    def lemma(a):
+        options = {"start_x": map(F, ["1/4", "3/4"]), "measures": iter(["best"])}
+        return play(TENTH, OMWU(), 2, **options).last.measures["best"] < a
+
+    assert prove_lemma(lemma, a=(1, 2), time_limit=5).verdict == "proved"
 
 
 def test_the_last_iterate_stays_far_for_a_range_of_games():
