@@ -15,11 +15,11 @@ from precise_dynamics.for_proofs.basics import (
     LimitError,
     to_seconds,
 )
-from precise_dynamics.for_proofs.engine import Regularizer, Tsallis, to_regularizer
+from precise_dynamics.for_proofs.engine import Regularizer, to_regularizer
 from precise_dynamics.for_proofs.formulas import parse_formula, require_convex
 from proofs_check import strategies
 from proofs_check.assumptions import Assumptions, Constants, check_assumptions
-from proofs_check.lemmas.properties import PROPERTIES, Property
+from proofs_check.lemmas.properties import PROPERTIES, Property, has_quick_long_runs
 from proofs_check.lemmas.sampling import EXAMPLES, read_effort
 from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Check, Progress, Verdict
@@ -90,8 +90,7 @@ def check_built_in(
 ) -> Check:
     drawn = strategies.regularizers()
     if entry.name == "corollary-1":
-        # Its long run is ten times slower where F has no closed form: Tsallis with β ≠ 1/2.
-        drawn = drawn.filter(lambda r: not isinstance(r, Tsallis) or 2 * r.beta == 1)
+        drawn = drawn.filter(has_quick_long_runs)
     return entry.check(drawn, partial(_built_in_constants, seconds=seconds), examples, seed)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from precise_dynamics.for_proofs.basics import exact_value, to_ball, working_precision
-from precise_dynamics.for_proofs.engine import Regularizer
+from precise_dynamics.for_proofs.engine import Entropy, Euclidean, Regularizer
 from precise_dynamics.forgetfulness import x_star, y_star
 from proofs_check.assumptions.constants import Constants, known
 from proofs_check.lemmas import statements
@@ -100,6 +100,11 @@ def _duplications(draw: st.DrawFn, regularizer: Regularizer, _: object) -> Case:
     return {"alpha": alpha, "n": n, "m": m, **run}
 
 
+def has_quick_long_runs(regularizer: Regularizer) -> bool:
+    """On more than two actions the others need a root in each round, which is ten times slower."""
+    return isinstance(regularizer, Entropy | Euclidean)
+
+
 def _hard_games(regularizer: Regularizer, constants: Constants) -> st.SearchStrategy[Case]:
     top = round_down(known(constants.delta_hat).bounds()[0], 3)
     return st.fixed_dictionaries(
@@ -107,7 +112,7 @@ def _hard_games(regularizer: Regularizer, constants: Constants) -> st.SearchStra
             "alpha": st.just(regularizer.alpha()),
             "delta": st.integers(2, 10).map(lambda parts: top / parts),
             "eta": st.integers(1, 3).map(lambda parts: largest_step(constants) / parts),
-            "n": st.integers(2, 10),
+            "n": st.integers(2, 5 if has_quick_long_runs(regularizer) else 2),
         }
     )
 

@@ -1,13 +1,21 @@
 """The paper's statements, each about one example. `weight` and `play` are the real simulator."""
 
 from fractions import Fraction
-from functools import lru_cache
 
 import sympy
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.for_proofs.basics import deadline
-from precise_dynamics.for_proofs.engine import OFTRL, MatrixGame, Regularizer, a_delta, duplicate
+from precise_dynamics.for_proofs.basics import MAX_STEPS, LimitError, deadline
+from precise_dynamics.for_proofs.engine import (
+    OFTRL,
+    GameOrbit,
+    MatrixGame,
+    Regularizer,
+    Setup,
+    Watch,
+    a_delta,
+    duplicate,
+)
 from precise_dynamics.for_proofs.formulas import parse_formula
 from proofs_check.assumptions.constants import Constants, TheoremConstant, known
 from proofs_check.choice_map import ChoiceMap
@@ -127,27 +135,29 @@ def corollary_1(
 ) -> bool:
     """T3_proof ≥ c1/(3ηLδ), and in that round the 2n×2n game's gap is at least c2·n^(−α).
 
-    No 2n×2n run gets that far, so the strategies are the 2×2 run's, spread as Theorem 3 says.
+    Only the 2n×2n game is played. Its stage times come from the summed weights of the copies.
     """
-    case = _instance(regularizer, constants, delta, eta, current_digits())
+    case = Instance(regularizer, constants, delta, eta)
+    setup = Setup.checked(duplicate(a_delta(delta), n, alpha), case.rule)
+    orbit = GameOrbit(setup, current_digits(), int(5 / (eta * delta)))
+    x, y = (sum((own[i] for i in range(1, n)), own[0]) for own in orbit.round.strategies)
     with deadline(_CYCLE_SECONDS, "the run"):
-        now = EnclosedRun(lambda _: case.orbit, case.T3_proof).last
-    x, y = ([share / n for share in strategy for _ in range(n)] for strategy in (now.x, now.y))
-    game = duplicate(a_delta(delta), n, regularizer.alpha())
-    # Duplicates pay alike, so one of each finds the best replies.
-    most = max(_mean(column, x) for column in list(zip(*game.losses, strict=True))[::n])
-    least = min(_mean(row, y) for row in game.losses[::n])
-    gap = (most - least) * Ball(game.scale.base) ** game.scale.exponent
+        T1 = _first_round(orbit, x >= paper.x_star(delta), 1)
+        T2 = _first_round(orbit, y >= paper.y_star(delta), T1 + 1)
+        now = EnclosedRun(lambda _: orbit, T2 + case.overshoot).last
     low, high = case.bounds(EARLIEST)
     earliest = Ball(Ball(low).enclosure.union(Ball(high).enclosure))
-    return earliest <= now.t and gap >= _ball(constants.c2) * Ball(n) ** -alpha
+    return earliest <= now.t and now.gap >= _ball(constants.c2) * Ball(n) ** -alpha
+
+
+def _first_round(orbit: GameOrbit, watch: Watch, start: int) -> int:
+    if (t := orbit.first_round(watch, start, MAX_STEPS)) is None:
+        raise LimitError("a stage of the duplicated game does not end within the limit on rounds")
+    return t
 
 
 def _has_equal_blocks(strategy: tuple[Ball, ...], n: int) -> bool:
     return all(strategy[i] == strategy[i - 1] for i in range(len(strategy)) if i % n)
-
-
-_instance = lru_cache(maxsize=8)(Instance)
 
 
 def _ball(constant: TheoremConstant | None) -> Ball:
@@ -158,7 +168,3 @@ def _ball(constant: TheoremConstant | None) -> Ball:
 def _gap(game: MatrixGame, x: Fraction, y: Fraction) -> Fraction:
     gap: Fraction = game.duality_gap((x, 1 - x), (y, 1 - y))
     return gap
-
-
-def _mean(losses: tuple[Fraction, ...], strategy: list[Ball]) -> Ball:
-    return sum((loss * share for loss, share in zip(losses, strategy, strict=True)), Ball(0))

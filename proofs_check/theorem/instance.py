@@ -72,8 +72,13 @@ class Instance:
         return self.stages.T1 + self.T
 
     @cached_property
+    def overshoot(self) -> int:
+        """The rounds from T2 to T3_proof."""
+        return int(paper.overshoot(c1, self.T, self._floor))
+
+    @property
     def T3_proof(self) -> int:
-        return self.stages.T2 + int(paper.overshoot(c1, self.T, self._floor))
+        return self.stages.T2 + self.overshoot
 
     def bounds(self, formula: sympy.Expr | Fraction | int) -> tuple[Fraction, Fraction]:
         """Return rationals on either side of a formula, far closer together than δ²."""

@@ -56,7 +56,7 @@ BROKEN = {
     "assumption-2-item-1": (BY_NAME["assumption-2-item-1"], LogBarrier(), {"c3": "0.001"}),
     "assumption-2-item-2": (BY_NAME["assumption-2-item-2"], Entropy(), {"c2": "1e-5"}),
     "theorem-3": (changing("theorem-3", alpha=lambda alpha: alpha - 1), Euclidean(), {}),
-    "corollary-1": (changing("corollary-1", alpha=lambda alpha: alpha - 9), Euclidean(), {}),
+    "corollary-1": (BY_NAME["corollary-1"], Euclidean(), {"c2": "1/100"}),
 }
 
 
@@ -69,6 +69,14 @@ def test_a_broken_statement_is_refuted(name, monkeypatch):
     check = entry.check(st.just(regularizer), with_constants(regularizer, **constants), 200)
     assert (check.name, check.verdict) == (name, "refuted")
     assert not any(isinstance(value, float) for value in check.witness.values.values())
+
+
+@pytest.mark.parametrize(("alpha", "truth"), [(1, Truth.HOLDS), (-4, Truth.FAILS)])
+def test_corollary_1_plays_the_duplicated_game(alpha, truth):
+    # With the wrong α the losses are 4⁵ times too large, so T3_proof comes too soon.
+    constants = check_assumptions("euclidean").constants
+    case = (Euclidean(), constants, Fraction(alpha), Fraction(1, 10**6), Fraction(1, 1000), 4)
+    assert judge(lambda: statements.corollary_1(*case)).truth is truth
 
 
 @pytest.mark.parametrize("name", ["lemma-3", "theorem-3"])
