@@ -40,7 +40,7 @@ STAGES = [
 ]
 THEOREMS = [
     *("tsallis:1/10", "x*log(x) - log(x)", "-sqrt(1 - x^2)", "-sqrt(x*(1 - x))", "tsallis:1/3"),
-    *("tsallis:3/4", "tsallis:9/10", "x*log(x) + x^2", "x^2 - log(x)", "1/x", "x^(3/2)"),
+    *("tsallis:3/4", "tsallis:9/10", "x*log(x) + x^2", "x^2 - log(x)", "tsallis:1/5", "x^(3/2)"),
     *("exp(x)", "x^2 - sqrt(x)"),
 ]
 

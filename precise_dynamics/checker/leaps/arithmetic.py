@@ -207,7 +207,7 @@ class Models(Arithmetic):
     # Roots.
 
     def solver(self, equation: Equation) -> Callable[[Model, Model, Model, list[Model]], Model]:
-        """If F′ ≥ m on q ± ρ and |F(q) − target| ≤ mρ, the root is within |F(q) − target|/m."""
+        """If F′ ≥ m on q ± ρ and |F(q) − target| < mρ, the root is within |F(q) − target|/m."""
         inputs, (parts,) = equation.program.inputs, equation.program.groups
         value_at, slope_at = (self.compile(Program(inputs, [[part]])) for part in parts)
         in_balls = self.balls.solver(equation)
@@ -222,13 +222,13 @@ class Models(Arithmetic):
             q, slope_guess = self.guesses.root_of(equation, target.polynomial, given)
             ties, self._ties = self._ties, None
             excess = size((value_at([Model(q), *parameters])[0][0] - target).polynomial)
-            reach = (4 * excess / slope_guess).abs_upper()
+            reach = (4 * (excess + arb((1, -self.bits))) / slope_guess).abs_upper()
             around = Model(q).widened(reach)
             with curves_series.terms(min(ctx.cap, _SLOPE_TERMS)):
                 least_slope = slope_at([around, *parameters])[0][0].ends()[0]
             self._ties, (low, high) = ties, around.ends()
             is_inside = equation.low < low and high < equation.high
-            if not (is_inside and least_slope > 0 and excess <= least_slope * reach):
+            if not (is_inside and excess < least_slope * reach):
                 raise Undecided("a root is not enclosed")
             return Model(q).widened(excess / least_slope)
 

@@ -10,6 +10,7 @@ from flint import arb, arb_poly
 
 from precise_dynamics.checker import Checker
 from precise_dynamics.checker.hints import Leap, Sheared
+from precise_dynamics.checker.leaps import arithmetic
 from precise_dynamics.checker.leaps import flight as flights
 from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.errors import Undecided
@@ -98,6 +99,7 @@ def test_a_corrupted_curve_only_widens_the_tube(noise):
 
     with patch.object(CurveGuesser, "curve", corrupted):
         flown(swing())
+        flown(system_of((A, B)))
 
 
 def test_the_slopes_are_bounded_on_the_tube_and_not_only_on_the_curve():
@@ -120,10 +122,17 @@ def test_a_jump_within_the_tube_is_declined():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("kink", [lambda a: maximum(a, 0), lambda a: stack([0, a, 1]).min()])
+@pytest.mark.parametrize(
+    "kink", [lambda a: maximum(a, 0), lambda a: maximum(-a, 0), lambda a: stack([0, a, 1]).min()]
+)
 def test_both_sides_of_a_tie_are_covered(kink, sign):
     system = system_of((A, B + kink(A) * 1000), (Fraction(sign, 10**9), 0))
     flown(system, radius=1.01e-9, offset=-sign * 1e-9)
+
+
+def test_ties_that_cannot_all_be_listed_are_declined():
+    with patch.object(arithmetic, "_MAX_BRANCHES", 1), pytest.raises(Undecided, match="kinks"):
+        flown(system_of((A, B + maximum(A, 0)), (0, 0)), radius=1e-9)
 
 
 def test_the_branches_of_a_tie_may_cancel():
@@ -199,6 +208,7 @@ TOTAL, LATE, LEAST = Tally.of("sum", A), Tally.of("sum", B, 120), Tally.of("leas
         exp(CLOCK * -(10**6)) <= 0,
         TOTAL.variable > 90,
         LATE.variable < -1,
+        LATE.variable + CLOCK / 100 >= Fraction(221, 200),
         LATE.variable > Fraction(1, 10**6),
         LEAST.variable < Fraction(-9, 10),
     ],
@@ -226,6 +236,13 @@ def test_halving_that_does_not_end_is_declined(tallies, watch):
         Checker(swing(*tallies), 120).start().advance(HINT, watch)
 
 
+CARRIED = {
+    "smooth": swing(),
+    "on a kink": system_of((A, B + maximum(A - 1, 0))),
+    "bent": system_of((A, B + (A - 1) ** 2 * 10**7)),
+}
+
+
 def inside(error, point):
     """Whether the point is centre + Σ σⱼ·sidesⱼ, with each σⱼ in [−1, 1]."""
     (a, c), (b, d) = error.sides
@@ -246,8 +263,9 @@ def shifted_sides(noise):
 
 @pytest.mark.parametrize("hint", [HINT, replace(HINT, degree=16), Sheared(50)], ids=str)
 @pytest.mark.parametrize("noise", [[1], [0.5], [0.5, -0.5]], ids=str)
-def test_a_parallelepiped_holds_the_images_of_its_corners(hint, noise):
-    system, sides = swing(), [[arb(1e-9), arb(2e-9)], [arb(-2e-12), arb(1e-12)]]
+@pytest.mark.parametrize("name", CARRIED)
+def test_a_parallelepiped_holds_the_images_of_its_corners(name, hint, noise):
+    system, sides = CARRIED[name], [[arb(1e-9), arb(2e-9)], [arb(-2e-12), arb(1e-12)]]
     checker = Checker(system, 120)
     with checker.balls.active():
         error = Parallelepiped([arb(1), arb(0)], sides, arb(0))

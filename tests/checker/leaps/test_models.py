@@ -189,3 +189,21 @@ def test_a_divisor_that_nears_zero_at_the_ends_is_not_taken_for_a_large_one():
     """Its terms show that it is positive, but the bounds from its slope lie far on both sides."""
     with suppress(Undecided):
         checked(lambda u: 1 / u, [1.001, *[0] * 999, -1], terms=1001)
+
+
+def test_a_quotient_whose_series_diverges_is_bounded_by_a_constant():
+    assert checked(lambda u: 1 / u, [1, 0, 3]) < 1.1
+
+
+def test_a_sine_may_be_the_true_integral_of_a_wrong_cosine():
+    honest, noises = curves_series.expansion, iter([[0, 2e-3], [0, 0, 1e-4]])
+    with patch.object(curves_series, "expansion", lambda *a: honest(*a) + arb_poly(next(noises))):
+        checked(SMOOTH["sin"], [0.7, 0.1], terms=20)
+
+
+def test_a_root_needs_the_least_slope_of_both_sides_in_every_branch():
+    root = invert(lambda u: (maximum(u, 100 * u), either(u, 100, 1)), U, guess=0.0)
+    guess = patch.object(MODELS.guesses, "root_of", return_value=(arb_poly([1e-4]), arb(1)))
+    with MODELS.active(), curves_series.terms(8), guess:
+        for (model,) in MODELS.branches(Program([U], [[root]]), [Model(arb_poly([-0.01]))]):
+            assert model.polynomial(arb(0)).contains(arb(-0.01))

@@ -121,3 +121,13 @@ def test_the_jacobians_of_different_rounds_are_independent(bits, dimension):
     with FINE.precision(bits):
         error = accumulated(columns, [arb(1)] * dimension, [arb(0)] * dimension, 63)
     assert error[0] >= 64
+
+
+def test_a_defect_is_carried_by_the_later_jacobians():
+    """A defect of 1 in a speed, in each of 63 rounds, adds up to 63·62/2 in the distance."""
+    columns, zeros = list(map(arb, [1, 0, 1, 1])), [arb(0)] * 2
+    assert accumulated(columns, zeros, [arb(0), arb(1)], 63)[0] >= 63 * 31
+
+
+def test_the_bound_holds_in_the_first_round_of_a_contraction():
+    assert accumulated([arb(0.5)], [arb(1)], [arb(0)], 63)[0] >= 1
