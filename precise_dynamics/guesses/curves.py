@@ -37,6 +37,8 @@ class Curve:
     """By how much the accuracy was missed, if this is positive."""
     bits_per_term: float
     """How quickly the coefficients fall."""
+    overreach_bits: float
+    """How much too long it is to follow a weight that it left out, though that starts to count."""
     effort: int
     """The coefficients of all sweeps together."""
 
@@ -100,15 +102,25 @@ class CurveGuesser:
         while True:
             spare = max(0, growth.accuracy - growth.wanted - 32)
             with terms(growth.count), self.series.precision(bits - spare):
+                self.series.dropped.clear()
                 better = sweep(curve)
                 change, tail = _progress(curve, better, growth.count, growth.accuracy)
                 fast = bits_of(sweep.fast_change / min(map(_scale, better))) + growth.accuracy
             curve, effort = better, effort + growth.count
             if not growth.goes_on(max(change - extra, fast), tail, is_precise=not spare):
                 break
-        missing, per_term = max(growth.error, tail), growth.per_term
-        count = growth.count + 1
-        return Curve(curve, count, sweep.is_slow, growth.accuracy, missing, per_term, effort)
+        faintest = -math.log(2) * (accuracy + length.bit_length())
+        counting = [bits_of(excess) for first, excess in self.series.dropped if first > faintest]
+        return Curve(
+            polynomials=curve,
+            terms=growth.count + 1,
+            is_slow=sweep.is_slow,
+            accuracy=growth.accuracy,
+            missing_bits=max(growth.error, tail),
+            bits_per_term=growth.per_term,
+            overreach_bits=min(max(counting, default=0), 1000),
+            effort=effort,
+        )
 
 
 class _Growth:

@@ -1,5 +1,6 @@
 """Runs programs on truncated power series in τ. Nothing here is proved."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from fractions import Fraction
@@ -58,17 +59,20 @@ def through(matrix: arb_mat, vector: Sequence[arb_poly]) -> list[list[arb]]:
 class _Steep:
     """e^power·factor, for a power that is too large, or varies too much, to expand at once."""
 
-    def __init__(self, power: Number, factor: Number, reach: int) -> None:
-        self.power, self.factor, self.reach = power, factor, reach
+    def __init__(self, power: Number, factor: Number, series: "Series") -> None:
+        self.power, self.factor, self.series = power, factor, series
 
     def expanded(self) -> Number:
         """If no series can follow it, the only hope is that it is negligible."""
         power = to_polynomial(self.power)
-        is_wild = power.right_shift(1)(UNIT).abs_upper() > self.reach
-        return arb(0) if is_wild else self.power.exp() * self.factor
+        excess = power.right_shift(1)(UNIT).abs_upper() / max(self.series.reach, ctx.cap // 3, 1)
+        if not excess > 1:
+            return self.power.exp() * self.factor
+        self.series.dropped.append((power(LEFT).mid(), excess.mid()))
+        return arb(0)
 
     def _like(self, other: Number) -> "_Steep":
-        return other if isinstance(other, _Steep) else _Steep(arb(0), other, self.reach)
+        return other if isinstance(other, _Steep) else _Steep(arb(0), other, self.series)
 
     def __add__(self, other: Number) -> Number:
         if isinstance(other, arb) and other.is_zero():
@@ -76,18 +80,18 @@ class _Steep:
         pair = self, self._like(other)
         small, large = sorted(pair, key=lambda part: to_polynomial(part.power)(LEFT).mid())
         factor = (
-            large.factor + _Steep(small.power - large.power, small.factor, self.reach).expanded()
+            large.factor + _Steep(small.power - large.power, small.factor, self.series).expanded()
         )
         is_plain = large is pair[1] and not isinstance(other, _Steep)
-        return factor if is_plain else _Steep(large.power, factor, self.reach)
+        return factor if is_plain else _Steep(large.power, factor, self.series)
 
     def __mul__(self, other: Number) -> "_Steep":
         other = self._like(other)
-        return _Steep(self.power + other.power, self.factor * other.factor, self.reach)
+        return _Steep(self.power + other.power, self.factor * other.factor, self.series)
 
     def __truediv__(self, other: Number) -> "_Steep":
         other = self._like(other)
-        return _Steep(self.power - other.power, self.factor / other.factor, self.reach)
+        return _Steep(self.power - other.power, self.factor / other.factor, self.series)
 
     def __rtruediv__(self, other: Number) -> "_Steep":
         return self._like(other) / self
@@ -122,6 +126,8 @@ class Series(Arithmetic):
         super().__init__(balls.bits)
         self.reach = 0
         """How far the power of an exponential may vary, if the series will later be longer."""
+        self.dropped: deque[tuple[arb, arb]] = deque(maxlen=1000)
+        """For the latest exponentials left out: the first power, and how many reaches it varied."""
         self._tape: list[Any] | None = None
         self._position = 0
         self._roots: dict[Equation, _Root] = {}
@@ -173,7 +179,7 @@ class Series(Arithmetic):
     def exp(self, value: Number) -> Number:
         value, reach = _plain(value), max(self.reach, ctx.cap // 3)
         is_tame = ctx.cap == 1 or to_polynomial(value)(UNIT).abs_upper() < reach
-        return value.exp() if is_tame else _Steep(value, self.one, reach)
+        return value.exp() if is_tame else _Steep(value, self.one, self)
 
     def log(self, value: Number) -> Number:
         return value.power + value.factor.log() if isinstance(value, _Steep) else value.log()

@@ -264,7 +264,7 @@ class Orbit:
                 return True
             aim = stop if watch is None else walker.t
             seconds = pace.seconds_needed(walker.t, aim, walker.stepping_ends(aim))
-            if 0 < 2 * self._cycles.cycles_end < walker.t and pace.is_past_patience():
+            if self._cycles.is_steady(walker.t) and pace.is_past_patience():
                 seconds = max(seconds, pace.seconds_at_mean_rate(walker.t, aim))
             if watch is None and seconds > limits.seconds and walker.t < stop:
                 raise self._too_long(walker.t, stop, seconds)

@@ -15,6 +15,7 @@ from precise_dynamics.arithmetics.walker import Walker
 from precise_dynamics.checker import Enclosure, Proved, Scan, Stretch
 from precise_dynamics.checker.enclosure import MAX_TRACKED
 from precise_dynamics.checker.hints import Exact, Hint, Plain, Sheared, Tracked
+from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.errors import Undecided
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.values import Value, Watch
@@ -62,7 +63,8 @@ class ProvingWalker(Walker):
         return self.pilot.stepping_ends(self.t, stop)
 
     def why_no_leap(self) -> str:
-        return f"; it cannot leap here, because {self.pilot.reason}" if self.pilot.reason else ""
+        obstacle = self.pilot.obstacle(self.t)
+        return f"; it cannot leap here, because {obstacle}" if obstacle else ""
 
     def evaluate(self, values: Sequence[Value]) -> Proved:
         return self.here.evaluate(values)
@@ -110,11 +112,16 @@ class ProvingWalker(Walker):
     def _leap(self, stop: int, watch: Watch | None) -> Stretch | None:
         flight = self.here.flight
         if flight is None or self.t == flight.tube.end:
+            # Only a sheared block starts the parallelepiped that leaps then carry.
+            is_ready = isinstance(self.here.error, Parallelepiped) or self.here.relations
+            if self._shears and not is_ready and self.t >= self._plain_until:
+                return None
             flight = self.pilot.launch(self.here, stop)
             self.effort += self.pilot.take_effort()
             if flight is None:
                 return None
-            self.here = self.here.along(flight, self.t)
+            # Short blocks follow, since the next leap may be due soon.
+            self.here, self.block = self.here.along(flight, self.t), min(16, self.block)
         return self._propose(
             replace(flight.hint, rounds=min(stop, flight.tube.end) - self.t), watch
         )
@@ -137,7 +144,7 @@ class ProvingWalker(Walker):
 
     def _block(self, stop: int, watch: Watch | None) -> Stretch | None:
         """Return the next stretch, or None after changing the plan for another try."""
-        most = min(stop - self.t, self.pilot.rounds_to_wait(self.t))
+        most = stop - self.t
         if self._ties.is_due(self.here):
             return self._ties.step(partial(self._propose, watch=watch), most)
         count = min(self.block, most, int(self._tally_block))

@@ -81,14 +81,14 @@ def timed(work):
 
 
 def further_cycle():
-    """Each cycle ends with x[1] falling through 1/2 and then rising through it."""
+    """In each cycle, y[1] falls through 1/2 once and rises through it once."""
     orbit = GameOrbit(Setup.checked(TINY, OMWU()), 20, 10**15)
-    x, t, cycles = orbit.round.x[0], 2 * 10**14, 8
+    y, t, cycles = orbit.round.y[0], 22 * 10**13, 8
 
     def walk():
         now = t
         for _ in range(cycles):
-            now = orbit.first_round(x > HALF, orbit.first_round(x < HALF, now, 10**15), 10**15)
+            now = orbit.first_round(y > HALF, orbit.first_round(y < HALF, now, 10**15), 10**15)
 
     orbit.iterate(t)
     return [cost / cycles for cost in timed(walk)]

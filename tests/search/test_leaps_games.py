@@ -175,3 +175,11 @@ def test_a_run_that_cannot_leap_says_why():
     game = MatrixGame.from_losses([[1, 0], [0, 2]])
     with pytest.raises(LimitError, match="cannot leap here, because the state changes too quickly"):
         simulate(game, MWU("1/100"), "1e14", digits=20, limits=Limits(seconds=100))
+
+
+def test_a_slow_oscillation_costs_no_digits():
+    """In a box, each of its leaps would cost a bit."""
+    game = MatrixGame.from_losses([[1, 0], [0, 2]])
+    orbit = GameOrbit(Setup.checked(game, OMWU("1e-5")), 1, 5 * 10**6, guard=90)
+    orbit.iterate(orbit.horizon)
+    assert orbit.precision.shears

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from precise_dynamics import OFTRL, OGDA, a_delta, stage_times
+from precise_dynamics import OFTRL, OGDA, OOMD, Decaying, Limits, a_delta, stage_times
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.stages import find_stages, stage_orbit
 from precise_dynamics.search.leaps import Pilot
@@ -59,3 +59,11 @@ def test_leaping_and_stepping_find_the_same_stages(family, eta, slowness, digits
     assert [*vars(found).values()][:4] == [*vars(expected).values()][:4]
     with mpmath.workdps(40):
         assert abs(mpmath.mpf(found.gap) - expected.gap) <= mpmath.mpf(10) ** -digits
+
+
+def test_a_weight_that_returns_slowly_is_followed():
+    """With shrinking steps the weight is faint for millions of rounds, but not negligible."""
+    rule = OOMD("entropy", Decaying("0.1", "1/4"))
+    orbit = stage_orbit(Setup.checked(a_delta("1e-8"), rule), 4, limits=Limits(seconds=30))
+    assert find_stages(orbit).T3 > 10**10
+    assert orbit.front.stepped < 30_000

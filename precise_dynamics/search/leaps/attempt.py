@@ -22,7 +22,7 @@ UNSETTLED = "the state is still circling, or settling on its slow path"
 KINKED = "the path meets a kink of the rule too often"
 UNSTABLE = "an error would grow too fast along the path"
 
-_MAX_TRIES = 12
+_MAX_TRIES = 16
 _FIRST_DEGREE, _SECOND_DEGREE = 4, 16
 # The bits by which a curve may miss its accuracy, its defect theirs, and the error the last one's.
 _SPARE_FIT, _SPARE_DEFECT, _SPARE_GROWTH = 6, 12, 16
@@ -88,7 +88,13 @@ class Attempt:
         self.room = curve.bits_per_term - curve.accuracy / (_FILL * degree - 2)
         if curve.missing_bits > _SPARE_FIT:
             return scaled(length, max(-16, min(self.room - 0.25, -1)))
-        if not self._starts_on(curve, self.accuracy - _SPARE_DEFECT):
+        starts_on = self._starts_on(curve, self.accuracy - _SPARE_DEFECT)
+        smooth = self._smooth_length(curve, length) if starts_on else 0
+        # A shorter curve can follow a faint weight that this one had to leave out.
+        tame = scaled(length, -curve.overreach_bits - 0.2)
+        if curve.overreach_bits and tame > max(2 * smooth, self.shortest):
+            return tame
+        if not starts_on:
             # A run that has come to rest needs no spare digits for later leaps.
             self.reason = UNSETTLED
             if not self._starts_on(curve, self.precision.rest_bits):
@@ -96,7 +102,8 @@ class Attempt:
             if length < self.longest:
                 is_first, self._is_resting = not self._is_resting, True
                 return self.longest if is_first and self._ceiling == self.longest else 0
-        if (smooth := self._smooth_length(curve, length)) < length:
+            smooth = self._smooth_length(curve, length)
+        if smooth < length:
             self.reason, self.ends_at_kink = KINKED, True
             return max(smooth, 1)
         if self.room > 2 and 2 * length < self._ceiling:

@@ -24,17 +24,20 @@ class GuardForecast:
     def __init__(self, target: int, horizon: int, limits: Limits, dimension: int) -> None:
         self.target, self.horizon, self.limits = target, horizon, limits
         self.shears = False
-        self.cycles_end = 0
-        """A round by which whole cycles have been leapt, so that the mean rate is a guide."""
+        self._cycles_end = 0
         self._may_shear = dimension <= MOST_SHEARED
         self._earlier: tuple[int, int] | None = None
+
+    def is_steady(self, t: int) -> bool:
+        """Whether cycles cost no digits, and so many are past that their mean rate is a guide."""
+        return self.shears and t > 2 * self._cycles_end
 
     def after_loss(self, guard: int, t: int, seconds: float) -> int:
         """Return the next guard, given that this one ran out in round t, after so many seconds."""
         if self.shears:
-            self.shears = t > 4 * self.cycles_end
+            self.shears = t > 4 * self._cycles_end
             return 2 * guard
-        self.cycles_end = self.cycles_end or t
+        self._cycles_end = self._cycles_end or t
         if self._may_shear:
             self.shears, self._may_shear, self._earlier = True, False, (guard, t)
             # The error's square must be negligible, even after a slow stretch has multiplied it.

@@ -15,7 +15,7 @@ from precise_dynamics.search.leaps.kinks import sides_program
 from precise_dynamics.search.precision import Precision
 
 # Attempts that fail may cost this part of the whole run.
-_WASTE = 50
+_WASTE = 64
 # Each coefficient of a curve is planned to gain this many bits.
 _BITS_PER_TERM = 2.25
 # Looking at the path costs a few rounds. It is done this often, and more so just after a leap.
@@ -60,13 +60,13 @@ class Pilot:
     def cost(self) -> int:
         """Estimate the time of one leap, in rounds."""
         degree, dimension = self.plan.degree, self.system.dimension
-        rounds = 100 + degree * (4 + degree // 32) + dimension * (10 + dimension // 4)
+        rounds = 150 + degree * (6 + degree // 32) + dimension * (12 + dimension // 4)
         # A root costs a round far more than it costs a series, whose last root is at hand.
-        return rounds // 3 if self._solves else rounds
+        return rounds // 4 if self._solves else rounds
 
-    def rounds_to_wait(self, t: int) -> int:
-        """Return how far a block may go, so that an early look is not much delayed."""
-        return self._look_due - t if self.can_leap and t < self._look_due < t + 256 else 2**62
+    def obstacle(self, t: int) -> str | None:
+        """Say why it does not leap, unless this is only the quick turn after a leap."""
+        return None if t < self._hope_ends else self.reason
 
     def take_effort(self) -> int:
         """Return the work since the last call, in rounds."""
@@ -103,6 +103,7 @@ class Pilot:
             self._length, self._reach, self._due = 0, None, t + self._wait
         else:
             self._plan_next(attempt, flight.hint.length)
+            self._wasted = max(0, self._wasted + spent - flight.hint.length)
             self._landed = self._due = flight.tube.end
             self._look_due, self._hope_ends = self._landed + _FIRST_LOOK, self._landed + _TURN
             self.reason, self._slow_since, self._rest = None, None, RestForecast()
@@ -130,7 +131,13 @@ class Pilot:
             return True
         if t < self._look_due:
             return False
-        self._look_due = t + min(_LOOK_EVERY, max(_FIRST_LOOK, t - self._landed))
+        since, horizon = t - self._landed, max(self.precision.horizon, t)
+        is_affordable = (self._wasted + 2 * cost) * _WASTE <= horizon
+        # Even so, a run that has converged can be finished for next to nothing.
+        if not (is_affordable or (since > _LOOK_EVERY and horizon - t > 16 * cost)):
+            return False
+        usual = min(max(_LOOK_EVERY, since // 8), 4 * _LOOK_EVERY) * (1 if is_affordable else 2)
+        self._look_due = t + min(usual, max(_FIRST_LOOK, since))
         try:
             bend, smooth_rounds = _motion(here)
         except (Undecided, InputError):
@@ -144,7 +151,7 @@ class Pilot:
             self._rest_wait = min(2 * self._rest_wait, _WASTE * cost)
             self._rest_due = t + self._rest_wait
             return True
-        return t >= self._due and (self._wasted + cost) * _WASTE <= max(self.precision.horizon, t)
+        return t >= self._due and is_affordable
 
 
 def _motion(here: Enclosure) -> tuple[float, float]:

@@ -239,6 +239,7 @@ def test_halving_that_does_not_end_is_declined(tallies, watch):
 CARRIED = {
     "smooth": swing(),
     "on a kink": system_of((A, B + maximum(A - 1, 0))),
+    "near a kink": system_of((A, B + maximum(1 - A - Fraction(1, 2 * 10**9), 0))),
     "bent": system_of((A, B + (A - 1) ** 2 * 10**7)),
 }
 
