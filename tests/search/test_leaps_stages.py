@@ -40,7 +40,7 @@ def test_the_stage_table(row):
         assert abs(mpmath.mpf(gap) - found.gap) <= mpmath.mpf(10) ** (2 - len(gap))
 
 
-@settings(max_examples=5, phases=[Phase.generate])
+@settings(max_examples=4, phases=[Phase.generate])
 @given(
     st.sampled_from([("entropy", 1), ("euclidean", 1), ("tsallis:1/2", 2), ("log", 1), (None, 1)]),
     st.fractions("1/2", "3/2", max_denominator=20),

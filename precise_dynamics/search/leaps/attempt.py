@@ -24,8 +24,8 @@ UNSTABLE = "an error would grow too fast along the path"
 
 _MAX_TRIES = 16
 _FIRST_DEGREE, _SECOND_DEGREE = 4, 16
-# The bits by which a curve may miss its accuracy, its defect theirs, and the error the last one's.
-_SPARE_FIT, _SPARE_DEFECT, _SPARE_GROWTH = 6, 12, 16
+# The bits by which a curve, its first value, its defect and its error's growth may exceed the plan.
+_SPARE_FIT, _SPARE_START, _SPARE_DEFECT, _SPARE_GROWTH = 6, 12, 16, 16
 # A length is planned so that its curve needs this part of the degree.
 _FILL = 0.92
 
@@ -88,7 +88,7 @@ class Attempt:
         self.room = curve.bits_per_term - curve.accuracy / (_FILL * degree - 2)
         if curve.missing_bits > _SPARE_FIT:
             return scaled(length, max(-16, min(self.room - 0.25, -1)))
-        starts_on = self._starts_on(curve, self.accuracy - _SPARE_DEFECT)
+        starts_on = self._starts_on(curve, self.accuracy - _SPARE_START)
         smooth = self._smooth_length(curve, length) if starts_on else 0
         # A shorter curve can follow a faint weight that this one had to leave out.
         tame = scaled(length, -curve.overreach_bits - 0.2)
@@ -104,8 +104,9 @@ class Attempt:
                 return self.longest if is_first and self._ceiling == self.longest else 0
             smooth = self._smooth_length(curve, length)
         if smooth < length:
-            self.reason, self.ends_at_kink = KINKED, True
-            return max(smooth, 1)
+            # A kink that moves with each new curve is only the end of that curve's accuracy.
+            is_again, self.reason, self.ends_at_kink = self.ends_at_kink, KINKED, True
+            return max(min(smooth, 3 * length // 4) if is_again else smooth, 1)
         if self.room > 2 and 2 * length < self._ceiling:
             return scaled(length, min(self.room, 512))
         return self._prove(curve, length)
@@ -156,7 +157,7 @@ class Attempt:
 
     def _adds_little(self, flight: Flight, curve: Curve) -> bool:
         """A defect may be large for its own number, yet harmless beside the largest one."""
-        allowed = max(curve.scales) * arb((1, _SPARE_DEFECT - self.accuracy))
+        allowed = max(curve.scales) * arb((1, _SPARE_START - self.accuracy))
         pairs = zip(flight.tube.error, self.state, strict=True)
         return all(error < 16 * ball.rad() + allowed for error, ball in pairs)
 
@@ -172,33 +173,34 @@ class Attempt:
             except (Undecided, ValueError, ZeroDivisionError):
                 return math.inf
             defects = [(g - p(then)).mid() for g, p in zip(images, curve.polynomials, strict=True)]
-            return self._excess_bits(curve, defects, rounds) - _SPARE_DEFECT + 4
+            return self._excess_bits(curve, defects, rounds)
 
-        def obeys(t: int) -> bool:
-            if not excess(t, max(t, 1)) < 0:
+        def obeys(t: int, spare: float) -> bool:
+            if not excess(t, max(t, 1)) < spare:
                 return False
             at = arb(2 * t - length) / length
             pairs = zip(curve.polynomials, self.state, strict=True)
             return not has_crossed([p(at) + arb(0, 256 * ball.rad()) for p, ball in pairs])
 
         # A weight that is still fading spoils a long leap more than a short one.
-        if (at_start := excess(0, length)) > 0:
-            return scaled(length, -min(at_start + 1, 1000))
+        if (at_start := excess(0, length)) > _SPARE_DEFECT - 2:
+            return scaled(length, -min(at_start - _SPARE_FIT, 1000))
         low = 0
         for high in (length // 3, 2 * length // 3, length):
-            if not obeys(high):
+            if not obeys(high, _SPARE_DEFECT - 2):
                 break
             low = high
+        spare = max(_SPARE_FIT, at_start + 2)
         while high - low > 1:
             middle = math.isqrt(high * max(low, 1)) + 1 if high > 4 * low + 4 else (low + high) // 2
-            low, high = (middle, high) if obeys(middle) else (low, middle)
+            low, high = (middle, high) if obeys(middle, spare) else (low, middle)
         # One round of margin keeps the tube clear of the kink.
         return low if low == length else low - 1
 
     def _keeps_digits(self, flight: Flight, curve: Curve) -> bool:
         """An error may truly grow like the square of the time, as a speed's does in a distance."""
         tube, worst = flight.tube, max(flight.tube.error)
-        if not self._starts_on(curve, self.accuracy - _SPARE_DEFECT):
+        if not self._starts_on(curve, self.accuracy - _SPARE_START):
             widest = max(ball.rad() for ball in flight.numbers(tube.end))
             return bool(widest < arb((1, -self.precision.target - 4)))
         length = tube.end - tube.origin
