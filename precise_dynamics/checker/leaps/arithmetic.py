@@ -1,6 +1,6 @@
 """Runs programs on Taylor models. Where an operand may leave a domain, it raises Undecided."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
 from functools import partial, reduce
@@ -14,6 +14,7 @@ from precise_dynamics.checker.leaps.models import (
     Scaled,
     constant,
     exponential,
+    scaled,
     size,
 )
 from precise_dynamics.errors import Undecided
@@ -30,14 +31,32 @@ _MAX_BRANCHES = 256
 _SLOPE_TERMS = 5
 
 
+class _Branch:
+    """Takes the given sides at the first kinks, and notes the other ways to go on from there.
+
+    Every kink is counted, since a guess may make a tie of it in one run and not in the next.
+    """
+
+    def __init__(self, given: list[int]) -> None:
+        self._given, self._taken, self._sides = given, list[int](), dict[object, int]()
+        self.others: list[list[int]] = []
+
+    def side(self, test: object, possible: list[int]) -> int:
+        if len(self._taken) < len(self._given):
+            self._sides[test] = self._given[len(self._taken)]
+        elif test not in self._sides:
+            self._sides[test] = possible[0]
+            self.others += [[*self._taken, other] for other in possible[1:]]
+        self._taken.append(self._sides[test])
+        return self._sides[test]
+
+
 class Models(Arithmetic):
     def __init__(self, balls: RealBalls) -> None:
         self.balls = balls
         super().__init__(balls.bits)
         self.guesses = curves_series.Series(balls)
-        self._chosen: list[int] = []
-        self._ties: dict[object, tuple[int, int]] | None = None
-        """While branches are listed: for each tie met, the side taken and the number of sides."""
+        self._branch: _Branch | None = None
         for name in ELEMENTARY:
             if not hasattr(self, name):
                 setattr(self, name, partial(self._function, name))
@@ -158,6 +177,15 @@ class Models(Arithmetic):
     def least(self, vector: Sequence[Model]) -> Model:
         return reduce(self.minimum, sorted(vector, key=self.point))
 
+    def lean(self, test: Model, if_positive: Model, otherwise: Model) -> Model:
+        """An equation for a level has false roots where a score is negative. A model that holds a
+        score of at least 0 cannot reach them, as it would pass a pole. So `lean` and `rebase` go by
+        a value that their results hold, which the middle of a Scaled's bound need not be."""
+        return if_positive if self.point(scaled(test).factor) > 0 else otherwise
+
+    def rebase(self, vector: Sequence[Model]) -> list[Model]:
+        return super().rebase([Model(entry.polynomial) for entry in vector])
+
     def heights(self, vector: Sequence[Model]) -> list[Model]:
         """The true level exceeds that of any set by at most what lies on the wrong side of it."""
         level, above, below = self._flood(vector)
@@ -166,43 +194,37 @@ class Models(Arithmetic):
         return [entry - level - constant(wrong.union(0)) for entry in vector]
 
     def either(self, test: Model, if_positive: Model, otherwise: Model) -> Model:
-        if sign := test.sign():
+        sign = test.sign()
+        if self._branch is not None:
+            sign = self._branch.side(test, [sign] if sign else [1, -1])
+        if sign:
             return if_positive if sign > 0 else otherwise
-        if self._ties is not None:
-            return (if_positive, otherwise)[self._side(self._ties, test, 2)]
         return constant(if_positive.polynomial(UNIT).union(otherwise.polynomial(UNIT)))
 
     def leaders(self, vector: Sequence[Model]) -> list[Model]:
         """An entry that lies above another one throughout is never the least."""
         lowest = min(vector, key=self.point)
         tied = [i for i, entry in enumerate(vector) if (entry - lowest).sign() <= 0]
-        assert self._ties is not None
-        leader = tied[self._side(self._ties, tuple(vector), len(tied))]
+        assert self._branch is not None
+        leader = self._branch.side(tuple(vector), tied)
         return [self.one if i == leader else self.zero for i in range(len(vector))]
 
-    def branches(self, slopes: Program, inputs: Sequence[Model]) -> Iterator[list[Model]]:
-        """Yield the program's first group once for each way to take sides at its ties.
+    def branches(self, slopes: Program, inputs: Sequence[Model]) -> list[list[Model]]:
+        """Return the program's first group once for each way to take sides at its ties.
 
         Almost everywhere on a segment, a piecewise smooth map has the slopes of one such branch.
         """
-        run, pending = self.compile(slopes), [list[int]()]
-        for _ in range(_MAX_BRANCHES):
-            ties: dict[object, tuple[int, int]] = {}
-            self._chosen, self._ties = pending.pop(), ties
+        run, pending, found = self.compile(slopes), [list[int]()], list[list[Model]]()
+        while pending:
+            if len(found) + len(pending) > _MAX_BRANCHES:
+                raise Undecided("the state lies on too many kinks")
+            self._branch = branch = _Branch(pending.pop())
             try:
-                yield run(inputs)[0]
+                found.append(run(inputs)[0])
             finally:
-                self._ties = None
-            taken = [side for side, _ in ties.values()]
-            for index, (_, sides) in list(enumerate(ties.values()))[len(self._chosen) :]:
-                pending += [[*taken[:index], side] for side in range(1, sides)]
-            if not pending:
-                return
-        raise Undecided("the state lies on too many kinks")
-
-    def _side(self, ties: dict[object, tuple[int, int]], tie: object, sides: int) -> int:
-        side = self._chosen[len(ties)] if len(ties) < len(self._chosen) else 0
-        return ties.setdefault(tie, (side, sides))[0]
+                self._branch = None
+            pending += branch.others
+        return found
 
     # Roots.
 
@@ -220,13 +242,13 @@ class Models(Arithmetic):
             if not floor < low <= high < ceiling:
                 return _finite(in_balls(low.union(high), floor, ceiling, [p(UNIT) for p in given]))
             q, slope_guess = self.guesses.root_of(equation, target.polynomial, given)
-            ties, self._ties = self._ties, None
+            branch, self._branch = self._branch, None
             excess = size((value_at([Model(q), *parameters])[0][0] - target).polynomial)
             reach = (4 * (excess + arb((1, -self.bits))) / slope_guess).abs_upper()
             around = Model(q).widened(reach)
             with curves_series.terms(min(ctx.cap, _SLOPE_TERMS)):
                 least_slope = slope_at([around, *parameters])[0][0].ends()[0]
-            self._ties, (low, high) = ties, around.ends()
+            self._branch, (low, high) = branch, around.ends()
             is_inside = equation.low < low and high < equation.high
             if not (is_inside and excess < least_slope * reach):
                 raise Undecided("a root is not enclosed")

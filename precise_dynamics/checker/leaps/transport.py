@@ -68,7 +68,7 @@ class Transport:
         tangent = self.models.compile(self.tangent)
         return [
             [[entry.polynomial for entry in tangent([*slopes, *u])[0]] for u in changes]
-            for slopes in list(self.models.branches(self.slopes, region))
+            for slopes in self.models.branches(self.slopes, region)
         ]
 
     def _bound(

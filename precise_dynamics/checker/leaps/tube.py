@@ -61,7 +61,8 @@ class Leaper:
     def tube(self, t: int, state: Sequence[arb], leap: Leap) -> Tube:
         """Enclose the rounds from t on, given balls around the state of round t.
 
-        Any curve P will do. Its defect is step(P(τ)) − P(τ + h), where h is one round.
+        Any curve P will do, and if the guess has balls, any selection of it is P. Its defect is
+        step(P(τ)) − P(τ + h), where h is one round.
         """
         dimension, bits = self.system.dimension, self.models.bits
         if not (
@@ -74,7 +75,7 @@ class Leaper:
             raise Undecided("the leap's length, degree or accuracy is out of range")
         require_finite(state)
         guess = self.guesser.curve(state, leap.length, leap.degree, leap.accuracy)
-        curve = list(map(_exact, guess.polynomials))
+        curve = list(map(curves_series.centre, guess.polynomials))
         models = list(map(Model, curve))
         with curves_series.terms(max(guess.terms, leap.least_degree + 1)):
             (images,) = self.models.compile(self.step)(models)
@@ -93,7 +94,7 @@ class Leaper:
         guesses, terms = self.guesser.sides(
             start.centre, start.sides, leap.length, leap.degree, leap.accuracy
         )
-        sides = [[Model(_exact(u)) for u in side] for side in guesses]
+        sides = [[Model(curves_series.centre(u)) for u in side] for side in guesses]
         first = [abs(c - p(arb(-1))) for c, p in zip(start.centre, tube.curve, strict=True)]
         for given, side in zip(start.sides, sides, strict=True):
             parts = zip(first, given, side, strict=True)
@@ -103,8 +104,3 @@ class Leaper:
             stray = self.transport.stray(region, sides, first, tube.defect, leap.length)
         image = [p(arb(1)) + arb(0, f) for p, f in zip(tube.curve, stray, strict=True)]
         return Parallelepiped.around(image, [[u.polynomial(arb(1)) for u in s] for s in sides])
-
-
-def _exact(guess: arb_poly) -> arb_poly:
-    """The proof needs one polynomial, not a set of them."""
-    return arb_poly(list(map(arb.mid, guess.coeffs())))

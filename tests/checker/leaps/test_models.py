@@ -14,7 +14,7 @@ from precise_dynamics.checker.leaps.models import Model, exponential
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses import curves_series
 from precise_dynamics.programs.operations import ELEMENTARY, either
-from precise_dynamics.programs.primitives import clip, heights, invert
+from precise_dynamics.programs.primitives import clip, heights, invert, lean
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import LinearMap, constant, entrywise, stack, variable
 from precise_dynamics.regularizers import to_regularizer
@@ -207,3 +207,40 @@ def test_a_root_needs_the_least_slope_of_both_sides_in_every_branch():
     with MODELS.active(), curves_series.terms(8), guess:
         for (model,) in MODELS.branches(Program([U], [[root]]), [Model(arb_poly([-0.01]))]):
             assert model.polynomial(arb(0)).contains(arb(-0.01))
+
+
+def test_the_least_of_steep_scores_is_not_chosen_by_their_loose_bounds():
+    """The first score is least, but its bound has the higher middle. Measured from the second, it
+    is negative, and the equation for the level then has a second, false root."""
+
+    def strategy(u):
+        first = exp(10 + u * Fraction(13, 10)) * (1 - u * Fraction(3, 10))
+        scores = stack([first, exp(10 + u) * Fraction(5, 4), 10**9])
+        return to_regularizer("log").choose(scores)
+
+    false_root = arb_poly([1]), arb(1)
+    with patch.object(MODELS.guesses, "root_of", return_value=false_root), suppress(Undecided):
+        checked(strategy, [0, 1], terms=2)
+
+
+def test_a_corrupted_series_does_not_turn_the_sign_of_a_steep_lead():
+    """A negative lead would give the equation for the level a false root too."""
+    score = exp(30 + U / 100)
+    run = MODELS.compile(Program([U], [[lean(score, score, -score)]]))
+    corrupted = patch.object(curves_series, "expansion", return_value=arb_poly([-1]))
+    with MODELS.active(), curves_series.terms(8), corrupted:
+        assert run([Model(arb_poly(GENTLE))])[0][0].sign() == 1
+
+
+def test_every_branch_is_listed_even_if_a_guess_changes_between_runs():
+    """The first test is a tie only in the later runs, where the guess for exp is poor."""
+    program = Program([U], [[either(exp(U), 1, 0), either(U - Fraction(1, 3), 1, 0)]])
+    honest, noises = curves_series.expansion, iter([0])
+
+    def corrupted(*arguments):
+        return honest(*arguments) + next(noises, 10)
+
+    with MODELS.active(), curves_series.terms(8):
+        with patch.object(curves_series, "expansion", corrupted):
+            branches = MODELS.branches(program, [Model(arb_poly(GENTLE))])
+        assert {(1, 1), (1, 0)} <= {tuple(int(float(MODELS.point(s))) for s in b) for b in branches}
