@@ -12,7 +12,7 @@ from precise_dynamics.games import Game
 from precise_dynamics.games.sources import GAME_SOURCES, READING_OPTIONS, chosen_game
 from precise_dynamics.learners import Rule, rule_name
 from precise_dynamics.learners.named import unused_options
-from precise_dynamics.numbers.exact import count_text, fraction_text
+from precise_dynamics.numbers.exact import count_text, fraction_text, to_fraction
 from precise_dynamics.runs.choices import COLUMN_OPTIONS, RULE_OPTIONS, Options
 from precise_dynamics.text import abbreviate
 
@@ -34,6 +34,7 @@ def combinations(kind: str, options: Options) -> list[Options]:
     """
     names = _checked_names(kind, options)
     axes = {name: _values(name, options[name]) for name in names}
+    _check_one_source(kind, axes)
     if (count := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise InputError(f"the sweep has {count_text(count)} points; the limit is {MAX_POINTS:,}")
     kinds = itertools.product(axes.get("algorithm", [None]), axes.get("arithmetic", [None]))
@@ -57,8 +58,40 @@ class Games:
     def of(self, point: Options) -> Game:
         key = tuple(id(point.get(name)) for name in _GAME)
         if key not in self._known:
-            self._known[key] = chosen_game(point)
+            self._known[key] = chosen_game(_with_game_made(point))
         return self._known[key]
+
+
+def _with_game_made(point: Options) -> Options:
+    """Replace a function of δ by its game at the point's δ."""
+    if not callable(family := point.get("game")):
+        return point
+    game = family(to_fraction(point["delta"], "delta"))
+    if not isinstance(game, Game):
+        raise InputError(
+            f"the function for game must return a game, not {abbreviate(repr(game))}; "
+            "make one with MatrixGame.from_losses or from_payoffs"
+        )
+    return {**point, "delta": None, "game": game}
+
+
+def numbered_names(points: Iterable[Options]) -> dict[int, str]:
+    """Number the different rules or functions that share a name. The keys are their `id`s."""
+    sharing: dict[str, dict[int, None]] = {}
+    for point in points:
+        for value in filter(_shows_only_its_name, point.values()):
+            sharing.setdefault(shown(value), {})[id(value)] = None
+    return {
+        key: f"{name} #{number}"
+        for name, keys in sharing.items()
+        if len(keys) > 1
+        for number, key in enumerate(keys, 1)
+    }
+
+
+def _shows_only_its_name(value: Any) -> bool:
+    has_own_repr = type(value).__repr__ is not object.__repr__
+    return isinstance(value, FunctionType) or (not has_own_repr and isinstance(value, Rule))
 
 
 def shown(value: Any) -> Any:
@@ -72,7 +105,7 @@ def shown(value: Any) -> Any:
         return value.__name__
     if isinstance(value, Fraction):
         return fraction_text(value)
-    if isinstance(value, Rule) and repr(value) == object.__repr__(value):
+    if _shows_only_its_name(value):
         return rule_name(value)
     return value if isinstance(value, bool | None) else str(value)
 
@@ -87,15 +120,23 @@ def _checked_names(kind: str, options: Options) -> list[str]:
     known = _RUN if kind == "run" else _STAGES
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"a sweep of {kind} has no option {unknown[0]}; use {', '.join(known)}")
-    names = [name for name in known if options.get(name) is not None]
-    if len(games := [name for name in names if name in GAME_SOURCES]) != 1:
-        ways = " or ".join(f"--{name}" for name in known if name in GAME_SOURCES)
+    return [name for name in known if options.get(name) is not None]
+
+
+def _check_one_source(kind: str, axes: Mapping[str, list[Any]]) -> None:
+    """One option gives the games. Beside functions for `game`, `delta` is only their argument."""
+    games = [name for name in axes if name in GAME_SOURCES]
+    if any(is_function := [callable(game) for game in axes.get("game", [])]):
+        if "delta" not in games or not all(is_function):
+            raise InputError("a function for game needs delta, and only functions beside it")
+        games.remove("delta")
+    if len(games) != 1:
+        ways = " or ".join(f"--{name}" for name in (GAME_SOURCES if kind == "run" else ["delta"]))
         raise InputError(
             f"{' and '.join(games)} each give the games; keep just one"
             if games
             else f"give the games with {ways}"
         )
-    return names
 
 
 def _values(name: str, given: Any) -> list[Any]:

@@ -13,7 +13,7 @@ from precise_dynamics.numbers.exact import Exact
 from precise_dynamics.pace import Progress
 from precise_dynamics.parallel import as_finished, to_jobs
 from precise_dynamics.runs.choices import Options
-from precise_dynamics.runs.grids import Games, combinations, shown
+from precise_dynamics.runs.grids import Games, combinations, numbered_names, shown
 from precise_dynamics.runs.journal import Journal
 from precise_dynamics.runs.points import Point, Result, failure
 from precise_dynamics.runs.rows import numbers_of
@@ -33,7 +33,8 @@ def sweep(
     """Return one row for each combination: its options, its results, and its `error`.
 
     `kind` is "stages" or "run", and the options are that command's, each a value or a list.
-    `game`, `rule` and `rule_y` also take objects. With `out`, the table is written as CSV or
+    `game`, `rule` and `rule_y` also take objects. `game` may be a function that returns a game:
+    it is called with each `delta`, as a Fraction. With `out`, the table is written as CSV or
     JSON, and finished points are kept in OUT.points and never computed twice.
 
     Results are mpmath numbers, or floats from float64. An option given as the text of a number
@@ -121,8 +122,11 @@ class Sweep:
         done = [(self.options[index], self.results[index]) for index in sorted(self.results)]
         names = [name for part in zip(*done, strict=True) for entry in part for name in entry]
         blank = dict.fromkeys([*(name for name in names if name != "error"), "error"])
+        numbered = numbered_names(self.options)
         return [
-            blank | {name: shown(value) for name, value in chosen.items()} | result
+            blank
+            | {name: numbered.get(id(value)) or shown(value) for name, value in chosen.items()}
+            | result
             for chosen, result in done
         ]
 

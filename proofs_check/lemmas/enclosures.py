@@ -95,6 +95,8 @@ def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) 
     >>> x < 1, f"{1 - x:.1e}"
     (True, '1.1e-87')
     """
+    if options.keys() & {"digits", "arithmetic"}:
+        raise InputError("play takes no digits or arithmetic: its balls narrow as the lemma needs")
     trial = current_trial()
     player = trial.play if trial and trial.play else play_exact
     return player(game, rule, steps, options)

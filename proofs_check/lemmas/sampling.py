@@ -59,7 +59,10 @@ def check_lemma(
     for argument, strategy in arguments.items():
         if not isinstance(strategy, st.SearchStrategy):
             shown = abbreviate(repr(strategy))
-            raise InputError(f"{argument} must be a strategy, not {shown}; try just(value)")
+            raise InputError(
+                f"{argument} must be a strategy, not {shown}; use rationals(low, high) from "
+                "proofs_check.strategies for a range, or Hypothesis's just(value) for one value"
+            )
     drawn = st.tuples(st.just({}) if cases is None else cases, st.fixed_dictionaries(arguments))
     tally = _Tally()
 

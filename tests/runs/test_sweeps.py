@@ -185,3 +185,35 @@ def test_points_that_the_first_release_stored_are_not_computed_again(tmp_path, c
     rows = sweep("run", rule=rules, steps=[20, 30], jobs=1, out=tmp_path / "runs.csv", **options)
     assert [round(float(row["gap"]), 4) for row in rows] == [0.2218, 0.1671, 0.1162, 0.0546]
     assert computed == []
+
+
+def _tilted(delta):
+    return MatrixGame.from_losses([[1 + delta / 3, 0, 1], [0, 1, 1]])
+
+
+def test_a_function_gives_a_game_for_each_exact_delta():
+    rows = sweep("run", game=_tilted, delta=[0.1, "2"], steps=9, digits=20, jobs=1)
+    assert [(row["game"], row["delta"]) for row in rows] == [("_tilted", 0.1), ("_tilted", 2)]
+    for row, delta in zip(rows, [Fraction(1, 10), Fraction(2)], strict=True):
+        assert abs(row["gap"] - simulate(_tilted(delta), OMWU(), 9, digits=20).last.gap) < 1e-19
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"game": _tilted}, "needs delta"),
+        ({"game": [_tilted, "rps"], "delta": 0.1}, "only functions"),
+        ({"game": lambda delta: [[delta]], "delta": 0.1}, "must return a game"),
+        ({"game": "rps", "delta": 0.1}, "keep just one"),
+    ],
+)
+def test_a_misused_function_for_game_is_explained(options, message):
+    with pytest.raises(InputError, match=message):
+        sweep("run", steps=2, jobs=1, **options)
+
+
+def test_rules_that_share_a_name_are_told_apart():
+    options = {"delta": [0.1, 0.2], "steps": 2, "digits": 5, "jobs": 1}
+    rows = sweep("run", rule=[Hedge(), Hedge()], **options)
+    name = sweep("run", rule=Hedge(), **options)[0]["rule"]
+    assert [row["rule"] for row in rows] == [f"{name} #1", f"{name} #2"] * 2

@@ -166,3 +166,10 @@ def test_strategies_keep_to_their_ranges(delta, eta, x, game):
     assert 0 < eta <= Fraction(1, 4)
     assert game.duality_gap((1, 0), x) >= 0
     assert all(-1 <= loss <= 2 for row in game.losses for loss in row)
+
+
+def test_habits_from_simulate_and_prove_lemma_get_a_remedy():
+    with pytest.raises(InputError, match="play takes no digits"):
+        play(a_delta("1/10"), OMWU(), 3, digits=20)
+    with pytest.raises(InputError, match=r"rationals\(low, high\)"):
+        check_lemma(lambda delta: delta < 2, delta=(0, 1))
