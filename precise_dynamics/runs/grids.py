@@ -90,8 +90,11 @@ def numbered_names(points: Iterable[Options]) -> dict[int, str]:
 
 
 def _shows_only_its_name(value: Any) -> bool:
-    has_own_repr = type(value).__repr__ is not object.__repr__
-    return isinstance(value, FunctionType) or (not has_own_repr and isinstance(value, Rule))
+    if isinstance(value, FunctionType):
+        return True
+    # The test for Rule is slow, and most values are plain text or numbers.
+    is_rule = hasattr(value, "play") and isinstance(value, Rule)
+    return is_rule and repr(value) == object.__repr__(value)
 
 
 def shown(value: Any) -> Any:
