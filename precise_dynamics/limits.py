@@ -13,7 +13,12 @@ MAX_STEPS = 10**100
 class Limits:
     """Past one of these, a computation stops with a LimitError that says how far it got.
 
-    Example: `simulate(game, rule, 10**9, limits=Limits(seconds=60))`.
+    Pass it as `limits=`. `seconds` is CPU time, and `extra_digits` is how far the working precision
+    may rise. `search_rounds` ends a search for an event that could not reach its last round in
+    time.
+
+    >>> Limits(seconds=60)
+    Limits(extra_digits=20000, seconds=60, search_rounds=10000000)
     """
 
     extra_digits: int = 20_000

@@ -45,7 +45,11 @@ _PROBES = (
 
 @dataclass(frozen=True, repr=False)
 class Derivation(Tabular):
-    """`F` is in the symbols E and eta, or None. `inverse` is the E at which F = x, for η = 1."""
+    """What `derive` returns: a regularizer's F_η(E) = argmin over [0,1] of xE + R(x)/η.
+
+    `F` is in the symbols E and eta, or None if sympy finds no formula. `inverse` is the E at which
+    F = x, for η = 1. `lipschitz` is F's least Lipschitz constant.
+    """
 
     regularizer: str
     F: sympy.Expr | None

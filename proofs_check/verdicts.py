@@ -14,7 +14,15 @@ Progress = Callable[[int, int | None], object]
 
 
 class Verdict(StrEnum):
-    """Listed from the one that decides a conjunction to the one that needs all its parts."""
+    """The outcome of a check. Each equals its name in lower case.
+
+    `refuted` is false at an exact witness, and `undecided` is neither shown nor refuted. `tested`
+    is true on every case tried, which is no proof. `proved` is true in every case. Several checks
+    together get the first of these that any of them has.
+
+    >>> Verdict.of_all([Verdict.PROVED, Verdict.TESTED]) == "tested"
+    True
+    """
 
     REFUTED = "refuted"
     UNDECIDED = "undecided"

@@ -31,7 +31,11 @@ from precise_dynamics.text import abbreviate
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    """`undecided` means that the file's hints do not suffice. It says nothing against the claim."""
+    """What `verify` finds: a `verdict` and its `reason`. It is true only if the claim is proved.
+
+    `statement` has the game and the rules that the `claim` is about, and `trusts` what the proof
+    takes for granted. `undecided` says nothing against the claim: the file's hints do not suffice.
+    """
 
     verdict: Literal["proved", "refuted", "undecided"]
     reason: str
@@ -62,7 +66,10 @@ def verify(
     Nothing in the file is trusted or executed. A file that is neither, or whose system is not the
     one that its parameters name, is an InputError. `rule` and `rule_y` are as for `load_run`.
 
-    Example: `verify("stages.json").verdict == "proved"`.
+    >>> from precise_dynamics import OMWU, save_certificate, stage_times
+    >>> save_certificate(stage_times(0.1, OMWU()), "stages.json")
+    >>> verify("stages.json")
+    <Verification proved: the checker accepts every step>
     """
     limits = limits or Limits()
     with documents.read_json(path, "certificate or saved run") as data:

@@ -25,7 +25,8 @@ def save_certificate(result: Trajectory | StageTimes, path: PathLike) -> None:
 
     A run that was loaded, resumed or copied has no proof at hand, and is proved again first.
 
-    Example: `save_certificate(stage_times("1e-12", OMWU()), "stages.json")`.
+    >>> from precise_dynamics import OMWU, stage_times
+    >>> save_certificate(stage_times(0.1, OMWU()), "stages.json")
     """
     if isinstance(result, Trajectory):
         check_certificate_path(path, result.arithmetic)

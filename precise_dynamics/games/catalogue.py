@@ -17,19 +17,35 @@ from precise_dynamics.text import abbreviate
 
 
 def matching_pennies() -> MatrixGame:
-    """The row player wins 1 if the coins match, and loses 1 if not."""
+    """The row player wins 1 if the coins match, and loses 1 if not.
+
+    >>> matching_pennies().equilibrium()
+    <Equilibrium value 0, x (1/2, 1/2), y (1/2, 1/2)>
+    """
     sides = ("heads", "tails")
     return MatrixGame.from_payoffs([[1, -1], [-1, 1]], row_labels=sides, column_labels=sides)
 
 
 def rock_paper_scissors() -> MatrixGame:
+    """The row player's payoff is 1 for a win, −1 for a loss and 0 for a draw.
+
+    >>> rock_paper_scissors().row_labels
+    ('rock', 'paper', 'scissors')
+    """
     hands = ("rock", "paper", "scissors")
     payoffs = [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
     return MatrixGame.from_payoffs(payoffs, row_labels=hands, column_labels=hands)
 
 
 def a_delta(delta: Exact) -> MatrixGame:
-    """Return A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."""
+    """Return A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2.
+
+    These losses are the hard game of Cai et al. (arXiv 2406.10631). Its one equilibrium has the
+    weights 1/(1 + δ) and 1/(2 + 2δ) on the first actions.
+
+    >>> a_delta(0.01)
+    a_delta('1/100')
+    """
     value, half = to_fraction(delta, "delta"), Fraction(1, 2)
     if not 0 < value < half:
         shown = short_fraction(value)
@@ -38,7 +54,14 @@ def a_delta(delta: Exact) -> MatrixGame:
 
 
 def a_delta_xy(delta_x: Exact, delta_y: Exact) -> MatrixGame:
-    """A_{δx,δy} of arXiv 2503.02825: x* = (1 − δx, δx) and y* = (δy, 1 − δy)."""
+    """Return A_{δx,δy} of arXiv 2503.02825, for δx and δy in (0, 1).
+
+    Its losses are [[(1 − δy)/(1 − δx), (1 − δx − δy)/(1 − δx)], [0, 1]], and its equilibrium is
+    x* = (1 − δx, δx) and y* = (δy, 1 − δy).
+
+    >>> a_delta_xy("1/10", "1/5").equilibrium()
+    <Equilibrium value 4/5, x (9/10, 1/10), y (1/5, 4/5)>
+    """
     dx, dy = to_fraction(delta_x, "delta_x"), to_fraction(delta_y, "delta_y")
     for name, value in (("delta_x", dx), ("delta_y", dy)):
         if not 0 < value < 1:
@@ -48,7 +71,11 @@ def a_delta_xy(delta_x: Exact, delta_y: Exact) -> MatrixGame:
 
 
 def regret_matching_game() -> MatrixGame:
-    """The 3×3 game of arXiv 2311.00676, on which regret matching's last iterate is slow."""
+    """The 3×3 game of arXiv 2311.00676, on which regret matching's last iterate is slow.
+
+    >>> regret_matching_game()
+    <MatrixGame 3×3, losses [[3, 0, -3], [0, 3, -4], [0, 0, 1]]>
+    """
     return MatrixGame.from_losses([[3, 0, -3], [0, 3, -4], [0, 0, 1]])
 
 
@@ -56,6 +83,9 @@ def random_game(rows: int, columns: int, seed: int = 0) -> MatrixGame:
     """Return losses drawn uniformly from the multiples of 1/1000 in [−1, 1].
 
     They come from SHAKE-256, since libraries' generators may change between versions.
+
+    >>> random_game(2, 2, seed=7)
+    <MatrixGame 2×2, losses [[169/200, 941/1000], [-89/200, 61/1000]]>
     """
     m, n = to_count(rows, "rows", MAX_ENTRIES), to_count(columns, "columns", MAX_ENTRIES)
     check_shape(m, n)
@@ -64,7 +94,11 @@ def random_game(rows: int, columns: int, seed: int = 0) -> MatrixGame:
 
 
 def random_general_game(shape: Iterable[int], seed: int = 0) -> NormalFormGame:
-    """Return a game with so many actions for each player, its losses drawn as `random_game`'s."""
+    """Return a game with so many actions for each player, its losses drawn as `random_game`'s.
+
+    >>> random_general_game((2, 3, 2), seed=7).shape
+    (2, 3, 2)
+    """
     if isinstance(shape, str) or not isinstance(shape, Iterable):
         raise InputError("shape must list each player's number of actions, as in (10, 10, 10)")
     actions = tuple(to_count(count, "a number of actions", MAX_ENTRIES) for count in shape)
@@ -76,7 +110,11 @@ def random_general_game(shape: Iterable[int], seed: int = 0) -> NormalFormGame:
 
 
 def shapley_game() -> NormalFormGame:
-    """Shapley's game: payoffs A = [[0, 1, 0], [0, 0, 1], [1, 0, 0]] and Aᵀ. Learning cycles."""
+    """Shapley's game: payoffs A = [[0, 1, 0], [0, 0, 1], [1, 0, 0]] and Aᵀ. Learning cycles.
+
+    >>> shapley_game().shape
+    (3, 3)
+    """
     payoffs = [[0, 1, 0], [0, 0, 1], [1, 0, 0]]
     return NormalFormGame.from_payoffs([payoffs, list(zip(*payoffs, strict=True))])
 
@@ -86,6 +124,9 @@ def jordan_game() -> NormalFormGame:
 
     The first wins by matching the second, the second by matching the third, and the third by
     differing from the first.
+
+    >>> jordan_game().shape
+    (2, 2, 2)
     """
     wins = [(a == b, b == c, c != a) for a, b, c in itertools.product(range(2), repeat=3)]
     payoffs = (map(Fraction, own) for own in zip(*wins, strict=True))
@@ -97,6 +138,9 @@ def congestion_game(first: Exact, second: Exact, players: Exact = 2) -> NormalFo
 
     `first` and `second` are the slopes. With two players, the first one's losses are
     [[2·first, first], [second, 2·second]].
+
+    >>> congestion_game(1, "1.4", players=3).shape
+    (2, 2, 2)
     """
     slopes = to_fraction(first, "the first slope"), to_fraction(second, "the second slope")
     count = to_count(players, "players", MAX_PLAYERS, least=2)
@@ -151,7 +195,13 @@ _CATALOGUE: dict[str, Callable[..., Game]] = {
 
 
 def named_game(name: str) -> Game:
-    """Return a game of the catalogue, such as `matching-pennies` or `random:10x10:7`."""
+    """Return a game of the catalogue, such as `matching-pennies` or `random:10x10:7`.
+
+    The error for an unknown name lists them all.
+
+    >>> named_game("a-delta:1/100") == a_delta(0.01)
+    True
+    """
     family, *parameters = name.strip().lower().split(":")
     family = re.sub("[_ ]", "-", family)
     for form, make in _CATALOGUE.items():

@@ -13,7 +13,15 @@ from precise_dynamics.numbers.exact import Exact, to_count, to_fraction
 
 
 def duplicate(game: Game, n: int, alpha: Exact, m: int | None = None) -> MatrixGame:
-    """Return n^(−α)·(A ⊗ ones(n, m)): n copies of each row and m, by default n, of each column."""
+    """Return n^(−α)·(A ⊗ ones(n, m)): n copies of each row and m, by default n, of each column.
+
+    This is the game of Theorem 3 in Cai et al. (arXiv 2406.10631). Under OFTRL its block sums
+    follow the run on A, for α = 0 (entropy), 1 (Euclidean), −1 (log barrier) or β − 1 (Tsallis).
+
+    >>> from precise_dynamics import a_delta
+    >>> duplicate(a_delta(0.01), 3, alpha=0).shape
+    (6, 6)
+    """
     game = require_zero_sum(game, "duplicate")
     n = to_count(n, "n", MAX_ENTRIES)
     m = n if m is None else to_count(m, "m", MAX_ENTRIES)

@@ -39,6 +39,9 @@ class Equilibrium:
     """Exact strategies with a gap of 0, and the row player's loss or payoff, as the game was given.
 
     The value is a Fraction, or a sympy number if the game's scale makes it irrational.
+
+    >>> MatrixGame.from_payoffs([[3, -1], [-2, 4]]).equilibrium().value
+    Fraction(1, 1)
     """
 
     value: Exact
@@ -53,10 +56,14 @@ class Equilibrium:
 
 @dataclass(frozen=True, repr=False)
 class MatrixGame(Displayed):
-    """The row player x minimises scale·xᵀ(losses)y, and the column player y maximises it.
+    """A zero-sum game with exact entries. Make one with `from_losses` or `from_payoffs`.
 
-    A rational scale is folded into the losses, so `scale` is `Scale()` or irrational. Games
-    with the same losses and scale are equal, however they were labelled or given.
+    The row player x minimises scale·xᵀ(losses)y, and the column player y maximises it. A rational
+    scale is folded into the losses, so `scale` is `Scale()` or irrational. Games with the same
+    losses and scale are equal, however they were labelled or given.
+
+    >>> MatrixGame.from_payoffs([[3, -1], ["-1/2", 0.1]])
+    <MatrixGame 2×2, payoffs [[3, -1], [-1/2, 1/10]]>
     """
 
     losses: Matrix

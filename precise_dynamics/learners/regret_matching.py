@@ -8,7 +8,15 @@ from precise_dynamics.programs.values import Value, lift, maximum, where
 
 
 class RegretMatching(Immutable):
-    """Plays the positive part of the summed regrets, normalised; the start if there is none."""
+    """Regret matching (Hart and Mas-Colell, 2000) plays xᵗ⁺¹ ∝ max(r¹ + … + rᵗ, 0).
+
+    Here rᵗ = ⟨xᵗ, ℓᵗ⟩ − ℓᵗ holds each action's regret. While no sum is positive, it plays its
+    start.
+
+    >>> from precise_dynamics import regret_matching_game, simulate
+    >>> simulate(regret_matching_game(), RegretMatching(), 5, digits=3).last.as_text()["x"]
+    ['0.267', '0', '0.733']
+    """
 
     name: ClassVar[str] = "RM"
     is_clipped: ClassVar[bool] = False
@@ -20,7 +28,8 @@ class RegretMatching(Immutable):
     def play(self, state: State) -> Value:
         opening, total, prediction = state
         if len(opening) == 1:
-            return lift(opening)  # Its regret is exactly zero, which no ball could show.
+            # A lone action's regret is exactly zero. Balls could not decide that in `where`.
+            return lift(opening)
         weights = maximum(total + prediction, 0)
         mass = weights.sum()
         return where(mass, weights / where(mass, mass, 1), opening)
@@ -44,12 +53,27 @@ class RegretMatching(Immutable):
 
 
 class RegretMatchingPlus(RegretMatching):
-    """Regret matching that clips its sums at zero in every round."""
+    """RM+ (Tammelin, 2014) plays xᵗ⁺¹ ∝ Qᵗ, where Qᵗ = max(Qᵗ⁻¹ + rᵗ, 0) and Q⁰ = 0.
+
+    Here rᵗ = ⟨xᵗ, ℓᵗ⟩ − ℓᵗ holds each action's regret. While Qᵗ = 0, it plays its start.
+
+    >>> from precise_dynamics import regret_matching_game, simulate
+    >>> simulate(regret_matching_game(), RegretMatchingPlus(), 5, digits=3).last.as_text()["x"]
+    ['0.211', '0', '0.789']
+    """
 
     name, is_clipped = "RM+", True
 
 
 class PredictiveRegretMatchingPlus(RegretMatchingPlus):
-    """RM+ that adds the latest regrets once more before it plays."""
+    """Predictive RM+ (Farina, Kroer and Sandholm, 2021) plays xᵗ⁺¹ ∝ max(Qᵗ + rᵗ, 0).
+
+    The regrets rᵗ and their clipped sum Qᵗ are those of `RegretMatchingPlus`.
+
+    >>> from precise_dynamics import regret_matching_game, simulate
+    >>> rule = PredictiveRegretMatchingPlus()
+    >>> simulate(regret_matching_game(), rule, 5, digits=3).last.as_text()["x"]
+    ['0.427', '0', '0.573']
+    """
 
     name, is_predictive = "PRM+", True

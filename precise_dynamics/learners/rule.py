@@ -9,10 +9,26 @@ State: TypeAlias = tuple[Operand, ...]
 
 @runtime_checkable
 class Rule(Protocol):
-    """Three pure functions of traced values. Each is called a few times, not once a round.
+    """A learning rule: any object with the methods `start`, `play` and `update`.
+
+    They do not run once a round. They run a few times on traced values, which record the arithmetic
+    done to them (see `precise_dynamics.tracing`). So keep all that changes in the state, a tuple.
 
     A rule may also have `look_ahead(state, strategy, losses)`, which returns a second strategy.
     `update` then gets that strategy, and its losses against the other players' look-ahead points.
+
+    >>> from precise_dynamics import Entropy, a_delta, simulate
+    >>> class LeakyHedge:
+    ...     def start(self, strategy):
+    ...         return (Entropy().scores_of(strategy),)
+    ...
+    ...     def play(self, state):
+    ...         return Entropy().choose(state[0])
+    ...
+    ...     def update(self, state, strategy, losses):
+    ...         return (0.99 * state[0] + losses / 10,)
+    >>> simulate(a_delta(0.1), LeakyHedge(), 10, digits=5).last.as_text()["gap"]
+    '0.20975'
     """
 
     def start(self, strategy: Value) -> State:

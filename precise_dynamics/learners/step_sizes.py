@@ -1,4 +1,4 @@
-"""Step sizes. Each remembers one number, which starts at 0."""
+"""Step sizes. Each keeps one number in the rule's state, its `memory`, which starts at 0."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ class Constant:
 
 @dataclass(frozen=True, eq=False)
 class Symbolic:
-    """A traced number, for proofs about every step size. Its sign is the proof's business."""
+    """An unknown, for proofs about every step size. Nothing here checks that it is positive."""
 
     value: Value
 
@@ -77,9 +77,14 @@ class Symbolic:
 
 @dataclass(frozen=True, init=False)
 class Adaptive:
-    """η_t = 1/√(ε + Σ_{k<t} ‖ℓᵏ‖²), with the Euclidean norm of the player's own losses.
+    """The step size η_t = 1/√(ε + Σ_{k<t} ‖ℓᵏ‖²), to pass as a rule's `eta`.
 
-    These are the adaptive steps of Cai et al. (arXiv 2406.10631). Example: `OMWU(Adaptive(0.1))`.
+    These are the adaptive steps of Cai et al. (arXiv 2406.10631). The norm is the Euclidean one, of
+    the player's own losses.
+
+    >>> from precise_dynamics import OMWU
+    >>> OMWU(eta=Adaptive(0.1)).step_size
+    Adaptive('1/10')
     """
 
     epsilon: Fraction
@@ -106,7 +111,12 @@ class _Counting:
 
 @dataclass(frozen=True, init=False)
 class Decaying(_Counting):
-    """η_t = η/t^power. Example: `OMWU(Decaying(0.1, "1/4"))`."""
+    """The step size η_t = η/t^power, to pass as a rule's `eta`.
+
+    >>> from precise_dynamics import OMWU
+    >>> OMWU(eta=Decaying(0.1, "1/4")).step_size
+    Decaying('1/10', '1/4')
+    """
 
     eta: Eta
     power: Fraction

@@ -35,7 +35,10 @@ class Estimator(ABC):
 
 @dataclass(frozen=True)
 class Linear(Estimator):
-    """f(x) = A·x, as in Theorem 1. It cannot learn a constant term: `Affine` can."""
+    """The estimator f(x) = A·x of Zhu et al.'s Theorem 1, as in `OPGD(Linear())`.
+
+    It cannot learn a constant term: `Affine` can.
+    """
 
     def prepare(self, actions: JointSet) -> Model:
         return LinearFeatures(actions)
@@ -43,7 +46,10 @@ class Linear(Estimator):
 
 @dataclass(frozen=True)
 class Affine(Estimator):
-    """f(x) = A·x + b, in standardised coordinates: ν = 2/s suits it in any units."""
+    """The estimator f(x) = A·x + b of a response, as in `OPGD(Affine())`.
+
+    It works in standardised coordinates, so the step ν = 2/(t + t0) suits it in any units.
+    """
 
     def prepare(self, actions: JointSet) -> Model:
         return AffineFeatures(actions)
@@ -63,7 +69,10 @@ class _KernelEstimator(Estimator):
 
 @dataclass(frozen=True)
 class Expansion(_KernelEstimator):
-    """The exact kernel estimate. Round t costs time and memory in proportion to t."""
+    """The exact kernel estimate, as in `OPGD(Expansion(Gaussian(0.3)))`.
+
+    Round t costs time and memory in proportion to t.
+    """
 
     def prepare(self, actions: JointSet) -> Model:
         return ExactModel(self.kernel, actions.size)
@@ -71,7 +80,10 @@ class Expansion(_KernelEstimator):
 
 @dataclass(frozen=True)
 class Fourier(_KernelEstimator):
-    """A periodic kernel cut to its heaviest waves: at least `features` of them, if given."""
+    """A periodic kernel cut to its largest Fourier terms: at least `features` of them, if given.
+
+    For example: `OPGD(Fourier(Periodic(1), features=100))`.
+    """
 
     features: int | None = None
 
@@ -89,7 +101,10 @@ class Fourier(_KernelEstimator):
 
 @dataclass(frozen=True)
 class Nystrom(_KernelEstimator):
-    """Any kernel, projected on its values at some centres: at most `centres`, if given."""
+    """Any kernel, projected on its values at some centres: at most `centres`, if given.
+
+    For example: `OPGD(Nystrom(Gaussian(0.3), centres=100))`.
+    """
 
     centres: int | None = None
 

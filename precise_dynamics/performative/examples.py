@@ -38,7 +38,13 @@ class Example:
 
 
 def example(name: str) -> Example:
-    """Return `linear`, `kernel`, `kernel-offset` or `pricing`."""
+    """Return the game and the methods of `linear`, `kernel`, `kernel-offset` or `pricing`.
+
+    The first two are the experiments of Zhu, Fang and Yang (NeurIPS 2023).
+
+    >>> list(example("linear").methods)
+    ['opgd', 'repeated', 'oracle', 'adaptive', 'derivative-free']
+    """
     if name not in _EXAMPLES:
         raise InputError(f"there is no example {name!r}; choose from {', '.join(_EXAMPLES)}")
     return _EXAMPLES[name]()

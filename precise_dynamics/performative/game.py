@@ -25,6 +25,9 @@ class Game:
     """Players whose data depend on the joint action x: their own actions, end to end.
 
     Errors are measured from `equilibrium`, if it is given.
+
+    For example, `Game([airline, railway], equilibrium=[1, 2])`. `help(Player)` shows how to make
+    those.
     """
 
     def __init__(self, players: Iterable[Player], equilibrium: Any = None) -> None:

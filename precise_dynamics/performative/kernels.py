@@ -53,10 +53,11 @@ class StationaryKernel(ABC):
 
 
 class Periodic(StationaryKernel):
-    """The product over coordinates of constant − 40·B₄({gap/period}).
+    """The kernel K(u, v) = Π (constant − 40·B₄({(uᵢ − vᵢ)/period})), over the coordinates.
 
-    The paper's kernel is `Periodic(1, constant=0)`. With no constant it can learn only functions
-    whose mean along every coordinate is zero.
+    B₄ is the Bernoulli polynomial, and {·} the fractional part. Zhu et al.'s kernel is
+    `Periodic(1, constant=0)`. With no constant it can learn only functions whose mean along every
+    coordinate is zero.
     """
 
     def __init__(self, period: Exact, constant: Exact = 1) -> None:
@@ -104,7 +105,10 @@ class _Radial(StationaryKernel):
 
 
 class Gaussian(_Radial):
-    """exp(−‖gap/length‖²/2), with one length or one for each coordinate."""
+    """The kernel K(u, v) = exp(−‖(u − v)/length‖²/2), as in `OPGD(Gaussian(0.3))`.
+
+    `length` is one number, or one for each coordinate of the joint action.
+    """
 
     def _profile(self, squares: Floats, *, derivative: bool) -> Floats:
         bell = np.exp(-0.5 * squares)
@@ -115,7 +119,11 @@ class Gaussian(_Radial):
 
 
 class Matern(_Radial):
-    """The Matérn kernel of smoothness 3/2, 5/2 or 7/2. That of 1/2 has no derivative to follow."""
+    """The Matérn kernel, for rougher responses than `Gaussian` suits, as in `OPGD(Matern(0.3))`.
+
+    `length` is one number, or one for each coordinate. `smoothness` is 3/2, 5/2 or 7/2: with 1/2
+    the estimate would have no derivative to follow.
+    """
 
     def __init__(self, length: Exact, smoothness: Exact = "5/2") -> None:
         super().__init__(length)

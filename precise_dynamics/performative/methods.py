@@ -139,7 +139,11 @@ class OPGD(Method):
 
 @dataclass(frozen=True)
 class Repeated(Method):
-    """The repeated gradient, which ignores the response and so finds the stable point."""
+    """The repeated gradient, x ← proj(x − η∇ₓl). It ignores that the data respond to x.
+
+    So it finds the stable point, which may be far from the Nash equilibrium. For example:
+    `simulate(example("pricing").game, Repeated(), steps=1000)`.
+    """
 
     name = "repeated"
     schedule: Schedule = field(default_factory=Schedule)
@@ -150,7 +154,11 @@ class Repeated(Method):
 
 @dataclass(frozen=True)
 class Oracle(Method):
-    """Stochastic gradient play that knows the response's derivative."""
+    """Gradient play, x ← proj(x − η[∇ₓl + Jᵀ∇_z l]), with the response's true derivative J.
+
+    Each response must be a `Normal`, or a `Simulator` with a `jacobian`. For example:
+    `simulate(example("linear").game, Oracle(), steps=1000)`.
+    """
 
     name = "oracle"
     schedule: Schedule = field(default_factory=Schedule)
@@ -165,6 +173,8 @@ class Adaptive(Method):
     """The adaptive gradient of Narang et al. (2022), which fits a linear response near x.
 
     It explores x plus normal noise of standard deviation `deviation`, even outside the sets.
+
+    For example: `Adaptive(Schedule(eta=Decay(6), nu=Decay(6), t0=10), deviation=1)`.
     """
 
     name = "adaptive"
@@ -191,7 +201,11 @@ class Adaptive(Method):
 
 @dataclass(frozen=True)
 class DerivativeFree(Method):
-    """One-point gradient estimates from the loss at distance `schedule.radius` from x."""
+    """One-point gradient estimates from the loss at distance `schedule.radius` from x.
+
+    With a random unit vector v in d dimensions and the radius r, the estimate is (d/r)·l(x + rv)·v.
+    For example: `DerivativeFree(Schedule(eta=Decay(1), radius=Decay("1/2", power="1/4")))`.
+    """
 
     name = "derivative-free"
     schedule: Schedule

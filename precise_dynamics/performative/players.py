@@ -15,6 +15,8 @@ class Loss:
     `action_gradient` is the gradient in the player's own coordinates of x. Only the
     derivative-free method needs `value`, and it needs nothing else. With `vectorized`, the
     arguments and results have one more axis, the last, for the runs.
+
+    For example, the loss −x[0]·z[0] is `Loss(None, lambda x, z: -z, lambda x, z: -x[0])`.
     """
 
     value: Callable[..., Any] | None = None
@@ -31,6 +33,8 @@ class Simulator:
     `jacobian(x)` is the mean response's derivative in the player's own action, with a row for
     each entry of the data; only the oracle needs it. With `vectorized`, x and the results have
     one more axis, the last, for the runs, and rng is a `Draws`.
+
+    For example, `Simulator(lambda x, rng: 4 - 2 * x[0] + rng.normal())`.
     """
 
     sample: Callable[..., Any]
@@ -44,6 +48,8 @@ class Normal:
     """A response as sympy expressions in the actions, plus independent normal noise.
 
     `deviation` is the standard deviation: one for all entries, or one for each.
+
+    For example, `Normal(4 - 2 * price, deviation=0.1)`.
     """
 
     mean: Any
@@ -57,6 +63,13 @@ class Player:
     `loss` is a sympy expression or a `Loss`. `response` is a `Normal`, a `Simulator` or just its
     function, or None if the data come from outside. `action` and `data` are the symbols that
     expressions use; a player with a `Loss` may give `data` as a count.
+
+    A shop that sets a price p in [0, 3], and sells z = 4 − 2p plus noise:
+
+    >>> import sympy
+    >>> from precise_dynamics.performative import Box
+    >>> p, z = sympy.symbols("p z")
+    >>> shop = Player(Box(0, 3), loss=-p * z, response=Normal(4 - 2 * p, 0.1), action=p, data=z)
     """
 
     action_set: ActionSet

@@ -18,9 +18,11 @@ _PER_DECADE, _SLOPE_POINTS = 30, 50
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """`actions[k, j]` is run k's joint action x^t in round t = `t[j]`; x¹ is the start.
+    """The runs that `simulate` played. `mean_error` and `standard_error` go with the rounds in `t`.
 
-    The error is ‖x^t − target‖². `approximation` names the estimator, if the method has one.
+    The error is ‖xᵗ − target‖². The target is the game's equilibrium, or the point given to
+    `against`. `actions[k, j]` is run k's joint action in round `t[j]`; x¹ is the start.
+    `approximation` names the estimator, if the method has one.
     """
 
     game: Game = field(repr=False)

@@ -47,6 +47,10 @@ def simulate(
 
     Run k depends on `seed` and k alone. `record` names rounds to keep besides the usual ones.
     `jobs` processes share the runs, and `progress(done, total)` hears how far they are.
+
+    For example, Zhu et al.'s linear experiment is `simulate(linear.game, linear.opgd, 10_000)`,
+    with `linear = example("linear")`. The result's `error_at(t)` is the mean of ‖xᵗ − x*‖² and its
+    standard error.
     """
     check_arguments(game, method)
     steps, seeds = to_count(steps, "steps", MAX_STEPS), to_count(seeds, "seeds", MAX_SEEDS)

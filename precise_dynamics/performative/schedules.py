@@ -13,7 +13,10 @@ from precise_dynamics.text import abbreviate
 
 
 class Decay:
-    """The sequence scale·s^(−power), where s = t + t0."""
+    """The sequence scale·(t + t0)^(−power), where t0 is that of its `Schedule`.
+
+    For example, `Schedule(eta=Decay(6), t0=10)` has η = 6/(t + 10).
+    """
 
     def __init__(self, scale: Exact, power: Exact = 1) -> None:
         self.scale = positive_number(scale, "a step's scale", or_zero=True)
@@ -37,6 +40,9 @@ class Schedule:
 
     Each is a `Decay`, a constant, or a function of the round t = 1, 2, …. Only a `Decay` uses t0.
     Without η, steps adapt to the gradients. Without ν, OPGD takes one that suits its estimator.
+
+    For example, Zhu et al.'s linear experiment has `Schedule(Decay(6), Decay(6), t0=10)`.
+    `Schedule.theorem1` and `Schedule.theorem2` give the steps of their theorems.
     """
 
     eta: Rate | None

@@ -16,9 +16,10 @@ from precise_dynamics.performative.methods import Method, Samples, check_argumen
 
 @dataclass(frozen=True)
 class Request:
-    """Samples t wants all players' data at the joint action `play`, and player i's at `explore[i]`.
+    """What `Session.ask` returns: where to measure in round `t`.
 
-    `explore` is empty for a method that does not explore.
+    It wants all players' data at the joint action `play`, and player i's at `explore[i]`. `explore`
+    is empty for a method that does not explore.
     """
 
     t: int
@@ -27,7 +28,16 @@ class Request:
 
 
 class Session:
-    """Call `ask` for the actions and `tell` with the observations, in turn."""
+    """One run on data from outside. Call `ask` for the actions and `tell` with the data, in turn.
+
+    >>> from precise_dynamics.performative import Repeated, example
+    >>> session = Session(example("linear").game, Repeated(), start=[0.5, 0.5])
+    >>> session.ask().play.tolist()
+    [0.5, 0.5]
+    >>> _ = session.tell(played=[0.4, 1.1])
+    >>> session.t
+    2
+    """
 
     def __init__(self, game: Game, method: Method, *, seed: int = 0, start: Any = None) -> None:
         check_arguments(game, method)

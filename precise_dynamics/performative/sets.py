@@ -72,7 +72,10 @@ class ActionSet(ABC):
 
 @dataclass(frozen=True)
 class Box(ActionSet):
-    """The points between two corners. A lone number stands for every coordinate of a corner."""
+    """The points between two corners. A lone number stands for every coordinate of a corner.
+
+    For example, `Box(0, [1, 2])` is [0, 1] × [0, 2].
+    """
 
     lower: Exact
     upper: Exact
@@ -125,7 +128,10 @@ class Box(ActionSet):
 
 @dataclass(frozen=True)
 class Ball(ActionSet):
-    """The points within a Euclidean distance of a centre."""
+    """The points within a Euclidean distance of a centre.
+
+    For example, `Ball([0, 0], 1)` is the unit disc.
+    """
 
     centre: Exact
     radius: Exact

@@ -17,9 +17,13 @@ _NAME = re.compile(r"[^\W\d]\w*")
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """A round as traced values, which is what a quantity or a condition is a function of.
+    """The argument of a function that you give as a measure, a condition or a question.
 
-    Example: `lambda r: r.x[0] * r.y[0]`, or `lambda r: r.gap > 1 / r.t`.
+    Its fields are traced values: see `precise_dynamics.tracing`.
+
+    >>> from precise_dynamics import OMWU, a_delta, simulate
+    >>> simulate(a_delta(0.1), OMWU(), 100, digits=5).first(lambda r: r.x[0] > 2 * r.y[0])
+    23
     """
 
     t: Value

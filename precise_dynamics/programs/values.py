@@ -29,6 +29,13 @@ class Value:
     """A real number, or a vector of `size` of them, known by how it is computed.
 
     Arithmetic works entry by entry, and a number combines with every entry of a vector.
+
+    A rule computes with these in place of numbers, and the record is then compiled. So Python's
+    `if`, `max` and `math` cannot look inside one: use `where`, `maximum`, `exp` and the like.
+
+    >>> losses = stack([1, "1/2", 0])
+    >>> len(losses - losses.min())
+    3
     """
 
     __slots__ = ("__weakref__", "args", "data", "op", "size")
@@ -180,7 +187,13 @@ def variable(size: int | None = None) -> Value:
 
 
 def constant(number: Exact, size: int | None = None) -> Value:
-    """Return an exact number, or a vector of `size` copies of it."""
+    """Return an exact number, or a vector of `size` copies of it.
+
+    A float means its shortest decimal, so `constant(0.1)` is 1/10.
+
+    >>> len(constant("1/3", size=3))
+    3
+    """
     exact = to_fraction(number, "a constant in a rule")
     if isinstance(exact, StandIn):
         return _arithmetic("add", exact.traced, constant(0, size))
@@ -201,7 +214,11 @@ def is_constant(value: Value, number: int) -> bool:
 
 
 def stack(entries: Iterable[Operand]) -> Value:
-    """Return the vector of these numbers."""
+    """Return the vector of these numbers.
+
+    >>> len(stack([constant(1), "1/2", 0]))
+    3
+    """
     args = tuple(map(lift, entries))
     if any(entry.size is not None for entry in args):
         raise InputError("stack takes numbers, not vectors")
@@ -232,31 +249,37 @@ def differences(losses: Value) -> Value:
 
 
 def exp(value: Operand) -> Value:
+    """Return e^value, entry by entry, as in `exp(-eta * total_losses)`."""
     return entrywise("exp", value)
 
 
 def log(value: Operand) -> Value:
+    """Return the natural logarithm, entry by entry, as in `-log(strategy).sum()`."""
     return entrywise("log", value)
 
 
 def sqrt(value: Operand) -> Value:
+    """Return the square root, entry by entry, as in `sqrt(losses @ losses)`."""
     base = lift(value)
     return base ** Fraction(1, 2) if _is_positive_part(base) else entrywise("sqrt", base)
 
 
 def maximum(first: Operand, second: Operand) -> Value:
+    """Return the greater of the two, entry by entry. `maximum(regrets, 0)` is the positive part."""
     return entrywise("maximum", first, second)
 
 
 def minimum(first: Operand, second: Operand) -> Value:
+    """Return the lesser of the two, entry by entry. `minimum(losses, 1)` caps each loss at 1."""
     return entrywise("minimum", first, second)
 
 
 def where(test: Operand, if_positive: Operand, otherwise: Operand) -> Value:
-    """Branch on test > 0. Both branches are computed, so neither may divide by zero.
+    """Return `if_positive` where test > 0, and else `otherwise`, entry by entry.
 
-    A proved run has to decide the sign. For a continuous function prefer maximum and
-    minimum, which need no decision.
+    Both are computed, so neither may divide by zero: write `weights / where(mass, mass, 1)`. A
+    proved run has to decide the sign. For a continuous function prefer `maximum` and `minimum`,
+    which need no decision.
     """
     return entrywise("where", test, if_positive, otherwise)
 

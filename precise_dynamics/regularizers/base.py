@@ -16,7 +16,11 @@ IS_STAND_IN = ContextVar("is_stand_in", default=False)
 
 
 class Regularizer(Immutable, ABC):
-    """Its methods take and return traced values, so each is stated once for all arithmetics.
+    """The base class of `Entropy`, `Euclidean`, `LogBarrier`, `Tsallis` and `Formula`.
+
+    For a regularizer of your own, use `Formula`. In a rule of your own, `choose(scores)` returns
+    argmin ⟨x, scores⟩ + R(x), and `scores_of(strategy)` inverts it; `help(Rule)` has an example.
+    Both work on traced values, so each is stated once for all arithmetics.
 
     Scores are scaled losses. They matter only up to a common constant, so the scores of two
     actions may be one number: the first less the second.

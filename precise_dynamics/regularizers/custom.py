@@ -14,9 +14,14 @@ if TYPE_CHECKING:
 
 
 class Formula(SmoothPair):
-    """r(x) as text, such as "x*log(x) + x^2", or as a sympy expression.
+    """The regularizer R(x) = Σ r(xᵢ), with r(x) given as text or as a sympy expression in x.
 
-    Before a run, r is proved real and strictly convex for the number of actions at hand.
+    Before a run, r is proved real and strictly convex for the number of actions at hand. On two
+    actions, any symmetric R is such a sum, with r(x) = R(x, 1 − x)/2.
+
+    >>> from precise_dynamics import OFTRL, a_delta, simulate
+    >>> simulate(a_delta(0.1), OFTRL(Formula("x^2 + x^4")), 3, digits=5).last.as_text()["x"]
+    ['0.49870', '0.50130']
     """
 
     def __init__(self, formula: Any) -> None:

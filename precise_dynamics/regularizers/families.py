@@ -20,7 +20,14 @@ from precise_dynamics.text import abbreviate
 
 
 class Entropy(SmoothPair):
-    """r(x) = x log x."""
+    """The negative entropy, R(x) = Σ xᵢ log xᵢ, as in Lemma 5 of Cai et al. (arXiv 2406.10631).
+
+    It chooses xᵢ ∝ exp(−scoreᵢ). Its name as text is "entropy".
+
+    >>> from precise_dynamics import OFTRL, OMWU
+    >>> OFTRL(Entropy(), eta=0.1) == OMWU(eta=0.1)
+    True
+    """
 
     name, formula = "entropy", "x*log(x)"
 
@@ -42,7 +49,15 @@ class Entropy(SmoothPair):
 
 
 class Euclidean(Regularizer):
-    """r(x) = x²/2."""
+    """R(x) = Σ xᵢ²/2, as in Lemma 6 of Cai et al. (arXiv 2406.10631).
+
+    It chooses the projection of −scores on the simplex, so a probability can be exactly 0. Its name
+    as text is "euclidean".
+
+    >>> from precise_dynamics import OGDA, OOMD
+    >>> OOMD(Euclidean(), eta=0.1) == OGDA(eta=0.1)
+    True
+    """
 
     name, formula, is_steep = "euclidean", "x**2/2", False
 
@@ -81,7 +96,7 @@ class _PowerLaw(SmoothPair):
 
     def _share(self, base: Value) -> tuple[Value, Value]:
         """Return a probability and its fall per unit of the base."""
-        # A high power of a wide ball holds zero, so the division comes first.
+        # Divide first: a high power of a wide ball may contain zero, and could not be a divisor.
         share = (1 / base) ** (1 / self.power)
         return share, share / base / self.power
 
@@ -114,7 +129,14 @@ class _PowerLaw(SmoothPair):
 
 
 class LogBarrier(_PowerLaw):
-    """r(x) = −log x."""
+    """R(x) = −Σ log xᵢ, as in Lemma 7 of Cai et al. (arXiv 2406.10631).
+
+    It chooses xᵢ = 1/(u + scoreᵢ), with the u at which these add up to 1.
+
+    >>> from precise_dynamics import OFTRL
+    >>> OFTRL(LogBarrier()) == OFTRL("log")
+    True
+    """
 
     name, formula = "log", "-log(x)"
     weight = power = Fraction(1)
@@ -124,7 +146,14 @@ class LogBarrier(_PowerLaw):
 
 
 class Tsallis(_PowerLaw):
-    """r(x) = −x^β/(1 − β), for a rational β in (0, 1)."""
+    """R(x) = −Σ xᵢ^β/(1 − β), as in Lemma 8 of Cai et al. (arXiv 2406.10631).
+
+    β is a rational in (0, 1).
+
+    >>> from precise_dynamics import OFTRL
+    >>> OFTRL(Tsallis(0.5)) == OFTRL("tsallis:1/2")
+    True
+    """
 
     beta: Fraction
 

@@ -51,6 +51,10 @@ def save_run(
     """Write a `.csv` table, or a `.json` file that `load_run` reads.
 
     It lists every round, or a sample if there are too many, unless `every` is given.
+
+    >>> from precise_dynamics import OMWU, a_delta, simulate
+    >>> save_run(simulate(a_delta(0.1), OMWU(), 10, digits=5), "run.csv", every=5).rows
+    3
     """
     target, step = plan_export(run.orbit, run.steps, path, every)
     if step is None:

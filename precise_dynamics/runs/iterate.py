@@ -26,7 +26,15 @@ _NARROW = 2.0 ** -target_bits(1)
 
 @dataclass(frozen=True, repr=False)
 class Iterate(Displayed):
-    """The numbers are mpmath's, or floats from the arithmetic float64."""
+    """One round of a run: its number `t`, the strategies `x` and `y`, the `gap` and the `measures`.
+
+    `strategies` has every player's. The numbers are mpmath's, or floats from the arithmetic
+    float64.
+
+    >>> from precise_dynamics import OMWU, a_delta, simulate
+    >>> simulate(a_delta(0.1), OMWU(), 10, digits=3).at(2).as_text()
+    {'t': 2, 'x': ['0.497', '0.502'], 'y': ['0.478', '0.522'], 'gap': '0.229'}
+    """
 
     t: int
     strategies: tuple[tuple[Any, ...], ...]

@@ -45,6 +45,10 @@ def simulate_to_file(
     """`simulate`, then `save_run`, with a checkpoint in PATH.checkpoint until the file is whole.
 
     With `resume`, carry on from that checkpoint if there is one.
+
+    >>> from precise_dynamics import OMWU, a_delta
+    >>> simulate_to_file("run.csv", a_delta(0.1), OMWU(), 10, digits=5, resume=True).steps
+    10
     """
     orbit = new_orbit(Setup.checked(game, rule, **options), steps, digits, arithmetic, limits)
     with claiming(path), orbit.request():

@@ -20,7 +20,14 @@ from precise_dynamics.text import abbreviate_number
 
 @dataclass(frozen=True, repr=False)
 class Extreme:
-    """The least or greatest `value`, and a round `t` whose own is within 10^−digits of it."""
+    """The answer of a run's `least` or `greatest`.
+
+    `value` is the extreme, and `t` a round whose own value is within 10^−digits of it.
+
+    >>> from precise_dynamics import OMWU, a_delta, simulate
+    >>> simulate(a_delta(0.1), OMWU(), 100, digits=5).least("gap")
+    <Extreme 0.03533 in round 85, proved>
+    """
 
     value: Any
     t: int

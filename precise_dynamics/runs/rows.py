@@ -47,7 +47,7 @@ def _result(value: Any, in_floats: bool) -> Any:
         return value
     if in_floats:
         return float(value)
-    # Four bits a character are more than the digits need. Arb reads any length and exponent.
+    # A decimal digit needs under four bits. Arb parses the text, since it takes any exponent.
     bits = 4 * len(value) + 53
     with working_precision(2 * bits):
         return to_digits(arb(value), bits, significant=True)

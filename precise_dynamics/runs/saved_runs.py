@@ -46,6 +46,11 @@ def load_run(
 
     `certified` repeats what the file says, and `rechecked` is False: `verify` proves it afresh.
     A file of release 0.1.0 lacks your own rule, so give that again as `rule` and `rule_y`.
+
+    >>> from precise_dynamics import OMWU, a_delta, save_run, simulate
+    >>> _ = save_run(simulate(a_delta(0.1), OMWU(), 10, digits=5), "run.json")
+    >>> load_run("run.json").last.t
+    10
     """
     with read_document(path) as data:
         if not data["finished"]:

@@ -28,11 +28,15 @@ _PATIENCE = 10**12
 
 @dataclass(frozen=True, repr=False)
 class StageTimes(Displayed):
-    """With x and y the weights on the first actions:
+    """The rounds that divide the first cycle on A_δ (Cai et al., arXiv 2406.10631).
 
-    Ts is the first round with x ≥ 3/4, and T1 the first with x ≥ 1/(1+δ). T2 is the first
-    after T1 with y ≥ 1/(2+2δ). T3 ends the unbroken run from T2 on with x ≥ 1/(1+δ), and is
-    T2 − 1 if that run is empty. The gap is that of round T3.
+    Let x and y be the weights on the first actions. Ts is the first round with x ≥ 3/4, and T1 the
+    first with x ≥ 1/(1+δ). T2 is the first after T1 with y ≥ 1/(2+2δ). T3 ends the unbroken run
+    from T2 on with x ≥ 1/(1+δ), and is T2 − 1 if that run is empty. The gap is that of round T3.
+
+    >>> from precise_dynamics import OMWU
+    >>> stage_times(0.1, OMWU()).T2
+    306
     """
 
     Ts: int

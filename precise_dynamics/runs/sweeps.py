@@ -49,7 +49,7 @@ def sweep(
 
 
 class Sweep:
-    """Making one checks every point; `compute` finds those already done, and does the rest."""
+    """One sweep. The constructor checks every point, and `compute` does those not yet saved."""
 
     def __init__(
         self,

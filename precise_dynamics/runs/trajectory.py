@@ -69,7 +69,16 @@ def result_text(orbit: GameOrbit, ending: Ending) -> dict[str, Any]:
 
 
 class Trajectory(Displayed):
-    """Rounds 1 to `steps` of a run. Only checkpoints are kept; `at` replays from the nearest."""
+    """Rounds 1 to `steps` of a run, as `simulate` returns them.
+
+    `at(t)` and `last` give one round, and `first`, `least`, `greatest` and `mean` answer questions
+    about all of them. Only some states are kept, and `at` plays on from the nearest.
+
+    >>> from precise_dynamics import OMWU, a_delta, simulate
+    >>> run = simulate(a_delta(0.1), OMWU(), 100, digits=20)
+    >>> f"{run.at(50).gap:.5f}", run.first("x1 >= 3/4"), run.certified
+    ('0.12136', 54, True)
+    """
 
     def __init__(
         self, orbit: GameOrbit, ending: Ending | None = None, record: Record | None = None

@@ -113,7 +113,11 @@ class TheoremConstant:
 
 @dataclass(frozen=True, eq=False)
 class Constants:
-    """L and what depends on it. Those of Assumption 2 are None until given or found."""
+    """The constants of Cai et al.'s two assumptions, as `check_assumptions` finds them.
+
+    L is the Lipschitz constant of F, and c1 = 1/2 − F(1/(20L)). c2, c3 and `delta_prime` belong to
+    Assumption 2, and are None until given or found. Each constant takes `float()`.
+    """
 
     choice: ChoiceMap
     L: TheoremConstant

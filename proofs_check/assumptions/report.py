@@ -12,10 +12,10 @@ LABELS = {"L": "L", "c1": "c1", "c2": "c2", "c3": "c3", "delta_prime": "δ′", 
 
 @dataclass(frozen=True, repr=False)
 class Assumptions(Tabular):
-    """`checks` has Assumption 1, then each item of Assumption 2.
+    """What `check_assumptions` returns: a `verdict`, the `checks` and the `constants`.
 
-    `constants` is None unless Assumption 1 is proved. Those that were to be found are in it
-    only if Assumption 2 is proved with them.
+    `checks` has Assumption 1, then each item of Assumption 2. `constants` is None unless Assumption
+    1 is proved. Those that were to be found are in it only if Assumption 2 is proved with them.
     """
 
     regularizer: str

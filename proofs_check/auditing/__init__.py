@@ -23,7 +23,10 @@ _OPGD = (
 
 
 def audit(*, progress: Progress | None = None) -> Audit:
-    """Decide every claim. No verdict is looked up or kept from an earlier run."""
+    """Decide every claim of Cai et al. (arXiv 2406.10631) and Zhu et al. (NeurIPS 2023) afresh.
+
+    Print the result for a table, or take one claim, as in `audit()["lemma-5"].repair`.
+    """
     parts = [
         (_FORGETFULNESS, static_claims),
         (_FORGETFULNESS, _claims_about_runs),

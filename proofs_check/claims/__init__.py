@@ -10,6 +10,9 @@ __all__ = ["Claim", "side_conditions", "static_claims"]
 
 
 def static_claims() -> list[Claim]:
-    """Decide them all, in the paper's order."""
+    """Decide Lemmas 1, 2 and 4 to 8 and both propositions of Cai et al., in the paper's order.
+
+    These are the claims of `audit` that involve no run.
+    """
     algebraic = (lemma_1, proposition_1, proposition_2, lemma_2, lemma_4)
     return [claim() for claim in (*algebraic, lemma_5, lemma_6, lemma_7, lemma_7_printed, lemma_8)]

@@ -14,10 +14,11 @@ SYMPY = "sympy's algebra and derivatives"
 
 @dataclass(frozen=True, repr=False)
 class Claim(Tabular):
-    """`method` says how the verdict was reached, and `trusts` what it takes for granted.
+    """One statement of a paper, with the audit's `verdict` on it.
 
-    A `repair` is given only once it is proved. A claim that is `ours` is not made by the paper.
-    `obligations` are what the solver was asked.
+    `method` says how the verdict was reached, and `trusts` what it takes for granted. A `repair` is
+    given only once it is proved. A claim that is `ours` is not made by the paper. `obligations` are
+    what the solver was asked.
     """
 
     id: str

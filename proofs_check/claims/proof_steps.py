@@ -22,7 +22,11 @@ overshoot = paper.overshoot(c1, T, floor_of)
 
 
 def side_conditions(margins: Mapping[str, sympy.Expr] | None = None) -> list[Check]:
-    """Prove that each margin, in this module's variables, is ≥ 0. By default, the theorem's."""
+    """Prove the inequalities that join the steps of Cai et al.'s Theorem 1, with a Check for each.
+
+    `margins` replaces them. It maps a name to a sympy expression that should be ≥ 0, in the symbols
+    of `proofs_check.claims.proof_steps`.
+    """
     checks = []
     for name, margin in (_theorem_margins() if margins is None else margins).items():
         is_proved = is_nonnegative(margin)

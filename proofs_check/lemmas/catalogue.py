@@ -60,9 +60,11 @@ def check_lemmas(
     progress: Progress | None = None,
     **constants: Any,
 ) -> Lemmas:
-    """Try each statement on drawn examples, by default with drawn built-in regularizers.
+    """Look for counterexamples to the lemmas of Cai et al. (arXiv 2406.10631), on drawn examples.
 
-    Other keywords are those of `check_assumptions`, which supplies the constants.
+    Without a regularizer, built-in ones are drawn too. Other keywords are those of
+    `check_assumptions`, which supplies the constants. For example,
+    `print(check_lemmas("euclidean", examples=20))` gives a verdict for each lemma.
     """
     examples, seed = read_effort(examples, seed)
     run: Callable[[Property], Check | str]

@@ -37,7 +37,10 @@ _SAMPLE_EVERY = 3
 
 @dataclass(frozen=True, repr=False)
 class RangeCheck(Check):
-    """If it is undecided, the lemma is proved everywhere outside the boxes in `left`."""
+    """What `prove_lemma` returns: a `verdict`, its `reason`, and a `witness` if it is refuted.
+
+    If it is undecided, the lemma is proved everywhere outside the boxes in `left`.
+    """
 
     left: tuple[Mapping[str, Range], ...] = ()
 

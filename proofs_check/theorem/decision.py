@@ -47,6 +47,10 @@ def check_theorem(
     By default δ = δ̂/2 and η = 1/(4L), rounded down if irrational. Other keywords are those of
     `check_assumptions`. The assumptions and the trajectory each get `time_limit` seconds; by
     default 30 and 600.
+
+    This is Theorem 1 of Cai et al. (arXiv 2406.10631): some round t ≥ c1/(3ηLδ) has a gap of at
+    least c2. For example, `print(check_theorem("entropy", delta="1e-6", eta=0.1))` lists every
+    step.
     """
     delta = None if delta is None else a_delta(delta).delta
     eta = None if eta is None else to_positive(eta, "eta")

@@ -16,10 +16,11 @@ CAVEAT = "the formulas for T and T3_proof were read in one third-party transcrip
 
 @dataclass(frozen=True, repr=False)
 class Theorem(Tabular):
-    """What was not reached is None.
+    """What `check_theorem` returns: a `verdict`, the proof's rounds, and a check of each step.
 
-    `scope` has the checks that δ and η are in the theorem's range, `algebra` those that hold
-    for every regularizer, and `steps` those on this trajectory. `gap` is that of T3_proof.
+    `scope` has the checks that δ and η are in the theorem's range, `algebra` those that hold for
+    every regularizer, and `steps` those on this trajectory. `gap` is that of round T3_proof. What
+    was not reached is None.
     """
 
     assumptions: Assumptions

@@ -59,7 +59,11 @@ def read_payoffs(
     comma: str | None = None,
     block: int | str | None = None,
 ) -> Game:
-    """Read what the players maximise: as `read_losses` does, or from Gambit's `.nfg`."""
+    """Read what the players maximise: as `read_losses` does, or from Gambit's `.nfg`.
+
+    >>> read_payoffs("[3 -1; -2 4]")
+    <MatrixGame 2×2, payoffs [[3, -1], [-2, 4]]>
+    """
     return read_game("payoffs", path, path_y, Layout(header, labels, summary, comma, block))
 
 
