@@ -296,9 +296,9 @@ def _root(value: Value, degree: int) -> Value:
 def _arithmetic(op: str, left: Operand, right: Operand) -> Value:
     first, second = lift(left), lift(right)
     size = _common_size((first, second))
+    if op == "truediv" and (right == 0 if isinstance(right, StandIn) else is_constant(second, 0)):
+        raise InputError("the rule divides by zero")
     if second.op == "constant":
-        if op == "truediv" and second.data == 0:
-            raise InputError("the rule divides by zero")
         if first.op == "constant":
             # The time to cancel a fraction is quadratic in its length.
             parts = (*first.data.as_integer_ratio(), *second.data.as_integer_ratio())

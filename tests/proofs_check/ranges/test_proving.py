@@ -275,6 +275,7 @@ OUTSIDE = {
     "negative start": lambda x: play(TENTH, OGDA(), 1, start_x=[p := dip(x), 1 - p]),
     "zero in a start": lambda x: play(TENTH, OMWU(), 1, start_x=[p := max(dip(x), 0) / 2, 1 - p]),
     "start off the simplex": lambda x: play(TENTH, OMWU(), 1, start_x=[1, min(dip(x), 0) ** 2]),
+    "discarded division": lambda x: last_gap(TENTH, OMWU(lambda t: 1 + 0 * (t / (x - F(2, 7))))),
     "division": lambda x: 0 * (1 / (x - F(2, 7))),
 }
 
