@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
-from functools import reduce
 
 from flint import arb, arb_mat, ctx
 
@@ -73,9 +72,6 @@ class RealBalls(Arithmetic):
             return (value.log() * power).exp()
         top = value.upper()
         return arb(0).union((top.log() * power).exp()) if top > self.zero else arb(0)
-
-    def least(self, vector: Sequence[arb]) -> arb:
-        return reduce(arb.min, vector)
 
     def leaders(self, vector: Sequence[arb]) -> list[arb]:
         """Enclose the slopes of `least`."""

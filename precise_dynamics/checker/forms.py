@@ -22,10 +22,10 @@ class Atom:
 def _rank(part: Hashable) -> int:
     """Hash alike in every process, so that a certificate's replay finds the same forms."""
     if isinstance(part, tuple | frozenset):
-        return hash(tuple(map(_rank, part))) if isinstance(part, tuple) else sum(map(_rank, part))
-    if isinstance(part, str):
-        return int.from_bytes(part.encode())
-    return hash(part) if isinstance(part, int | fmpq) else getattr(part, "rank", 0)
+        return hash((tuple if isinstance(part, tuple) else frozenset)(map(_rank, part)))
+    if isinstance(part, int | fmpq):
+        return hash((part < 0, abs(part)))  # Python gives −1 and −2 the same hash.
+    return int.from_bytes(part.encode()) if isinstance(part, str) else getattr(part, "rank", 0)
 
 
 class Form(frozenset[tuple[Atom, fmpq]]):

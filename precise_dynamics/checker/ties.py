@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
-from functools import partial, reduce
+from functools import partial
 
 from flint import arb
 
@@ -101,9 +101,6 @@ class Ties(Arithmetic):
 
     def minimum(self, first: Formed, second: Formed) -> Formed:
         return -self.maximum(-first, -second)
-
-    def least(self, vector: Sequence[Formed]) -> Formed:
-        return reduce(self.minimum, vector)
 
     def leaders(self, vector: Sequence[Formed]) -> list[Formed]:
         """An entry that is nowhere above another has the slope of the least."""

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
+from functools import reduce
 from typing import Any, TypeAlias
 
 from precise_dynamics.programs.compiler import Compiled, compile_program
@@ -101,7 +102,7 @@ class Arithmetic(ABC):
         return sum(vector[1:], vector[0])
 
     def least(self, vector: Sequence[Number]) -> Number:
-        return min(vector)
+        return reduce(self.minimum, vector)
 
     def rebase(self, vector: Sequence[Number]) -> list[Number]:
         lowest = min(range(len(vector)), key=[self.point(entry) for entry in vector].__getitem__)

@@ -15,7 +15,7 @@ import precise_dynamics
 from precise_dynamics import OGDA, OMWU, OOMD, Adaptive, Decaying, RegretMatching
 from precise_dynamics.checker import Checker, Proved, Replay, Scan
 from precise_dynamics.checker.balls import RealBalls
-from precise_dynamics.checker.hints import Exact, Plain, Tied, Tracked
+from precise_dynamics.checker.hints import Exact, Leap, Plain, Sheared, Tied, Tracked
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses.roots import Newton
 from precise_dynamics.learners import ALGORITHMS
@@ -72,6 +72,8 @@ hints = (
     | st.builds(Plain, lengths)
     | st.builds(Exact, lengths, st.sampled_from([-1, 40, 10**9]))
     | st.builds(Tied, lengths)
+    | st.builds(Sheared, lengths)
+    | st.builds(Leap, st.integers(0, 4), lengths, *[st.integers(0, most) for most in (3, 20, 2)])
 )
 
 

@@ -12,14 +12,14 @@ from flint import arb, fmpq
 
 from precise_dynamics import GDA, OFTRL, OGDA, OMWU, RegretMatchingPlus
 from precise_dynamics.checker import Checker, forms
-from precise_dynamics.checker.hints import Exact, Plain, Tied, Tracked
+from precise_dynamics.checker.hints import Exact, Leap, Plain, Sheared, Tied, Tracked
 from precise_dynamics.checker.tangents import linear_jacobian
 from precise_dynamics.checker.ties import MAX_RELATED
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.programs.primitives import heights, invert
-from precise_dynamics.programs.system import System
+from precise_dynamics.programs.system import CLOCK, System, Tally
 from precise_dynamics.programs.values import (
     constant,
     exp,
@@ -161,7 +161,8 @@ def test_any_program_keeps_every_path_from_a_box():
     draw, related = random.Random(5), 0
     for _ in range(150):
         system = system_of(lambda *state: random_step(draw, *state))
-        hints = [draw.choice([Tied(1), Tied(1), Tied(2), Tracked(1, 60), Plain(1)]) for _ in "abcd"]
+        others = [Tracked(1, 60), Plain(1), Sheared(1), Leap(2, 2, 1, 4, 0)]
+        hints = [draw.choice([Tied(1), Tied(2), draw.choice(others)]) for _ in "abcd"]
         centre, radius = draw.choices([0, 0.5, 1], k=3), draw.choice([2**-4, 2**-30])
         with suppress(Undecided):
             end = follow_box(system, centre, radius, [*hints, Tied(1)])
@@ -266,6 +267,54 @@ def test_forms_do_not_depend_on_where_their_atoms_lie_in_memory():
 
     draw = random.Random(1)
     assert len({is_tied() for _ in range(40)}) == 1
+
+
+def test_atoms_that_differ_only_in_their_coefficients_differ_in_rank():
+    pairs = list(product(range(-3, 4), repeat=2))
+    sums = [forms.combination(zip(map(forms.entry, (1, 2)), pair, strict=True)) for pair in pairs]
+    assert len({name.rank for form in sums for name, _ in forms.atom("exp", form)}) == len(pairs)
+
+
+def test_long_forms_that_differ_become_different_atoms():
+    assert forms.constant(2**forms.MAX_BITS) != forms.constant(2**forms.MAX_BITS + 1)
+
+
+def test_new_relations_are_kept_unless_they_are_long_and_old_ones_end():
+    a, b, c = map(forms.entry, (1, 2, 3))
+    far = forms.combination([(a, 2**200)])
+    assert forms.relations_after((a, a, c), (a, b, a)) == (a, b, a)
+    assert forms.relations_after((a, b, c), (a, b, far)) == (a, b, far)
+    assert forms.relations_after((a, a, c), (a, b, far)) == (a, b, c)
+
+
+def test_the_state_the_tallies_and_the_clock_have_entries_of_their_own():
+    system = system_of(lambda a: [a], 1)
+    (a,), tallies = system.state, [Tally.of("sum", lift(k)) for k in (10, 100)]
+    system = replace(system, tallies=tuple(tallies))
+    first, second = (tally.variable for tally in tallies)
+    start = Checker(system, 100).assume(1, [arb(7, 0.125), arb(0), arb(0)])
+    stretch = start.advance(Tied(5), CLOCK - second + 150 < 0)
+    assert stretch.end.t == 3
+    found = stretch.end.evaluate([first - a, second - first])
+    assert found[0].contains(13)
+    assert found[1] == 180
+    assert start.advance(Tied(5), first - CLOCK > 15).end.t == 3
+
+
+def test_a_kink_that_the_whole_box_sits_on_has_one_slope():
+    balls = Checker(system_of(lambda a: [a], 1), 100).balls
+    assert balls.either(arb(0), arb(1), arb(2)) == 2
+    assert balls.either(arb(0, 2**-99), arb(1), arb(2)).contains(arb(1.5, 0.5))
+
+
+@pytest.mark.parametrize("t", [1, 3])
+@pytest.mark.parametrize("below_jump", [0, 1])
+def test_a_block_halts_where_the_watch_is_met_even_on_a_jump(t, below_jump):
+    system = system_of(lambda a: [where(a / 3 + a - 4 * a / 3 - below_jump, 0, a + 1)], 1)
+    start = Checker(system, 100).assume(1, [arb(1, 0.125)])
+    stretch = start.advance(Tied(9), system.state[0] > t - Fraction(1, 2))
+    assert (stretch.is_met, stretch.end.t) == (True, t)
+    assert stretch.end.balls[0].contains(arb(t, 0.124))
 
 
 def test_too_large_a_state_is_declined():
