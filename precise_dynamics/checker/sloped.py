@@ -100,8 +100,8 @@ class SlopedRound:
         takes in all else. Also return what plain balls give, by which to judge the block's length.
         """
         balls, system, tangents = self.checker.balls, self.checker.system, self.checker.tangents
+        state = self.numbers
         with balls.active():
-            state = self.numbers if self.error else list(map(_rounded, self.numbers))
             error = self.error or ErrorEllipsoid.around([n.centre for n in state], _UNIT_BITS)
             regions = [n.region for n in state]
             box = play(balls, system, self.t, regions, rounds, extras=tangents.slopes)
