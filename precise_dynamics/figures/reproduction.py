@@ -23,6 +23,7 @@ FIGURES = {
     "figure4": "paper",
     "log-x2": "paper",
     "scaling": "scaling",
+    "open-questions": "open_questions",
     "opgd": "opgd",
 }
 """Each figure's name, and the module here that has its recipe."""

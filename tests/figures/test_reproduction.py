@@ -4,9 +4,11 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from precise_dynamics.figures import paper, scaling
+from precise_dynamics import OMWU, a_delta, simulate
+from precise_dynamics.figures import open_questions, paper, scaling
 from precise_dynamics.figures.reproduction import FIGURES, recipe_of, reproduce
 
 
@@ -86,6 +88,29 @@ def test_scaling_tabulates_and_draws_the_stage_times():
     assert all(row["certified"] and row["T2"] > row["lower_bound"] for row in table.values())
     euclidean = recipe.draw(data).axes[2]
     assert euclidean.lines[1].get_xydata()[-1].tolist() == [1e-12, 9641137075735]
+
+
+def test_open_questions_tabulates_and_draws_each_iterate_and_rule():
+    recipe = recipe_of("open-questions", 1000)
+    assert {panel.power for panel in recipe.panels} == {2, 4, 6, 8, 10, 12}
+    quick = [p for p in recipe.panels if p.power == 2]
+    data = [p.compute() for p in (*quick, open_questions.FirstCycle(open_questions.CONSTANT, 6))]
+    header, *rows = recipe.table(data)
+    table = [dict(zip(header, row, strict=True)) for row in rows]
+    ends = [row for row in table if row["mark"] == "T3"]
+    assert [row["t"] for row in ends] == [5112, 60792, 20187, 51924058]
+    gaps = [float(row["gap"]) for row in ends]
+    assert gaps == pytest.approx([0.4246, 0.4263, 0.1896, 0.4306], abs=1e-4)
+
+    run = simulate(a_delta("1e-2"), OMWU("1/10"), 5112, digits=15)
+    matrix, x, y = np.array([[0.51, 0.5], [0, 1]]), run.xs.mean(0), run.ys.mean(0)
+    from_every_round = [run.gaps.min(), run.gaps.mean(), max(x @ matrix) - min(matrix @ y)]
+    measures = [float(ends[0][name]) for name in ("best", "random", "average")]
+    assert measures == pytest.approx(from_every_round, abs=1e-6)
+
+    last, best, *_ = recipe.draw(data).axes
+    assert last.lines[1].get_xydata()[-1] == pytest.approx([51924058, 0.4306158450])
+    assert best.lines[1].get_ydata()[-1] == pytest.approx(float(ends[-1]["best"]), rel=1e-3)
 
 
 def test_every_figure_has_panels_that_the_pool_can_order():
