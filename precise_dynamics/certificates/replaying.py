@@ -106,7 +106,9 @@ def _refuse_absurd(
         )
     entries = width(system.round_program().nodes) + 1
     blocks = [hint for hint in hints if isinstance(hint, Exact | Plain | Tracked | Tied | Sheared)]
-    rounds = min(sum(max(hint.rounds, 0) for hint in blocks), 10**30)
+    # A leap takes longer than a round for each column of its Jacobian, and for each term.
+    leaps = [system.dimension + hint.least_degree for hint in hints if isinstance(hint, Leap)]
+    rounds = min(sum(max(count, 0) for count in [*leaps, *(h.rounds for h in blocks)]), 10**30)
     seconds = rounds * entries * _LEAST_SECONDS_PER_OPERATION * max(1, bits / 1000)
     if seconds > limits.seconds:
         raise _too_long(seconds, limits)
@@ -123,10 +125,11 @@ def _bits_kept(system: System, bits: int, hints: Sequence[Hint], memory: Memory)
     # for each derivative in each round, and of a large one a float for each in one round.
     tracked, size = longest(Tracked | Tied | Sheared), min(system.dimension, MAX_TRACKED)
     floats = 3 * size * tracked if size <= SMALL else 3 * tracked + size * bool(tracked)
-    # Along a leap, each value is a polynomial.
-    degree = max((hint.degree for hint in hints if isinstance(hint, Leap)), default=0)
+    # Along a leap, each value is a polynomial, and four square matrices of balls are kept.
+    squares = 4 * size**2 // memory.entries
+    terms = max((hint.degree + squares for hint in hints if isinstance(hint, Leap)), default=0)
     form = _FORM_BITS if longest(Tied) else 0
-    return ball + max(tracked * ball + 64 * floats + form, degree * (ball + 384))
+    return ball + max(tracked * ball + 64 * floats + form, terms * (ball + 384))
 
 
 class _Timer:

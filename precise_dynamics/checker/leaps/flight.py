@@ -141,7 +141,8 @@ class Flight:
         """Yield models on these rounds and their radii, of rising degree while that helps."""
         terms, before = 6, arb.pos_inf()
         with suppress(Undecided):
-            while terms <= 2 * self.accuracy + 6:
+            # The degree is what bounds a leap's memory.
+            while terms <= min(2 * self.accuracy, 8 * self.hint.degree) + 6:
                 with curves_series.terms(terms):
                     model = self._model(quantity, low, high)
                     slack = model.polynomial(arb(1)).rad()

@@ -50,7 +50,9 @@ class Transport:
 
         f(t + 1) ∈ J·f(t) + Σ σⱼ(J·uⱼ(t) − uⱼ(t + 1)) ± defect, for any σⱼ in [−1, 1].
         """
-        for side, images in zip(sides, zip(*self._images(region, sides), strict=True), strict=True):
+        branches = self.models.branches(self.slopes, region)
+        for side in sides:
+            images = [self._image(slopes, side) for slopes in branches]
             later = [ahead(u.polynomial, length) for u in side]
             missed = [
                 reduce(arb.max, (size(J[i] - u) for J in images)) for i, u in enumerate(later)
@@ -58,18 +60,10 @@ class Transport:
             defect = [d + more for d, more in zip(defect, missed, strict=True)]
         return self._bound(region, first, defect, length)
 
-    def _images(
-        self, region: list[Model], changes: list[list[Model]]
-    ) -> list[list[list[arb_poly]]]:
-        """Enclose J·u for each branch of the step and each change u.
-
-        The program also computes the step, so this proves it defined and free of jumps here.
-        """
+    def _image(self, slopes: list[Model], change: list[Model]) -> list[arb_poly]:
+        """Enclose J·u on the branch with these slopes."""
         tangent = self.models.compile(self.tangent)
-        return [
-            [[entry.polynomial for entry in tangent([*slopes, *u])[0]] for u in changes]
-            for slopes in self.models.branches(self.slopes, region)
-        ]
+        return [entry.polynomial for entry in tangent([*slopes, *change])[0]]
 
     def _bound(
         self, region: list[Model], first: list[arb], defect: list[arb], length: int
@@ -80,7 +74,11 @@ class Transport:
         """
         span = range(len(region))
         axes = [[self.models.one if i == j else self.models.zero for i in span] for j in span]
-        branches = [[p(UNIT) for column in J for p in column] for J in self._images(region, axes)]
+        # The slopes' program also computes the step, which proves it defined and free of jumps.
+        branches = [
+            [p(UNIT) for axis in axes for p in self._image(slopes, axis)]
+            for slopes in self.models.branches(self.slopes, region)
+        ]
         entries = list(zip(*branches, strict=True))
         bound = accumulated([reduce(arb.union, e) for e in entries], first, defect, length)
         if len(branches) == 1:

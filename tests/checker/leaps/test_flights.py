@@ -14,7 +14,7 @@ from precise_dynamics.checker.leaps import arithmetic
 from precise_dynamics.checker.leaps import flight as flights
 from precise_dynamics.checker.parallelepiped import Parallelepiped
 from precise_dynamics.errors import Undecided
-from precise_dynamics.guesses import curves_sweep
+from precise_dynamics.guesses import curves_series, curves_sweep
 from precise_dynamics.guesses.curves import CurveGuesser
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.system import CLOCK, System, Tally
@@ -295,3 +295,13 @@ def test_a_parallelepiped_counts_the_curves_own_offset():
     still = patch.object(CurveGuesser, "sides", return_value=([[arb_poly([])] * 2] * 2, 4))
     with patch.object(CurveGuesser, "curve", corrupted), still:
         assert holds(start.advance(HINT).end.numbers, [arb(1), arb(0)])
+
+
+def test_a_hint_of_low_degree_cannot_ask_for_long_models():
+    """Memory is estimated from the degree, and this sum would gain from each further term."""
+    system = system_of((A, B), (1, 0), Tally.of("sum", 1 / (CLOCK + 40)))
+    counts = patch.object(curves_series, "terms", wraps=curves_series.terms)
+    with counts as terms:
+        end = Checker(system, 300).start().advance(Leap(20, 20, 1, 300, 0)).end
+    assert end.numbers[2].overlaps(fine_run(system, 21)[-1][2])
+    assert max(call.args[0] for call in terms.call_args_list) <= 14
