@@ -2,6 +2,7 @@
 
 import sys
 
+import pandas
 import pytest
 
 from precise_dynamics import (
@@ -16,7 +17,9 @@ from precise_dynamics import (
     random_game,
     simulate,
     stage_times,
+    sweep,
 )
+from precise_dynamics.figures.runs import plot_sweep
 from tests.search.cases import run_on
 
 
@@ -65,3 +68,9 @@ def test_a_run_converts_to_pandas(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(InputError, match="needs pandas"):
         run.to_pandas()
+
+
+def test_a_sweep_is_plotted_from_its_pandas_table():
+    rows = sweep("stages", delta=[0.1, 0.2, 0.9], jobs=1)
+    table, listed = plot_sweep(pandas.DataFrame(rows), y="T2"), plot_sweep(rows, y="T2")
+    assert (table.axes[0].lines[0].get_xydata() == listed.axes[0].lines[0].get_xydata()).all()

@@ -37,7 +37,7 @@ def plot_sweep(
     the table has. Rows with an "error" are counted in the title. With `ax`, draw into those
     matplotlib axes, one for each y. Either way, return the figure.
     """
-    rows = list(rows)
+    rows = _as_rows(rows)
     done = [row for row in rows if not row.get("error")]
     if not done:
         raise InputError("there is nothing to plot: no point of the sweep has a result")
@@ -188,3 +188,10 @@ def _outcomes(columns: Sequence[str]) -> list[str]:
     measures = takewhile(lambda name: name not in (*_NOT_PLOTTED, *OPTIONS, "read"), later)
     known = {*measures, *_NOT_PLOTTED, "T1", "T2", "T3", *MEASURES, "regret_x", "regret_y"}
     return [name for name in columns if name in known]
+
+
+def _as_rows(table: Any) -> list[Row]:
+    """A pandas table of the rows will do too. It writes NaN where a row has None."""
+    if hasattr(table, "notna"):
+        return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+    return list(table)

@@ -4,6 +4,7 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -126,6 +127,8 @@ class _Search:
         reason = f"{cause}. {place}, within {hull_text(self.names, parts)}"
         if self.obstacle:
             reason += f". On the last box, the lemma {self.obstacle}"
+        elif share > Fraction(9, 10):
+            reason += ". A narrower range, or fewer rounds, needs far fewer boxes"
         left = tuple(dict(zip(self.names, sides, strict=True)) for sides in parts)
         return RangeCheck(self.name, Verdict.UNDECIDED, reason, None, left)
 

@@ -220,7 +220,7 @@ def widening(data):
     [
         lambda data: data["hints"].update(bits=10**12),
         lambda data: data["hints"].update(steps=[["plain", 10**15]]),
-        lambda data: data["hints"].update(bits=60_000, steps=[["tracked", 1024, 9]] * 10**6),
+        lambda data: data["hints"].update(bits=60_000, steps=[["tracked", 10**9, 9]]),
         lambda data: data["hints"].update(steps=[["leap", 1, 1, 10**9, 9, 4]]),
         lambda data: data["hints"].update(steps=[["leap", 1, 1, 4, 9, 10**15]]),
         lambda data: data["parameters"].update(digits=10**9),
