@@ -167,6 +167,12 @@ class Series(Arithmetic):
     def is_positive(self, value: Number) -> bool:
         return bool(self.point(value) > 0)
 
+    def step_size(self, size: Number, t: Number) -> Number:
+        return size
+
+    def power_base(self, value: Number) -> Number:
+        return value
+
     def maximum(self, a: Number, b: Number) -> Number:
         return a if self.point(a) > self.point(b) else b
 
@@ -214,6 +220,7 @@ class Series(Arithmetic):
 
         def solve(target: Number, at_low: arb, at_high: arb, parameters: list[Number]) -> Number:
             aim, last = self.point(target), self._next(list)
+            at_low, at_high = _plain(at_low), _plain(at_high)
             if not at_low < aim < at_high:
                 return arb(equation.high if aim > at_low else equation.low)
             last[:] = [root.near(last[0] if last else None, _plain(target), parameters)[0]]

@@ -26,6 +26,7 @@ from precise_dynamics import (
     stage_times,
     verify,
 )
+from precise_dynamics.checker import Replay
 from precise_dynamics.checker.hints import Leap, Sheared
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.game_orbit import GameOrbit
@@ -178,8 +179,20 @@ def test_a_run_that_cannot_leap_says_why():
 
 
 def test_a_slow_oscillation_costs_no_digits():
-    """In a box, each of its leaps would cost a bit."""
+    """In a box, each of its leaps would cost a bit. The hints alone give the same enclosure."""
     game = MatrixGame.from_losses([[1, 0], [0, 2]])
     orbit = GameOrbit(Setup.checked(game, OMWU("1e-5")), 1, 5 * 10**6, guard=90)
     orbit.iterate(orbit.horizon)
     assert orbit.precision.shears
+    end = orbit.front.here
+    replay = Replay(orbit.system, end.trail.bits, end.trail.hints(), lambda _: None)
+    replayed = replay.enclose(orbit.system.state, end.t)
+    assert [ball.repr() for ball in replayed] == [ball.repr() for ball in end.numbers]
+
+
+def test_a_formula_whose_slope_ends_at_an_exponential_leaps():
+    setup = Setup.checked(two_by_three(Fraction(1, 10)), OFTRL("cosh(x)", "1e-4"))
+    leaping, stepping = GameOrbit(setup, 10, 10**5), GameOrbit(setup, 15, 80, leaps=False)
+    with patch.object(Pilot, "cost", return_value=8):
+        assert_close(leaping.iterate(80).gap, stepping.iterate(80).gap, 10)
+    assert leaps_of(leaping)
