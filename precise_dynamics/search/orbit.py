@@ -263,11 +263,12 @@ class Orbit:
             if is_met:
                 return True
             aim = stop if watch is None else walker.t
-            seconds = pace.seconds_needed(walker.t, aim, walker.stepping_ends(aim))
+            paced = walker.stepping_ends(aim)
+            seconds = pace.seconds_needed(walker.t, aim, paced)
             if self._cycles.is_steady(walker.t) and pace.is_past_patience():
-                seconds = max(seconds, pace.seconds_at_mean_rate(walker.t, aim))
+                paced, seconds = aim, pace.seconds_at_mean_rate(walker.t, aim)
             if watch is None and seconds > limits.seconds and walker.t < stop:
-                raise self._too_long(walker.t, stop, seconds)
+                raise self._too_long(walker.t, stop, paced, seconds)
             if watch is not None and seconds > limits.seconds:
                 raise _search_stopped(walker.t, f"{limits.seconds:,} seconds{walker.why_no_leap()}")
             is_spent = watch is not None and walker.effort - effort_before > limits.search_rounds
@@ -294,10 +295,11 @@ class Orbit:
         if len(self.checkpoints) > min(_MAX_CHECKPOINTS, max(16, _CHECKPOINT_BITS // size)):
             self.checkpoints, self._spacing = self.checkpoints[::2], 2 * self._spacing
 
-    def _too_long(self, t: int, stop: int, seconds: float) -> LimitError:
-        limit = self.limits.seconds
+    def _too_long(self, t: int, stop: int, paced: int, seconds: float) -> LimitError:
+        """The seconds are those up to round `paced`, from which leaps might have been quicker."""
+        limit, about = self.limits.seconds, "about" if paced == stop else "at least"
         message = (
-            f"stopped at round {count_text(t)}: {count_text(stop)} rounds would take about "
+            f"stopped at round {count_text(t)}: {count_text(stop)} rounds would take {about} "
             f"{seconds_text(seconds)} seconds, and the limit is {limit:,}"
         ) + self._cursor.why_no_leap()
         if self._has_lost_digits:
@@ -305,7 +307,7 @@ class Orbit:
         if self._fits_with_few_digits(stop):
             proved = "" if self.arithmetic == "arb" else "--arithmetic arb with "
             return LimitError(f"{message}; {proved}--digits {_FEW_DIGITS} would fit")
-        fitting = t + int((stop - t) * (limit / seconds))
+        fitting = t + int((paced - t) * (limit / seconds))
         return LimitError(f"{message}; about {count_text(fitting)} steps would fit at this rate")
 
     def _fits_with_few_digits(self, stop: int) -> bool:

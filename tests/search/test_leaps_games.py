@@ -1,5 +1,7 @@
 """Leaps on any game, with any rule and measure, over many cycles, and where they must refuse."""
 
+import itertools
+import re
 from fractions import Fraction
 from unittest.mock import patch
 
@@ -196,3 +198,12 @@ def test_a_formula_whose_slope_ends_at_an_exponential_leaps():
     with patch.object(Pilot, "cost", return_value=8):
         assert_close(leaping.iterate(80).gap, stepping.iterate(80).gap, 10)
     assert leaps_of(leaping)
+
+
+def test_a_run_that_spends_its_time_on_leaps_promises_no_more_steps_than_it_made():
+    limits, clock = Limits(seconds=3), itertools.count()
+    slow_clock = patch("time.thread_time", side_effect=lambda: next(clock) / 10)
+    with slow_clock, pytest.raises(LimitError, match="at least") as refusal:
+        simulate(a_delta(TINY), OMWU(), "1e17", digits=20, limits=limits)
+    reached, fitting = re.findall(r"(?:round|about) ([\d,]+)", str(refusal.value))
+    assert fitting == reached

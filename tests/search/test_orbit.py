@@ -99,9 +99,9 @@ def test_fewer_digits_are_advised_only_where_they_help():
 def test_one_time_limit_covers_all_the_searches_of_a_request(monkeypatch):
     clock = itertools.count()
     monkeypatch.setattr(time, "thread_time", lambda: next(clock) / 10)
-    with pytest.raises(LimitError, match="limit of 50 seconds"):
-        stage_times("0.01", OMWU(Decaying("0.1", 2)), limits=Limits(seconds=50))
-    assert next(clock) < 520
+    with pytest.raises(LimitError, match="limit of 3 seconds"):
+        stage_times("0.01", OMWU(Decaying("0.1", 2)), limits=Limits(seconds=3))
+    assert next(clock) < 50
 
 
 @pytest.mark.parametrize(

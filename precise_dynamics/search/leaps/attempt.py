@@ -22,7 +22,7 @@ UNSETTLED = "the state is still circling, or settling on its slow path"
 KINKED = "the path meets a kink of the rule too often"
 UNSTABLE = "an error would grow too fast along the path"
 
-_MAX_TRIES = 16
+_MAX_TRIES, _MAX_REFUSALS = 16, 5
 _FIRST_DEGREE, _SECOND_DEGREE = 4, 16
 # The bits by which a curve, its first value, its defect and its error's growth may exceed the plan.
 _SPARE_FIT, _SPARE_START, _SPARE_DEFECT, _SPARE_GROWTH = 6, 12, 16, 16
@@ -59,6 +59,7 @@ class Attempt:
         self.room = 0.0
         """The bits by which the last curve could have been longer."""
         self.ends_at_kink = self.was_refused = self._is_resting = False
+        self._refusals = 0
         self._ceiling = max(min(self.longest, plan.ceiling), min(shortest, self.longest))
 
     def fly(self, length: int) -> Flight | None:
@@ -120,7 +121,10 @@ class Attempt:
                 Leap(length, length, plan.degree, self.accuracy, least_degree)
             )
         except Undecided:
-            flight = None
+            # A refusal may have listed many ties, and a shorter leap has the same ones.
+            flight, self.work, self._refusals = None, self.work + 4, self._refusals + 1
+            if self._refusals == _MAX_REFUSALS:
+                return 0
         excess = flight and self._excess_bits(curve, flight.tube.defect, length) - _SPARE_DEFECT
         if flight and excess and excess > 0 and not self._adds_little(flight, curve):
             # The step's own values may need more terms than the state does.
