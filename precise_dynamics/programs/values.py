@@ -103,7 +103,9 @@ class Value:
             raise TypeError("this value is a number, not a vector")
         return self.size
 
-    def __getitem__(self, index: int) -> "Value":
+    def __getitem__(self, index: int | slice) -> "Value":
+        if isinstance(index, slice):
+            return stack(self[position] for position in range(len(self))[index])
         position = range(len(self))[operator.index(index)]
         if self.op == "stack":
             return self.args[position]

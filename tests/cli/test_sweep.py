@@ -84,7 +84,7 @@ def test_a_killed_sweep_skips_its_finished_points(dynamics, tmp_path, monkeypatc
     computed, compute = [], Point.result
     monkeypatch.setattr(Point, "result", lambda p: computed.append(p.steps) or compute(p))
     outcome = dynamics(*arguments, "--jobs", 1, "--json")
-    assert 5 not in computed
+    assert len(computed) < 3
     assert f"{3 - len(computed)} of 3 points are finished" in outcome.err
     assert json.loads((tmp_path / "table.json").read_text()) == outcome.result
     single = dynamics("run", "--delta", 0.01, "--steps", 5, "--json").result

@@ -53,3 +53,10 @@ def test_a_traced_expression_has_the_value_of_the_plain_one(first, second, facto
         for ball, truth in zip(found, expected, strict=True):
             assert ball.overlaps(to_ball(truth))
             assert ball.rad() < 1e-300
+
+
+def test_a_slice_is_the_vector_of_those_entries():
+    vector = variable(4)
+    program = Program([vector], [[vector[1:3], vector[::-2], vector[:-1].sum()]])
+    point = [to_fmpq(Fraction(n)) for n in (1, 2, 4, 8)]
+    assert Rationals().compile(program)(point)[0] == [2, 4, 8, 2, 7]

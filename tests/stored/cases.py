@@ -1,4 +1,4 @@
-"""What the stored files hold. Commit 2276766 wrote those in version1/: never write them again."""
+"""What the stored files hold. A release wrote each folder: never write its files again."""
 
 from precise_dynamics import (
     OFTRL,
@@ -6,9 +6,11 @@ from precise_dynamics import (
     OMWU,
     OOMD,
     Entropy,
+    Extragradient,
     MatrixGame,
     RegretMatchingPlus,
     a_delta,
+    jordan_game,
 )
 from precise_dynamics.tracing import constant, differences, log
 
@@ -45,4 +47,18 @@ RUNS = {
 CHECKPOINTS = {
     "measures": (GAME, OMWU(), 300, {"digits": 30, "measures": MEASURES}),
     "own_rule": (GAME, OWN, 300, {"digits": 30}),
+}
+
+PRODUCT = {"product": "x1*y1", "loss": lambda r: r.x @ r.losses[0]}
+TIES = MatrixGame.from_payoffs([[1, -1, 0], [-1, 1, 0], [0, 0, 0]])
+THREE_STARTS = [["3/5", "2/5"], ["1/2", "1/2"], ["1/3", "2/3"]]
+
+RUNS_OF_VERSION_2 = RUNS | {
+    "own_measures": (GAME, OMWU(), 99, {"digits": 30, "measures": [PRODUCT], "until": "x1 > 0.6"}),
+    "three_players": (jordan_game(), Extragradient(), 40, {"digits": 30, "starts": THREE_STARTS}),
+}
+CERTIFIED_RUNS = {
+    **{name: case for name, case in RUNS_OF_VERSION_2.items() if "arithmetic" not in case[3]},
+    "ties": (TIES, OGDA(), 3000, {"digits": 20, "start_x": ["1/2", "1/4", "1/4"]}),
+    "cycles": (a_delta("1e-6"), OMWU(), 4 * 10**8, {"digits": 10}),
 }
