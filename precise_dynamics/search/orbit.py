@@ -268,7 +268,8 @@ class Orbit:
             if self._cycles.is_steady(walker.t) and pace.is_past_patience():
                 paced, seconds = aim, pace.seconds_at_mean_rate(walker.t, aim)
             if watch is None and seconds > limits.seconds and walker.t < stop:
-                raise self._too_long(walker.t, stop, paced, seconds)
+                seconds = max(seconds, pace.seconds_at_mean_rate(walker.t, paced))
+                raise self._too_long(walker.t, stop, paced, seconds, pace.spent())
             if watch is not None and seconds > limits.seconds:
                 raise _search_stopped(walker.t, f"{limits.seconds:,} seconds{walker.why_no_leap()}")
             is_spent = watch is not None and walker.effort - effort_before > limits.search_rounds
@@ -295,7 +296,7 @@ class Orbit:
         if len(self.checkpoints) > min(_MAX_CHECKPOINTS, max(16, _CHECKPOINT_BITS // size)):
             self.checkpoints, self._spacing = self.checkpoints[::2], 2 * self._spacing
 
-    def _too_long(self, t: int, stop: int, paced: int, seconds: float) -> LimitError:
+    def _too_long(self, t: int, stop: int, paced: int, seconds: float, spent: float) -> LimitError:
         """The seconds are those up to round `paced`, from which leaps might have been quicker."""
         limit, about = self.limits.seconds, "about" if paced == stop else "at least"
         message = (
@@ -307,7 +308,7 @@ class Orbit:
         if self._fits_with_few_digits(stop):
             proved = "" if self.arithmetic == "arb" else "--arithmetic arb with "
             return LimitError(f"{message}; {proved}--digits {_FEW_DIGITS} would fit")
-        fitting = t + int((paced - t) * (limit / seconds))
+        fitting = t + int((paced - t) * (limit - spent) / (seconds - spent)) if spent < limit else t
         return LimitError(f"{message}; about {count_text(fitting)} steps would fit at this rate")
 
     def _fits_with_few_digits(self, stop: int) -> bool:

@@ -151,3 +151,10 @@ def test_bad_options(options, message):
 def test_bad_arguments(build, message):
     with pytest.raises(InputError, match=message):
         build()
+
+
+def test_a_run_that_has_used_up_its_time_promises_no_further_steps(monkeypatch):
+    clock = itertools.count()
+    monkeypatch.setattr(time, "thread_time", lambda: next(clock) / 10)
+    with pytest.raises(LimitError, match=r"at round ([\d,]+): .* about \1 steps would fit"):
+        run_on(WIDE, OMWU(), 10**6, 30, arithmetic="mpmath", limits=Limits(seconds=1))

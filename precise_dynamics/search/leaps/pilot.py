@@ -22,8 +22,9 @@ _BITS_PER_TERM = 2.25
 _LOOK_EVERY, _FIRST_LOOK = 1000, 16
 # A path is slow if it is smooth over so many rounds. A leap may then be due within so many costs.
 _SLOW, _PATIENCE = 250, 20
-# The quick turn between two slow stretches takes fewer rounds than this.
-_TURN = 20_000
+# The quick turn between two slow stretches takes fewer rounds than this. With many digits it adds
+# the rounds in which weights return and fade, a few times the longest wait for a leap so far.
+_TURN, _FADINGS = 20_000, 4
 # So many leaps of about one length show a path that goes on circling.
 _STEADY_LEAPS = 16
 
@@ -52,7 +53,7 @@ class Pilot:
         self._due = self._rest_due = self._landed = t
         self._look_due, self._rest_wait = t + _FIRST_LOOK, _LOOK_EVERY
         self._slow_since: int | None = None
-        self._hope_ends, self._dearness = 0, 1.0
+        self._hope_ends, self._longest_wait, self._dearness = 0, 0, 1.0
         self._lengths: deque[int] = deque(maxlen=_STEADY_LEAPS)
         """Those of the latest leaps, if no rounds were stepped between them."""
         self._rest = RestForecast()
@@ -104,8 +105,10 @@ class Pilot:
         else:
             self._plan_next(attempt, flight.hint.length)
             self._wasted = max(0, self._wasted + spent - flight.hint.length)
+            self._longest_wait = max(self._longest_wait, t - self._landed)
             self._landed = self._due = flight.tube.end
-            self._look_due, self._hope_ends = self._landed + _FIRST_LOOK, self._landed + _TURN
+            self._look_due = self._landed + _FIRST_LOOK
+            self._hope_ends = self._landed + _TURN + _FADINGS * self._longest_wait
             self.reason, self._slow_since, self._rest = None, None, RestForecast()
         return flight
 
