@@ -112,7 +112,7 @@ def test_every_step_can_fail(case):
         copy = Instance(Euclidean(), CONSTANTS, case.delta, case.eta)
         changed = {k: CONSTANTS.constant(Fraction(v)) for k, v in (constants or {}).items()}
         copy.constants = replace(CONSTANTS, **changed)
-        known = {"orbit": case.orbit, "T": case.T, "T3_proof": case.T3_proof}
+        known = {"orbit": case.orbit, "T": case.T, "overshoot": case.overshoot}
         vars(copy).update(known | rounds, stages=replace(case.stages, **stages or {}))
         return refuted_steps(copy)
 
@@ -124,7 +124,7 @@ def test_every_step_can_fail(case):
         altered(stages={"Ts": case.stages.T1 + 1, "T1": case.stages.T1 + 2}),
         altered(stages={"T1": 1}, T=1),
         altered(T=case.stages.T2),
-        altered(T3_proof=case.stages.T3 + 2),
+        altered(overshoot=case.stages.T3 + 2 - case.stages.T2),
     ]
     every = {step().name for step in steps.proof_steps(case)}
     assert every == set().union(*failures, altered({"c2": "1/1000"}))
