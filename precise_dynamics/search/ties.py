@@ -13,6 +13,8 @@ from precise_dynamics.errors import Undecided
 from precise_dynamics.search.blocks import SHORTEST_TRACKED, is_sharp, next_length
 from precise_dynamics.search.precision import Precision
 
+TIED = "the path rests on a tie, such as two equal least scores"
+
 _FIRST_ROUNDS, _TRIAL_BLOCKS, _CHEAP_ROUNDS = 64, 8, 2048
 _MOST_REPLAYED = 10**5
 """How many rounds that were leapt over may be played one by one instead."""

@@ -28,7 +28,7 @@ from precise_dynamics.search.blocks import (
 )
 from precise_dynamics.search.leaps import Pilot, sample_leap
 from precise_dynamics.search.precision import Precision
-from precise_dynamics.search.ties import TieFollower
+from precise_dynamics.search.ties import TIED, TieFollower
 
 
 class AccuracyLost(Undecided):
@@ -63,7 +63,7 @@ class ProvingWalker(Walker):
         return self.pilot.stepping_ends(self.t, stop)
 
     def why_no_leap(self) -> str:
-        obstacle = self.pilot.obstacle(self.t)
+        obstacle = TIED if self.t < self.precision.tied_until else self.pilot.obstacle(self.t)
         return f"; it cannot leap here, because {obstacle}" if obstacle else ""
 
     def evaluate(self, values: Sequence[Value]) -> Proved:

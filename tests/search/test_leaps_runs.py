@@ -22,6 +22,7 @@ from precise_dynamics import (
     Limits,
     MatrixGame,
     a_delta,
+    duplicate,
     simulate,
 )
 from precise_dynamics.checker import Enclosure
@@ -30,6 +31,7 @@ from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.search.leaps import Pilot
 from precise_dynamics.search.leaps.forecast import GuardForecast, RestForecast
+from precise_dynamics.tracing import exp
 from tests.checker.leaps.cases import CLOSED_FORMS, SOLVED, games, slow_rules, starts
 
 MIXED = MatrixGame.from_losses([[1, 0], [0, 2]])
@@ -156,6 +158,26 @@ def test_a_run_goes_on_to_leap_after_an_exact_tie():
     orbit = GameOrbit(setup, 20, 10**14, limits=BRIEF)
     assert orbit.first_round(Watch(orbit.round.x[0] - Fraction(7, 10)), 1, 10) == 4
     assert orbit.iterate(10**14).x[0] == 1
+
+
+class ShiftedHedge:
+    def start(self, strategy):
+        return 0 * strategy, 0 * strategy
+
+    def play(self, state):
+        scores = (state[0] + state[1]) / 10
+        weights = exp(scores.min() - scores)
+        return weights / weights.sum()
+
+    def update(self, state, strategy, losses):
+        return state[0] + losses, losses
+
+
+def test_a_tie_that_keeps_a_run_from_leaping_is_named():
+    setup = Setup.checked(duplicate(a_delta("1e-12"), 2, 0), ShiftedHedge())
+    orbit = GameOrbit(setup, 10, 10**13)
+    orbit.iterate(700)
+    assert "rests on a tie" in orbit.front.why_no_leap()
 
 
 def test_more_cycles_than_there_are_digits_for_are_refused():
