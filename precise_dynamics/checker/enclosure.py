@@ -120,7 +120,7 @@ class Enclosure:
         """Enclose the entries of these values in round t."""
         arithmetic, numbers = self._best_for(values)
         found = stepping.evaluate(arithmetic, self.checker.system, self.t, numbers, values)
-        return Proved(balls_of(found) if self.relations else found, self.trail)
+        return Proved(balls_of(found) if self.relations else found, self.t, self.trail)
 
     def meets(self, watch: Watch) -> bool:
         (quantity,) = self.evaluate([watch.quantity])
@@ -136,7 +136,7 @@ class Enclosure:
         played = stepping.play(
             checker.balls, checker.system, self.t, self.balls, rounds, extras=values
         )
-        rows = [Proved(row, trail) for row in played.rows_of_extras()]
+        rows = [Proved(row, t, trail) for t, row in enumerate(played.rows_of_extras(), self.t)]
         return rows, Enclosure(checker, self.t + rounds, played.numbers, trail)
 
     def advance(

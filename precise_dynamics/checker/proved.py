@@ -30,12 +30,21 @@ class Trail:
 class Proved(tuple[Any, ...]):
     """Balls that contain the true values, or exact numbers that equal them.
 
+    They are those of round `t`, or the answer of a search that began there.
     If `trail` is None, the proof starts from a stored state, which it takes for granted.
     """
 
+    t: int
     trail: Trail | None
 
-    def __new__(cls, numbers: Iterable[Any], trail: Trail | None) -> Self:
+    def __new__(cls, numbers: Iterable[Any], t: int, trail: Trail | None) -> Self:
         proved = super().__new__(cls, numbers)
-        proved.trail = trail
+        proved.t, proved.trail = t, trail
         return proved
+
+
+def is_proved_for(numbers: object, t: int) -> bool:
+    """Tell a proof from a plain result. The search found the round, so it is compared here."""
+    if isinstance(numbers, Proved) and numbers.t != t:
+        raise AssertionError(f"round {t:,} was asked for, and round {numbers.t:,} was proved")
+    return isinstance(numbers, Proved)

@@ -35,7 +35,7 @@ class Scan:
         if not (self._is_met or self.cleared > last):
             raise Undecided(f"round {self.cleared:,} was not looked at")
         found = [self.cleared] if self.cleared <= last else []
-        return Proved(found, None if self._is_assumed else self._trail)
+        return Proved(found, self.first, None if self._is_assumed else self._trail)
 
     def _extend(self, witness: Enclosure, first: int, cleared: int, is_met: bool) -> None:
         if witness.checker.system is not self.system or not first <= self.cleared <= cleared:

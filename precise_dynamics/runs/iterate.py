@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from precise_dynamics.checker import Proved
+from precise_dynamics.checker.proved import is_proved_for
 from precise_dynamics.display import Cell, Displayed, rounded
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.games import require_zero_sum
@@ -112,7 +112,7 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
     if values or dynamics.setup.afterwards:
         for name, value in measures_of(dynamics, shown, bits).items():
             measures[name] = to_digits(value, bits, significant=False)
-    is_proved = isinstance(shown, Proved)
+    is_proved = is_proved_for(shown, t)
     # Rounding may leave a gap of 0 just below it.
     if (
         not float(raw_gap) > 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from precise_dynamics.checker import Proved
+from precise_dynamics.checker.proved import is_proved_for
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.numbers.digits import decimal_text, target_bits, to_digits
 from precise_dynamics.numbers.exact import count_text, to_fraction
@@ -60,7 +60,7 @@ def extreme(orbit: GameOrbit, quantity: Value, sign: int, first: int, last: int)
             f"a second pass in {orbit.arithmetic} did not meet the same extreme, as happens in "
             "chaos; use the arithmetic arb"
         )
-    return Extreme(value, found[0], orbit.digits, is_proved and isinstance(found, Proved))
+    return Extreme(value, found[0], orbit.digits, is_proved and is_proved_for(found, first))
 
 
 def _tallied(orbit: GameOrbit, tally: Tally, result: Value, last: int) -> tuple[Any, bool]:
@@ -68,7 +68,7 @@ def _tallied(orbit: GameOrbit, tally: Tally, result: Value, last: int) -> tuple[
 
     def rounded(numbers: Sequence[Number]) -> tuple[Any, bool]:
         value = to_digits(numbers[0], target_bits(orbit.digits), significant=False)
-        return value, isinstance(numbers, Proved)
+        return value, is_proved_for(numbers, last)
 
     if any(v is t.variable for v in ordered([tally.term], operands) for t in orbit.system.tallies):
         raise InputError(

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from precise_dynamics.checker import Proved
 from precise_dynamics.checker.hints import Hint
+from precise_dynamics.checker.proved import is_proved_for
 from precise_dynamics.display import Cell, Displayed, rounded
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.games import a_delta
@@ -128,23 +128,24 @@ def stage_orbit(setup: Setup, digits: Exact = 20, **options: Any) -> GameOrbit:
 
 
 def find_stages(orbit: GameOrbit) -> StageTimes:
-    last, answers = orbit.horizon * _PATIENCE, []
+    last, proofs = orbit.horizon * _PATIENCE, []
 
     def first(name: str, watch: Watch, start: int) -> int:
         try:
-            answers.append(orbit.find(watch, start, last))
+            found = orbit.find(watch, start, last)
         except LimitError as error:
             raise LimitError(f"{name} was not found: {error}") from None
-        if not answers[-1]:
+        if not found:
             raise LimitError(f"{name} does not come by round {count_text(last)}, the limit")
-        return answers[-1][0]
+        proofs.append(is_proved_for(found, start))
+        return found[0]
 
     with orbit.request():
         times = stage_rounds(orbit.dynamics, first)
         final = orbit.iterate(times["T3"])
         # The search for T3 ends one round after it.
         trail = getattr(orbit.checkpoint_at(times["T3"] + 1), "trail", None)
-    certified = final.certified and all(isinstance(answer, Proved) for answer in answers)
+    certified = final.certified and all(proofs)
     parameters = {key: value for key, value in orbit.parameters().items() if key != "steps"}
     proof = trail and (trail.bits, trail.hints())
     return StageTimes(

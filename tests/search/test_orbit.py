@@ -22,6 +22,7 @@ from precise_dynamics import (
 from precise_dynamics.learners import named_rule
 from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.search.orbit import Orbit
 from precise_dynamics.tracing import sqrt, where
 from tests.search.cases import CHAOTIC, PAIR, WIDE, assert_digits, numbers_of, run_on, setup_on
 
@@ -158,3 +159,13 @@ def test_a_run_that_has_used_up_its_time_promises_no_further_steps(monkeypatch):
     monkeypatch.setattr(time, "thread_time", lambda: next(clock) / 10)
     with pytest.raises(LimitError, match=r"at round ([\d,]+): .* about \1 steps would fit"):
         run_on(WIDE, OMWU(), 10**6, 30, arithmetic="mpmath", limits=Limits(seconds=1))
+
+
+@pytest.mark.parametrize(
+    "ask", [lambda run: run.at(7), lambda run: run.mean("gap")], ids=["at", "mean"]
+)
+def test_a_search_that_stops_in_the_wrong_round_certifies_nothing(monkeypatch, ask):
+    run, walk_to = run_on(PAIR, OMWU(), 20), Orbit._walk_to
+    monkeypatch.setattr(Orbit, "_walk_to", lambda orbit, t: walk_to(orbit, t - 1))
+    with pytest.raises(AssertionError, match="was asked for"):
+        ask(run)
