@@ -12,7 +12,7 @@ from flint import arb, arb_mat, arb_poly, arb_series, ctx
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses.roots import Newton
 from precise_dynamics.numbers.balls import to_ball
-from precise_dynamics.programs.arithmetic import Arithmetic, Number
+from precise_dynamics.programs.arithmetic import HyperbolicByExp, Number
 from precise_dynamics.programs.primitives import Equation
 from precise_dynamics.programs.values import LinearMap
 
@@ -112,7 +112,7 @@ def _plain(value: Number) -> Number:
     return value.expanded() if isinstance(value, _Steep) else value
 
 
-class Series(Arithmetic):
+class Series(HyperbolicByExp):
     """Its numbers are series, or balls for constants.
 
     Kinks are decided at τ = 0. But a `taped` program decides them as it did in its first run, on
@@ -199,15 +199,6 @@ class Series(Arithmetic):
             return value
         power = self.log(value) / degree
         return self.exp(power) if isinstance(value, _Steep) else power.exp()
-
-    def sinh(self, value: Number) -> Number:
-        return (self.exp(value) - self.exp(-value)) / 2
-
-    def cosh(self, value: Number) -> Number:
-        return (self.exp(value) + self.exp(-value)) / 2
-
-    def tanh(self, value: Number) -> Number:
-        return self.sinh(value) / self.cosh(value)
 
     def asinh(self, value: Number) -> Number:
         return self.log(value + self.sqrt(value * value + 1))

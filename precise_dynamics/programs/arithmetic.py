@@ -126,6 +126,19 @@ class Arithmetic(ABC):
         return level, falling[:count], falling[count:]
 
 
+class HyperbolicByExp(Arithmetic):
+    """For numbers that have an exponential, but no hyperbolic functions of their own."""
+
+    def sinh(self, value: Number) -> Number:
+        return (self.exp(value) - self.exp(-value)) / 2
+
+    def cosh(self, value: Number) -> Number:
+        return (self.exp(value) + self.exp(-value)) / 2
+
+    def tanh(self, value: Number) -> Number:
+        return self.sinh(value) / self.cosh(value)
+
+
 def cleared(matrix: LinearMap, bits: int) -> tuple[list[list[Fraction | int]], int]:
     """Return short integers over one denominator, which multiply fastest, if there are such."""
     denominator = 1

@@ -141,4 +141,3 @@ PROPERTIES = (
     Property("theorem-3", statements.theorem_3, _duplications, cost=4),
     Property("corollary-1", statements.corollary_1, _hard_games, cost=34),
 )
-BY_NAME = {entry.name: entry for entry in PROPERTIES}

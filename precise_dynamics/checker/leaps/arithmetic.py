@@ -20,7 +20,7 @@ from precise_dynamics.checker.leaps.models import (
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses import curves_series
 from precise_dynamics.numbers.balls import to_ball
-from precise_dynamics.programs.arithmetic import Arithmetic
+from precise_dynamics.programs.arithmetic import HyperbolicByExp
 from precise_dynamics.programs.operations import ELEMENTARY, OPERATIONS
 from precise_dynamics.programs.primitives import Equation
 from precise_dynamics.programs.program import Program
@@ -51,7 +51,7 @@ class _Branch:
         return self._sides[test]
 
 
-class Models(Arithmetic):
+class Models(HyperbolicByExp):
     def __init__(self, balls: RealBalls) -> None:
         self.balls = balls
         super().__init__(balls.bits)
@@ -127,15 +127,6 @@ class Models(Arithmetic):
 
     def tan(self, value: Model) -> Model:
         return self.sin(value) / self.cos(value)
-
-    def sinh(self, value: Model) -> Model:
-        return (self.exp(value) - self.exp(-value)) / 2
-
-    def cosh(self, value: Model) -> Model:
-        return (self.exp(value) + self.exp(-value)) / 2
-
-    def tanh(self, value: Model) -> Model:
-        return self.sinh(value) / self.cosh(value)
 
     def _function(self, name: str, value: Model) -> Model:
         """f(p) = f(p(0)) + ∫f′(p)p′, if f′ is algebraic. Any other f is bounded by a constant."""

@@ -9,7 +9,9 @@ from proofs_check import check_assumptions, check_lemmas, play
 from proofs_check.lemmas import statements
 from proofs_check.lemmas.catalogue import check_built_in
 from proofs_check.lemmas.judging import Truth, judge
-from proofs_check.lemmas.properties import BY_NAME
+from proofs_check.lemmas.properties import PROPERTIES
+
+BY_NAME = {entry.name: entry for entry in PROPERTIES}
 
 
 def verdicts(result):
