@@ -1,4 +1,25 @@
-"""A base for objects that results and saved runs know by their parameters."""
+"""Objects that never change: a base class for them, and properties that are computed once."""
+
+import functools
+from typing import TYPE_CHECKING
+
+# functools' own is needed to recognise such a property in a user's class.
+AnyCachedProperty = functools.cached_property  # noqa: TID251
+
+if TYPE_CHECKING:
+    from functools import cached_property as cached_property  # noqa: TID251
+else:
+
+    class cached_property(AnyCachedProperty):
+        """Takes no lock. That of Python 3.11 would deadlock with the lock on flint's precision.
+
+        Two threads may both compute the value, and then both get the one that was stored first.
+        """
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 class Immutable:

@@ -1,12 +1,11 @@
 """G = R′ and its inverse F on balls, for any formula: no closed form is needed."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import sympy
 from flint import arb, ctx
 
-from precise_dynamics.for_proofs.basics import Undecided, interruptibly
+from precise_dynamics.for_proofs.basics import Undecided, cached_property, interruptibly
 from precise_dynamics.for_proofs.formulas import (
     Enclosure,
     X,

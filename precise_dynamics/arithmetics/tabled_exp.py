@@ -4,10 +4,12 @@ mpmath halves the argument and squares the result some thirty times at 1000 digi
 argument that is already small needs none of that.
 """
 
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from mpmath import libmp
+
+from precise_dynamics.immutable import cached_property
 
 _LEVELS, _LEVEL_BITS = 5, 6
 _FRACTION_BITS = _LEVELS * _LEVEL_BITS

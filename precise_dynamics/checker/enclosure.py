@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 from flint import arb, fmpq
 
@@ -27,6 +27,7 @@ from precise_dynamics.checker.rationals import Rationals
 from precise_dynamics.checker.tangents import Tangents, linear_jacobian
 from precise_dynamics.checker.ties import MAX_RELATED, Ties, balls_of, related
 from precise_dynamics.errors import Undecided
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.arithmetic import Arithmetic, Number
 from precise_dynamics.programs.system import System

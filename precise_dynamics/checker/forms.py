@@ -1,10 +1,12 @@
 """Exact linear forms in opaque atoms. Two numbers that have the same form are equal."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from weakref import WeakValueDictionary
 
 from flint import fmpq, fmpq_mat
+
+from precise_dynamics.immutable import cached_property
 
 MAX_TERMS, MAX_BITS = 128, 2**16
 """A form with more terms, or with more bits in all, becomes an atom."""

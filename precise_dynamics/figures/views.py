@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.figures import panels, scales
 from precise_dynamics.figures.style import COLOURS, plain
 from precise_dynamics.games import MatrixGame, require_zero_sum
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.play.quantities import player_name
 from precise_dynamics.runs.trajectory import Trajectory

@@ -10,6 +10,7 @@ from precise_dynamics.deadline import (
 from precise_dynamics.display import html_table
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.files import PathLike, check_writable, read_start, remove, replacing
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.limits import MAX_STEPS
 from precise_dynamics.numbers.balls import (
     binary_exponent,
@@ -53,6 +54,7 @@ __all__ = [
     "abbreviate",
     "aligned",
     "binary_exponent",
+    "cached_property",
     "check_deadline",
     "check_writable",
     "count_text",

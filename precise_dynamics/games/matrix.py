@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from precise_dynamics.display import Cell, Displayed, latex_number
@@ -21,6 +20,7 @@ from precise_dynamics.games.entries import (
 )
 from precise_dynamics.games.rounding import exact_strategy, float_bits
 from precise_dynamics.games.scale import Scale
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.numbers.exact import Exact, fraction_text, short_fraction
 from precise_dynamics.text import abbreviate
 

@@ -6,7 +6,6 @@ Each sweep runs the step on P's power series and finds a better P. The degree gr
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from flint import arb, arb_poly, ctx
@@ -17,6 +16,7 @@ from precise_dynamics.guesses.curves_series import (
     terms,
 )
 from precise_dynamics.guesses.curves_sweep import Sweep, parts_of
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.programs.program import Program
 
 _FIRST_TERMS, _MANY_TERMS = 5, 128

@@ -4,10 +4,10 @@ import heapq
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 import numpy as np
 
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops, waves
 from precise_dynamics.performative.draws import Draws

@@ -1,13 +1,13 @@
 """sympy expressions as functions of a batch."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 import sympy
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops, waves

@@ -8,12 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.numbers.exact import Exact, to_count
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.performative import loops

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from precise_dynamics.games import MatrixGame
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
 from precise_dynamics.play.losses import Losses

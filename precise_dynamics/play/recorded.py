@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.immutable import Immutable
+from precise_dynamics.immutable import AnyCachedProperty, Immutable
 from precise_dynamics.learners import ALGORITHMS, Rule, State, rule_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.score_shapes import adds_scores_to_vectors
@@ -174,7 +174,7 @@ def _contents(thing: Any, depth: int) -> Any:
     return {
         name: _contents(getattr(thing, name, None), depth - 1)
         for name in names
-        if not (name.startswith("__") or isinstance(getattr(kind, name, None), cached_property))
+        if not (name.startswith("__") or isinstance(getattr(kind, name, None), AnyCachedProperty))
     }
 
 

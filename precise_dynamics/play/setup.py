@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias, cast
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game, exact_strategy, game_from_dict, require_zero_sum
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.learners import Rule, named_rule, rule_name, rule_options
 from precise_dynamics.learners.step_sizes import nominal_eta
 from precise_dynamics.numbers.exact import Exact, fraction_text

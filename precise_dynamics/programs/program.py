@@ -1,8 +1,8 @@
 """A traced function: its inputs, its outputs, and the order in which to compute them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.programs.operations import OPERATIONS
 from precise_dynamics.programs.values import Value, node
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, Literal
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.programs.program import Program, ordered, width
 from precise_dynamics.programs.values import Value, constant, minimum, variable, where
 

@@ -1,9 +1,9 @@
 """A user's regularizer, from a formula for r(x)."""
 
 import math
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.programs.operations import either
 from precise_dynamics.programs.primitives import INFINITY, invert, rebase, with_derivative
 from precise_dynamics.programs.values import Value, exp, maximum, minimum

@@ -1,7 +1,6 @@
 """`simulate`, and the trajectory that it returns."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +13,7 @@ from precise_dynamics.display import Cell, Displayed
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game, require_zero_sum
 from precise_dynamics.games.sources import game_keys
+from precise_dynamics.immutable import cached_property
 from precise_dynamics.learners import Rule
 from precise_dynamics.limits import MAX_STEPS, Limits
 from precise_dynamics.numbers.exact import Exact, count_text, to_count

@@ -5,14 +5,20 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, Self
 
 import sympy
 from flint import arb, ctx
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.for_proofs.basics import Undecided, exact_ends, to_fraction, working_precision
+from precise_dynamics.for_proofs.basics import (
+    Undecided,
+    cached_property,
+    exact_ends,
+    to_fraction,
+    working_precision,
+)
 from precise_dynamics.for_proofs.formulas import enclose
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.formatting import format_proved

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from itertools import count
 from typing import TypeAlias
 
-from precise_dynamics.for_proofs.basics import Exact, InputError, to_seconds
+from precise_dynamics.for_proofs.basics import Exact, InputError, cached_property, to_seconds
 from proofs_check.invariants.functions import Function, Law, LawInstance, functions_in, known_facts
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.smt import Answer, Script, Solver, to_script

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -12,6 +12,7 @@ from precise_dynamics.for_proofs.basics import (
     MAX_STEPS,
     Exact,
     InputError,
+    cached_property,
     to_count,
     working_precision,
 )

@@ -1,12 +1,11 @@
 """From a symbolic game: H, its constants τ and L, the Nash equilibrium and the stable point."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import sympy
 
-from precise_dynamics.for_proofs.basics import Floats, InputError
+from precise_dynamics.for_proofs.basics import Floats, InputError, cached_property
 from precise_dynamics.for_proofs.opgd import ActionSet, BatchFormula, entries
 from precise_dynamics.performative import Draws, Game, Simplex
 from proofs_check.performative.algebra import (

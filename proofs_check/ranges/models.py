@@ -1,9 +1,8 @@
 """A run whose inputs depend on parameters, as a System whose state holds those parameters."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 
-from precise_dynamics.for_proofs.basics import InputError
+from precise_dynamics.for_proofs.basics import InputError, cached_property
 from precise_dynamics.for_proofs.engine import (
     Checker,
     Differential,

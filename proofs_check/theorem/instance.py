@@ -2,7 +2,6 @@
 
 import math
 from fractions import Fraction
-from functools import cached_property
 
 import sympy
 
@@ -11,6 +10,7 @@ from precise_dynamics.for_proofs.basics import (
     LimitError,
     Progress,
     Undecided,
+    cached_property,
     exact_ends,
     working_precision,
 )

@@ -1,7 +1,10 @@
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from precise_dynamics import OMWU, a_delta, simulate
+from precise_dynamics.immutable import cached_property
+from precise_dynamics.numbers.balls import working_precision
 from proofs_check import Ball, check_assumptions, check_lemma, check_theorem
 from proofs_check.strategies import step_sizes
 
@@ -30,3 +33,29 @@ def test_runs_and_checks_in_threads_give_what_they_give_alone():
     finally:
         sys.setswitchinterval(interval)
     assert together == [job() for job in JOBS]
+
+
+def test_a_property_that_waits_for_the_precision_blocks_no_other_object():
+    has_begun = threading.Event()
+
+    class Lazy:
+        @cached_property
+        def value(self):
+            has_begun.set()
+            with working_precision(64):
+                return object()
+
+    def holder():
+        with working_precision(64):
+            waiter.start()
+            has_begun.wait()
+            found.append(shared.value)
+
+    shared, found = Lazy(), []
+    waiter = threading.Thread(target=lambda: found.append(shared.value), daemon=True)
+    threads = [threading.Thread(target=holder, daemon=True), waiter]
+    threads[0].start()
+    for thread in threads:
+        thread.join(30)
+        assert not thread.is_alive()
+    assert found == [shared.value] * 2

@@ -5,13 +5,12 @@ at τ of some *selection*, a polynomial with one point of each ball. So a remain
 the constant coefficient. Products keep `ctx.cap` coefficients, which affects only their width.
 """
 
-from functools import cached_property
-
 from flint import arb, arb_poly, arb_series, ctx
 
 from precise_dynamics.checker.balls import require_finite
 from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses import curves_series
+from precise_dynamics.immutable import cached_property
 
 UNIT = arb(0, 1)
 _HALVINGS = 6
