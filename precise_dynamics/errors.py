@@ -5,6 +5,10 @@ class InputError(ValueError):
     """The input is wrong. The message names the value and the remedy. Exit status 2."""
 
 
+class Undefined(InputError):
+    """A user's formula has no value in some round, as log(0) has none."""
+
+
 class LimitError(RuntimeError):
     """A stated limit was reached before the answer was proved. Exit status 3."""
 

@@ -11,7 +11,7 @@ from precise_dynamics.certificates.replaying import replay_certificate
 from precise_dynamics.certificates.statement import statement, trusted_parts
 from precise_dynamics.checker import Proved
 from precise_dynamics.deadline import deadline
-from precise_dynamics.errors import InputError, Undecided
+from precise_dynamics.errors import InputError, Undecided, Undefined
 from precise_dynamics.files import PathLike
 from precise_dynamics.learners import Rule
 from precise_dynamics.limits import Limits
@@ -103,7 +103,7 @@ def verify(
             orbit = _proving_orbit(data, setup, limits, progress)
             memory.require(orbit.target + orbit.guard)
             return Verification("proved", _prove_again(data, claim, orbit), *about)
-        except Refuted as error:
+        except (Refuted, Undefined) as error:
             return Verification("refuted", str(error), *about)
         except Undecided as error:
             return Verification("undecided", f"the hints do not suffice: {error}", *about)

@@ -202,9 +202,11 @@ class Enclosure:
     ) -> stepping.Played:
         """Rationals may double in length in each round, so each round's are measured."""
         system, rationals = self.checker.system, self.checker.rationals
-        program = system.round_program(stepping.watched(watch))
-        if not (self.is_exact and program.is_rational):
+        if not (self.is_exact and system.round_program().is_rational):
             raise Undecided("the round is not rational")
+        in_balls = None
+        if not system.program(stepping.watched(watch)).is_rational:
+            in_balls, watch = watch, None
         total = stepping.Played(self.numbers)
         while total.rounds < hint.rounds and not total.is_met:
             height = max(map(fmpq.height_bits, total.numbers), default=0)
@@ -212,9 +214,12 @@ class Enclosure:
                 break
             if height > MAX_HEIGHT * self.checker.bits:
                 raise Undecided("the rationals have grown too long")
-            one = stepping.play(
-                rationals, system, self.t + total.rounds, total.numbers, 1, watch, sampled
-            )
+            t = self.t + total.rounds
+            if in_balls is not None and Enclosure(self.checker, t, total.numbers, None).meets(
+                in_balls
+            ):
+                return replace(total, is_met=True)
+            one = stepping.play(rationals, system, t, total.numbers, 1, watch, sampled)
             total.numbers, total.is_met = one.numbers, one.is_met
             total.rounds += one.rounds
             total.samples += one.samples

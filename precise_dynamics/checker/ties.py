@@ -12,6 +12,7 @@ from precise_dynamics.checker.balls import RealBalls
 from precise_dynamics.checker.forms import ONE, ZERO, Form, Relations, atom, entry
 from precise_dynamics.numbers.balls import to_fmpq
 from precise_dynamics.programs.arithmetic import Arithmetic
+from precise_dynamics.programs.domains import Domain
 from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import Equation
 from precise_dynamics.programs.values import LinearMap
@@ -92,6 +93,9 @@ class Ties(Arithmetic):
 
     def is_positive(self, value: Formed) -> bool:
         return self.balls.is_positive(value.ball)
+
+    def provided(self, value: Formed, test: Formed, domain: Domain) -> Formed:
+        return Formed(self.balls.provided(value.ball, test.ball, domain), value.form)
 
     def maximum(self, first: Formed, second: Formed) -> Formed:
         lead = (first - second).ball

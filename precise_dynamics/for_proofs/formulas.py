@@ -1,6 +1,12 @@
 """The formula parser, and enclosures of a formula on (0, 1). It imports sympy."""
 
 from precise_dynamics.regularizers.formula import X, parse_formula, require_convex, require_real
+from precise_dynamics.regularizers.formula.algebra import (
+    at,
+    derivative,
+    reflect,
+    two_action_curvature,
+)
 from precise_dynamics.regularizers.formula.bisection import (
     HALF,
     MAX_OCTAVES,
@@ -20,13 +26,7 @@ from precise_dynamics.regularizers.formula.enclosure import (
 )
 from precise_dynamics.regularizers.formula.intervals import Interval
 from precise_dynamics.regularizers.formula.open_end import OpenEnd
-from precise_dynamics.regularizers.formula.parser import parse_expression
-from precise_dynamics.regularizers.formula.symbols import (
-    at,
-    derivative,
-    reflect,
-    two_action_curvature,
-)
+from precise_dynamics.regularizers.formula.parser import Parsed, parse_expression
 
 __all__ = [
     "HALF",
@@ -34,6 +34,7 @@ __all__ = [
     "Enclosure",
     "Interval",
     "OpenEnd",
+    "Parsed",
     "X",
     "at",
     "coefficient",

@@ -1,5 +1,6 @@
 """Step sizes. Each keeps one number in the rule's state, its `memory`, which starts at 0."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,11 +9,13 @@ from typing import ClassVar
 from precise_dynamics.errors import InputError
 from precise_dynamics.immutable import Immutable
 from precise_dynamics.numbers.exact import Exact, fraction_text, to_positive
+from precise_dynamics.programs.domains import call_keeping_domain
 from precise_dynamics.programs.values import Operand, Value, entrywise, lift, sqrt
 from precise_dynamics.text import abbreviate
 
 DEFAULT_ETA = "1/10"
 _MAX_POWER = 100
+_FORMULA_MARK = re.compile(r"[(^*π]|\b(pi|e|E)\b")
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Eta:
     @classmethod
     def of(cls, number: Exact) -> "Eta":
         is_formula = getattr(number, "is_Rational", True) is False and not number.is_Float
-        if is_formula or (isinstance(number, str) and not set(number).isdisjoint("(^*")):
+        if is_formula or (isinstance(number, str) and _FORMULA_MARK.search(number)):
             from precise_dynamics.regularizers.traced_formula import positive_constant
 
             text, number = positive_constant(number, "eta")
@@ -45,7 +48,7 @@ class Eta:
             return lift(self.roughly)
         from precise_dynamics.regularizers.traced_formula import trace_text
 
-        return trace_text(self.text, {}, "eta")
+        return trace_text(self.text, {}, "eta")[0]
 
 
 @dataclass(frozen=True)
@@ -142,7 +145,8 @@ class StepFunction(_Counting):
     function: Callable[[Value], Operand]
 
     def size(self, memory: Value) -> Value:
-        return entrywise("step_size", self.function(memory + 1), memory + 1)
+        t = memory + 1
+        return entrywise("step_size", call_keeping_domain(self.function, t, given=[t]), t)
 
 
 StepSize = Constant | Symbolic | Adaptive | Decaying | StepFunction

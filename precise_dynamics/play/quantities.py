@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.play.recorded import apply_stored
+from precise_dynamics.programs.domains import call_keeping_domain, guarded
+from precise_dynamics.programs.program import substitute
 from precise_dynamics.programs.storage import Stored, store
 from precise_dynamics.programs.values import Value, Watch, lift, variable
 from precise_dynamics.text import abbreviate
@@ -76,16 +78,24 @@ def weight_name(player: int, action: int) -> str:
     return f"{player_name(player)}{'_' * (player >= 3)}{action + 1}"
 
 
-def to_quantity(given: Quantity | Stored, now: Round, label: str = "the quantity") -> Value:
+def to_quantity(
+    given: Quantity | Stored, now: Round, label: str = "the quantity", since: int = 1
+) -> Value:
+    """Trace it, with guards that refuse a round from `since` on in which it is undefined."""
     if isinstance(given, str):
-        return _from_text(given, now, label)
-    if isinstance(given, dict):
-        (result,) = apply_stored(given, *now.values())
-    elif not callable(given):
+        result, *cancelled = _from_text(given, now, label)
+    elif isinstance(given, dict):
+        (result,), blank = apply_stored(given, *now.values()), now.of_variables().values()
+        # A constant of this round, such as a loss of 0, may cancel what the function wrote.
+        meanings = dict(zip(blank, now.values(), strict=True))
+        cancelled = substitute(apply_stored(given, *blank), meanings)
+    elif callable(given):
+        result, cancelled = call_keeping_domain(given, now, given=now.values()), []
+    else:
         raise InputError(f'{label} must be a formula such as "gap", or a function of the round')
-    elif isinstance(result := given(now), Watch):
+    if isinstance(result, Watch):
         raise InputError(f"{label} must be a number, not a comparison")
-    return _scalar(lift(result), label)
+    return guarded(_scalar(lift(result), label), cancelled, now.values(), label, since)
 
 
 def to_watch(given: Condition | Stored, now: Round, label: str = "the condition") -> Watch:
@@ -96,13 +106,14 @@ def to_watch(given: Condition | Stored, now: Round, label: str = "the condition"
             raise InputError(
                 f"{label} {abbreviate(given)!r} must have one of <, <=, > and >=, as in gap > 0.1"
             )
-        left, right = (_from_text(side, now, label) for side in parts[::2])
+        left, right = (to_quantity(side, now, label) for side in parts[::2])
         return Watch(left - right if parts[1][0] in ">≥" else right - left, parts[1] in "<>")
-    if not (callable(given) and isinstance(watch := given(now), Watch)):
+    watch = call_keeping_domain(given, now, given=now.values()) if callable(given) else None
+    if not isinstance(watch, Watch):
         raise InputError(
             f'{label} must be a comparison, as in "gap > 0.1" or lambda r: r.gap > 0.1'
         )
-    return Watch(_scalar(watch.quantity, label), watch.strict)
+    return Watch(guarded(_scalar(watch.quantity, label), [], now.values(), label), watch.strict)
 
 
 def recorded_quantity(given: Quantity, now: Round, label: str) -> str | Stored:
@@ -134,7 +145,7 @@ def _scalar(value: Value, label: str) -> Value:
     return value
 
 
-def _from_text(text: str, now: Round, label: str) -> Value:
+def _from_text(text: str, now: Round, label: str) -> list[Value]:
     from precise_dynamics.regularizers.traced_formula import trace_text
 
     used = set(_NAME.findall(text))

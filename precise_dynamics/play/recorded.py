@@ -14,6 +14,7 @@ from precise_dynamics.immutable import AnyCachedProperty, Immutable
 from precise_dynamics.learners import ALGORITHMS, Rule, State, rule_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.score_shapes import adds_scores_to_vectors
+from precise_dynamics.programs.domains import call_keeping_domain
 from precise_dynamics.programs.storage import Stored, retrace, store
 from precise_dynamics.programs.values import Value, differences, lift, variable
 from precise_dynamics.regularizers import to_regularizer
@@ -133,7 +134,8 @@ class _Watched:
     def _run(self, method: str, *arguments: Any) -> Any:
         context = copy_context()
         context.run(SCORES_AS_VECTORS.set, self._as_vectors)
-        return context.run(getattr(self.rule, method), *arguments)
+        given = [v for part in arguments for v in (part if isinstance(part, tuple) else [part])]
+        return context.run(call_keeping_domain, getattr(self.rule, method), *arguments, given=given)
 
 
 def _recording(rule: Rule, start: Sequence[Fraction]) -> dict[str, Stored]:

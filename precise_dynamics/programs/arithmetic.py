@@ -6,14 +6,20 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
 from functools import reduce
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any, TypeAlias
 
+from precise_dynamics.errors import Undefined
 from precise_dynamics.programs.compiler import Compiled, compile_program
+from precise_dynamics.programs.domains import Domain
 from precise_dynamics.programs.program import Program
 from precise_dynamics.programs.values import LinearMap
 
 Number: TypeAlias = Any
 """A number of the arithmetic at hand."""
+
+# Each relation and its opposite. For balls that overlap, both are false.
+_RELATIONS = {">": (gt, le), ">=": (ge, lt), "!=": (ne, eq)}
 
 
 class Arithmetic(ABC):
@@ -97,6 +103,15 @@ class Arithmetic(ABC):
         if not self.is_positive(size):
             raise ValueError(f"the step size of round {self.to_float(t):,.0f} is not positive")
         return size
+
+    def provided(self, value: Number, test: Number, domain: Domain) -> Number:
+        """A test that is NaN, or a ball that lies partly outside the domain, gives NaN."""
+        holds, fails = _RELATIONS[domain.relation]
+        if holds(test, self.zero):
+            return value
+        if fails(test, self.zero):
+            raise Undefined(domain.complaint)
+        return value * math.nan
 
     def sum(self, vector: Sequence[Number]) -> Number:
         return sum(vector[1:], vector[0])

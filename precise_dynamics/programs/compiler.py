@@ -104,7 +104,8 @@ class _Writer:
                 return f"{{}} / {under}" if factor.numerator == 1 else f"{{}} * {over} / {under}"
         if symbol := OPERATIONS[value.op].symbol:
             return symbol
-        slots = ["{}"] * len(value.args) + ([self._bind(value.data)] if value.op == "root" else [])
+        details = [self._bind(value.data)] if value.op in ("root", "provided") else []
+        slots = ["{}"] * len(value.args) + details
         return f"{self._function(value)}({', '.join(slots)})"
 
     def _function(self, value: Value) -> str:

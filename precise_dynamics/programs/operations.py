@@ -89,6 +89,8 @@ OPERATIONS = {
     # Each is its first operand, and is undefined where that has the wrong sign.
     "power_base": Operation(1, lambda _, a: (1,)),
     "step_size": Operation(2, lambda _, size, t: (1, None)),
+    # Its first operand, and undefined where the second is outside the `domains.Domain` in `data`.
+    "provided": Operation(2, lambda _, value, test: (1, None), is_internal=True),
     # The parts of choice maps and of slopes. `primitives` says what each assumes.
     "named": Operation(2, lambda _, value, scores: (1, None), "layout"),
     "with_derivative": Operation(2, lambda _, value, like: (None, 1), "layout", is_internal=True),

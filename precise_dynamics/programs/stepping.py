@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.errors import InputError, Undefined
 from precise_dynamics.programs.arithmetic import Arithmetic, Number
 from precise_dynamics.programs.system import System
 from precise_dynamics.programs.values import Value, Watch
@@ -97,6 +97,8 @@ def _in_round(arithmetic: Arithmetic, t: int) -> Iterator[None]:
 
 
 def _undefined(t: int, error: Exception) -> InputError:
+    if isinstance(error, Undefined):
+        return Undefined(f"in round {t:,}, {error}")
     if isinstance(error, InputError):
         return InputError(str(error))
     cause = str(error) or "division by zero"

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import fraction_text, to_count
 from precise_dynamics.programs.allowance import spend
+from precise_dynamics.programs.domains import unguarded
 from precise_dynamics.programs.operations import OPERATIONS
 from precise_dynamics.programs.program import known, ordered
 from precise_dynamics.programs.system import System, require_inputs
@@ -33,6 +34,7 @@ _ARITHMETIC = ("add", "sub", "mul", "truediv", "neg")
 def store(inputs: Sequence[Value], outputs: Sequence[Value]) -> Stored:
     """List the operations. Each names its operands by their places: the inputs come first."""
     require_inputs(outputs, inputs, "it")
+    outputs = unguarded(outputs)
     places = {value: place for place, value in enumerate(inputs)}
     operations = []
     for value in known(ordered(outputs, _stored_operands)):

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Hashable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
@@ -16,6 +17,9 @@ Operand: TypeAlias = Any
 
 # Past this degree, a root costs more than a logarithm and an exponential.
 MAX_ROOT_DEGREE = 16
+
+MAY_BE_UNDEFINED = ContextVar[Callable[["Value"], bool]]("undefined", default=lambda value: False)
+"""While a user's function is traced, tells which values a product with 0 must not drop."""
 
 
 def _refuse(*_: object) -> NoReturn:
@@ -80,6 +84,8 @@ class Value:
             return exp(power * log(self))
         if power.data < 0:
             return constant(1) / self.__pow__(-power.data)
+        if power.data == 0:
+            return self * 0 + 1
         degree = power.data.denominator
         if degree > 1 and _is_positive_part(self):
             return entrywise("ramp", self, power)
@@ -309,7 +315,8 @@ def _arithmetic(op: str, left: Operand, right: Operand) -> Value:
         if op == "truediv":
             op, second = "mul", constant(1 / second.data, second.size)
         if op == "mul" and second.data == 0:
-            return constant(0, size)
+            zero = constant(0, size)
+            return first - first + zero if MAY_BE_UNDEFINED.get()(first) else zero
         if second.data == (1 if op == "mul" else 0) and first.size == size:
             return first
     elif first.op == "constant" and op in ("add", "mul"):

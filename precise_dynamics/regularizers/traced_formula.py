@@ -1,19 +1,19 @@
 """A formula's derivatives, taken by sympy and applied to traced values."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 
 import sympy
 from flint import arb
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import exact_value, working_precision
 from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.programs.operations import ELEMENTARY
 from precise_dynamics.programs.primitives import PI
-from precise_dynamics.programs.values import Value, constant, entrywise, exp, lift
+from precise_dynamics.programs.values import Operand, Value, constant, entrywise, exp, lift
 from precise_dynamics.regularizers.formula import (
     X,
     enclose,
@@ -22,6 +22,7 @@ from precise_dynamics.regularizers.formula import (
     parse_formula,
     require_convex,
 )
+from precise_dynamics.regularizers.formula.enclosure import evaluate
 from precise_dynamics.regularizers.formula.parser import parse_expression
 from precise_dynamics.text import abbreviate
 
@@ -46,7 +47,7 @@ class TracedFormula:
     def gradient(self, unknown: Value, *, pair: bool, in_logs: bool) -> tuple[Value, Value]:
         """Return r′(x), or r′(x) − r′(1 − x) for a pair, and its slope in x or in log x."""
         symbol, value, slope = _gradient(self.r, pair, in_logs)
-        return trace(value, {symbol: unknown}), trace(slope, {symbol: unknown})
+        return trace(value, {symbol.name: unknown}), trace(slope, {symbol.name: unknown})
 
 
 @lru_cache(maxsize=256)
@@ -60,16 +61,16 @@ def _gradient(r: sympy.Expr, pair: bool, in_logs: bool) -> tuple[sympy.Expr, ...
     return symbol, gradient, gradient.diff(symbol)
 
 
-def trace_text(text: str, values: Mapping[str, Value], label: str) -> Value:
-    """Parse a formula in these names, and evaluate it on their traced values."""
+def trace_text(text: str, values: Mapping[str, Value], label: str) -> list[Value]:
+    """Evaluate a formula in these names on their traced values, and then its cancelled parts."""
     symbols = {name: sympy.Dummy(name) for name in values}
-    expression = parse_expression(text, symbols, label=label)
-    return trace(expression, {symbols[name]: value for name, value in values.items()})
+    expression, cancelled = parse_expression(text, symbols, label=label)
+    return [trace(part, values) for part in (expression, *cancelled)]
 
 
 def positive_constant(source: str | sympy.Expr, label: str) -> tuple[str | None, Fraction]:
     """Return a constant formula's text and a rational near it, or no text if it is rational."""
-    expression = parse_expression(source, {}, label=label)
+    expression = parse_expression(source, {}, label=label).expression
     if expression.is_Rational:
         return None, to_fraction(expression)
     text = formula_text(expression)
@@ -80,28 +81,22 @@ def positive_constant(source: str | sympy.Expr, label: str) -> tuple[str | None,
         return text, exact_value(ball)
 
 
-def trace(expression: sympy.Expr, symbols: dict[sympy.Expr, Value]) -> Value:
+def trace(expression: sympy.Expr, symbols: Mapping[str, Value]) -> Value:
     """Evaluate a sympy expression on traced values."""
+    try:
+        return lift(evaluate(expression, symbols, _OPERATIONS))
+    except Undecided as error:
+        raise InputError(f"in a formula or its slope, {error}") from None
 
-    @cache
-    def visit(part: sympy.Expr) -> Value:
-        name = type(part).__name__
-        if part in symbols:
-            return symbols[part]
-        if part.is_Rational:
-            return constant(part)
-        if part in (sympy.pi, sympy.E):
-            return PI if part == sympy.pi else exp(1)
-        if part.is_Add or part.is_Mul:
-            return lift((sum if part.is_Add else math.prod)(map(visit, part.args)))
-        if part.is_Pow:
-            return visit(part.base) ** visit(part.exp)
-        if name in ELEMENTARY:
-            return entrywise(name, visit(part.args[0]))
-        if name == "cot":
-            return entrywise("cos", visit(part.args[0])) / entrywise("sin", visit(part.args[0]))
-        if name == "Abs":
-            return abs(visit(part.args[0]))
-        raise InputError(f"the simulator cannot compute {name}, which the formula's slope needs")
 
-    return visit(expression)
+_OPERATIONS: dict[str, Callable[..., Operand]] = {
+    **{name: partial(entrywise, name) for name in ELEMENTARY},
+    "Rational": lambda number: constant(Fraction(int(number.p), int(number.q))),
+    "Pi": lambda: PI,
+    "Exp1": lambda: exp(1),
+    "Add": lambda *terms: sum(terms),
+    "Mul": lambda *factors: math.prod(factors),
+    **dict.fromkeys(("Pow", "IntegerPow"), pow),
+    "cot": lambda value: entrywise("cos", value) / entrywise("sin", value),
+    "Abs": abs,
+}

@@ -9,6 +9,7 @@ from precise_dynamics.checker.proved import is_proved_for
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.numbers.digits import decimal_text, target_bits, to_digits
 from precise_dynamics.numbers.exact import count_text, to_fraction
+from precise_dynamics.play.quantities import Quantity, to_quantity
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.program import operands, ordered
 from precise_dynamics.programs.system import Tally
@@ -40,14 +41,15 @@ class Extreme:
         return f"<Extreme {value} in round {count_text(self.t)}, {proof}>"
 
 
-def mean(orbit: GameOrbit, quantity: Value, first: int, last: int) -> Any:
-    tally = Tally.of("sum", quantity, first)
+def mean(orbit: GameOrbit, quantity: Quantity, first: int, last: int) -> Any:
+    tally = Tally.of("sum", to_quantity(quantity, orbit.round, since=first), first)
     return _tallied(orbit, tally, tally.updated / (last - first + 1), last)[0]
 
 
-def extreme(orbit: GameOrbit, quantity: Value, sign: int, first: int, last: int) -> Extreme:
+def extreme(orbit: GameOrbit, quantity: Quantity, sign: int, first: int, last: int) -> Extreme:
     """Find the least value for a sign of 1 and the greatest for −1, and then a round near it."""
-    signed = quantity if sign > 0 else -quantity
+    term = to_quantity(quantity, orbit.round, since=first)
+    signed = term if sign > 0 else -term
     tally = Tally.of("least", signed, first)
     value, is_proved = _tallied(orbit, tally, tally.updated * sign, last)
     if isinstance(value, float):

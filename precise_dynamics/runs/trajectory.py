@@ -20,7 +20,7 @@ from precise_dynamics.numbers.exact import Exact, count_text, to_count
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.pace import Progress
 from precise_dynamics.play.afterwards import AFTERWARDS
-from precise_dynamics.play.quantities import Condition, Quantity, to_quantity, to_watch
+from precise_dynamics.play.quantities import Condition, Quantity, to_watch
 from precise_dynamics.play.setup import MeasureChoice, Setup, Start
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs import questions, snapshot
@@ -142,20 +142,17 @@ class Trajectory(Displayed):
         self, quantity: Quantity, *, start: Exact = 1, stop: Exact = None
     ) -> questions.Extreme:
         """Return a quantity's least `value` in the rounds from `start` to `stop`, and its `t`."""
-        value = to_quantity(quantity, self.orbit.round)
-        return questions.extreme(self.orbit, value, 1, *self._span(start, stop))
+        return questions.extreme(self.orbit, quantity, 1, *self._span(start, stop))
 
     def greatest(
         self, quantity: Quantity, *, start: Exact = 1, stop: Exact = None
     ) -> questions.Extreme:
         """As `least`. Example: `run.greatest("gap", start=10_000).value`."""
-        value = to_quantity(quantity, self.orbit.round)
-        return questions.extreme(self.orbit, value, -1, *self._span(start, stop))
+        return questions.extreme(self.orbit, quantity, -1, *self._span(start, stop))
 
     def mean(self, quantity: Quantity, *, start: Exact = 1, stop: Exact = None) -> Any:
         """Return a quantity's mean over those rounds. Example: `run.mean("x1*y1")`."""
-        value = to_quantity(quantity, self.orbit.round)
-        return questions.mean(self.orbit, value, *self._span(start, stop))
+        return questions.mean(self.orbit, quantity, *self._span(start, stop))
 
     def lyapunov_exponent(self, *, start: Exact = 1, stop: Exact = None) -> float:
         """Estimate the largest Lyapunov exponent λ over those rounds. It is not proved.

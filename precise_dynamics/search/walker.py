@@ -16,7 +16,7 @@ from precise_dynamics.checker import Enclosure, Proved, Scan, Stretch
 from precise_dynamics.checker.enclosure import MAX_TRACKED
 from precise_dynamics.checker.hints import Exact, Hint, Plain, Sheared, Tracked
 from precise_dynamics.checker.parallelepiped import Parallelepiped
-from precise_dynamics.errors import Undecided
+from precise_dynamics.errors import Undecided, Undefined
 from precise_dynamics.programs import stepping
 from precise_dynamics.programs.values import Value, Watch
 from precise_dynamics.search.blocks import (
@@ -191,7 +191,11 @@ class ProvingWalker(Walker):
         precision = self.precision
         has_all_bits = self.needs_all_bits or watch is not None
         hint = Tracked(count, precision.bits if has_all_bits else precision.slope_bits)
-        stretch = self._propose(hint, watch)
+        try:
+            stretch = self._propose(hint, watch)
+        except Undefined:
+            # Its samples come from the centre, which may leave a domain that the true state keeps.
+            return self._propose(Plain(count), watch)
         if stretch.end is self.here:
             return stretch
         length, is_kept = next_length(self.block, count, stretch.end.error, precision)

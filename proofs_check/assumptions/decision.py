@@ -17,9 +17,20 @@ from precise_dynamics.for_proofs.basics import (
     to_seconds,
 )
 from precise_dynamics.for_proofs.engine import Regularizer, to_regularizer
-from precise_dynamics.for_proofs.formulas import X, limit_at_zero, parse_formula, require_real
+from precise_dynamics.for_proofs.formulas import (
+    Parsed,
+    X,
+    limit_at_zero,
+    parse_formula,
+    require_real,
+)
 from proofs_check.assumptions.constants import SYMBOLS, Constants, TheoremConstant, known
-from proofs_check.assumptions.given import paper_constants, read_constants, require_in_range
+from proofs_check.assumptions.given import (
+    paper_constants,
+    read_constants,
+    require_defined,
+    require_in_range,
+)
 from proofs_check.assumptions.items import (
     ITEM_1,
     ITEM_2,
@@ -74,7 +85,7 @@ def check_assumptions(
             r = parse_formula(regularizer.formula)
             require_real(r)
             stated = paper_constants(regularizer) if constants else {}
-            findings.decide(ChoiceMap(r), stated | given)
+            findings.decide(ChoiceMap(r), {n: Parsed(f) for n, f in stated.items()} | given)
     except (Undecided, LimitError) as error:
         reason = str(error)
     checks = (
@@ -92,19 +103,19 @@ class _Findings:
     checks: dict[str, Check] = field(default_factory=dict)
     constants: Constants | None = None
 
-    def decide(self, choice: ChoiceMap, given: Mapping[str, sympy.Expr]) -> None:
-        for name, formula in given.items():
+    def decide(self, choice: ChoiceMap, given: Mapping[str, Parsed]) -> None:
+        for name, (formula, _) in given.items():
             if formula.is_number:
                 require_in_range(name, TheoremConstant(formula, choice))
-        self.checks[_ASSUMPTION_1], self.constants = _assumption_1(choice, given.get("lipschitz"))
+        L = given["lipschitz"].expression if "lipschitz" in given else None
+        self.checks[_ASSUMPTION_1], self.constants = _assumption_1(choice, L)
         if self.constants:
             for check in self.assumption_2(self.constants, given):
                 self.checks[check.name] = check
 
-    def assumption_2(self, base: Constants, given: Mapping[str, sympy.Expr]) -> Iterator[Check]:
+    def assumption_2(self, base: Constants, given: Mapping[str, Parsed]) -> Iterator[Check]:
         # Formulas in a c3 that is still to be found have to wait for it.
-        needs_c3 = SYMBOLS["c3"], SYMBOLS["B"]
-        waiting = {n: f for n, f in given.items() if "c3" not in given and f.has(*needs_c3)}
+        waiting = {n: f for n, f in given.items() if "c3" not in given and _needs_c3(f)}
         self.constants = fixed = _define(base, {n: f for n, f in given.items() if n not in waiting})
         free = [name for name in _ASSUMPTION_2_CONSTANTS if name not in given]
         if unbounded := _unbounded_growth(base.choice):
@@ -139,10 +150,16 @@ def _assumption_1(choice: ChoiceMap, L: sympy.Expr | None) -> tuple[Check, Const
     return Check(_ASSUMPTION_1, Verdict.PROVED, reason), Constants.for_lipschitz(choice, L)
 
 
-def _define(constants: Constants, formulas: Mapping[str, sympy.Expr]) -> Constants:
+def _needs_c3(formula: Parsed) -> bool:
+    parts = formula.expression, *formula.cancelled
+    return any(part.has(SYMBOLS["c3"], SYMBOLS["B"]) for part in parts)
+
+
+def _define(constants: Constants, formulas: Mapping[str, Parsed]) -> Constants:
     for name in _ASSUMPTION_2_CONSTANTS:
         if name in formulas:
-            constants = constants.define(**{name: formulas[name]})
+            require_defined(name, formulas[name], constants)
+            constants = constants.define(**{name: formulas[name].expression})
             require_in_range(name, getattr(constants, name))
     return constants
 

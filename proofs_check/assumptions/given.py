@@ -18,8 +18,15 @@ from precise_dynamics.for_proofs.basics import (
     working_precision,
 )
 from precise_dynamics.for_proofs.engine import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
-from precise_dynamics.for_proofs.formulas import HALF, parse_expression
-from proofs_check.assumptions.constants import MIN, PRECISIONS, SYMBOLS, F, TheoremConstant
+from precise_dynamics.for_proofs.formulas import HALF, Parsed, parse_expression
+from proofs_check.assumptions.constants import (
+    MIN,
+    PRECISIONS,
+    SYMBOLS,
+    Constants,
+    F,
+    TheoremConstant,
+)
 
 # What each constant may be written in: only those that do not depend on it.
 _VARIABLES = {
@@ -30,7 +37,7 @@ _VARIABLES = {
 }
 
 
-def read_constants(given: Mapping[str, Exact]) -> dict[str, sympy.Expr]:
+def read_constants(given: Mapping[str, Exact]) -> dict[str, Parsed]:
     """Turn numbers, text and sympy expressions into formulas; drop those that are None."""
     formulas = {}
     for name, value in given.items():
@@ -38,8 +45,18 @@ def read_constants(given: Mapping[str, Exact]) -> dict[str, sympy.Expr]:
             variables = {symbol: SYMBOLS[symbol] for symbol in _VARIABLES[name]}
             formulas[name] = parse_expression(value, variables, {"F": F} if variables else {}, name)
         elif value is not None:
-            formulas[name] = sympy.Rational(to_fraction(value, name))
+            formulas[name] = Parsed(sympy.Rational(to_fraction(value, name)))
     return formulas
+
+
+def require_defined(name: str, formula: Parsed, constants: Constants) -> None:
+    """Refuse a formula whose value only seems real, as that of 1/2 + 0*log(-L) does."""
+    for part in formula.cancelled:
+        try:
+            constants.constant(part).ball()
+        except Undecided as error:
+            shown = abbreviate(str(part))
+            raise InputError(f"{name} must be a real number, but in {shown}, {error}") from None
 
 
 def require_in_range(name: str, constant: TheoremConstant) -> None:

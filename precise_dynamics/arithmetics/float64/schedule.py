@@ -36,6 +36,11 @@ def simplified(roots: Sequence[Value]) -> list[Value]:
                 new[value] = entrywise("where", -args[0], _NAN, args[0])
             case "step_size":
                 new[value] = entrywise("where", args[0], args[0], _NAN)
+            case "provided" if value.data.relation == ">=":
+                new[value] = entrywise("where", -args[1], _NAN, args[0])
+            case "provided":
+                test = abs(args[1]) if value.data.relation == "!=" else args[1]
+                new[value] = entrywise("where", test, args[0], _NAN)
             case "heights":
                 depths = args[0] - args[0].max()
                 new[value] = depths - node("water_level", (depths,), None)

@@ -83,7 +83,7 @@ class FloatWalker(Walker):
             # Machine code only yields a NaN. The same round in Python may name its cause.
             t = self.t + stretch.rounds
             numbers = list(np.array(self._play(stretch.rounds, watch, None).state[:-1]))
-            stepping.play(self.arithmetic, self.system, t, numbers, 1, sampled=self.sampled)
+            stepping.play(self.arithmetic, self.system, t, numbers, 1, watch, self.sampled)
             raise _not_finite(t)
         return stretch
 

@@ -21,6 +21,7 @@ from precise_dynamics.errors import Undecided
 from precise_dynamics.guesses import curves_series
 from precise_dynamics.numbers.balls import to_ball
 from precise_dynamics.programs.arithmetic import HyperbolicByExp
+from precise_dynamics.programs.domains import Domain
 from precise_dynamics.programs.operations import ELEMENTARY, OPERATIONS
 from precise_dynamics.programs.primitives import Equation
 from precise_dynamics.programs.program import Program
@@ -151,6 +152,12 @@ class Models(HyperbolicByExp):
     def power_base(self, value: Model) -> Model:
         if value.sign() <= 0 and not value.ends()[0] >= 0:
             raise Undecided("the base of a power may be negative")
+        return value
+
+    def provided(self, value: Model, test: Model, domain: Domain) -> Model:
+        sign = abs(test.sign()) if domain.relation == "!=" else test.sign()
+        if sign <= 0 and not (domain.relation == ">=" and test.ends()[0] >= 0):
+            raise Undecided("a formula may be undefined")
         return value
 
     def maximum(self, a: Model, b: Model) -> Model:

@@ -1,14 +1,13 @@
 """Formulas for r(x): the parser, and proved facts about a formula on all of (0,1)."""
 
+from precise_dynamics.regularizers.formula.algebra import X
 from precise_dynamics.regularizers.formula.enclosure import enclose
-from precise_dynamics.regularizers.formula.parser import parse_formula
-from precise_dynamics.regularizers.formula.printer import formula_text
+from precise_dynamics.regularizers.formula.parser import formula_text, parse_formula
 from precise_dynamics.regularizers.formula.requirements import (
     end_slopes,
     require_convex,
     require_real,
 )
-from precise_dynamics.regularizers.formula.symbols import X
 
 __all__ = [
     "X",

@@ -13,9 +13,9 @@ import sympy
 
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.regularizers.formula.algebra import at, reflect
 from precise_dynamics.regularizers.formula.enclosure import enclose, lower_bound, sign_of
 from precise_dynamics.regularizers.formula.open_end import Germ, OpenEnd
-from precise_dynamics.regularizers.formula.symbols import at, reflect
 
 HALF = Fraction(1, 2)
 MAX_BOXES = 10_000

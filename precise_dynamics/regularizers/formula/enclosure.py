@@ -28,20 +28,28 @@ def enclose(
 ) -> Enclosure:
     """Enclose the expression at x. `names` gives other symbols' balls and other functions."""
     check_deadline()  # Every search over boxes or precisions passes through here.
-    values: list[Enclosure] = []
+    symbols = {**({} if x is None else {"x": x}), **(names or {})}
+    return evaluate(expression, symbols, _OPERATIONS | symbols if names else _OPERATIONS, _finite)
+
+
+def evaluate(
+    expression: sympy.Expr,
+    symbols: Mapping[str, Any],
+    operations: Mapping[str, Callable[..., Any]],
+    check: Callable[[Any], Any] = lambda value: value,
+) -> Any:
+    """Compute an expression in any kind of number, from its symbols' values and its operations.
+
+    An operation has the name of sympy's class. `check` is applied to the value of each part.
+    """
+    values: list[Any] = []
     for kind, places, detail in _instructions(expression):
-        arguments = [values[place] for place in places]
-        if kind in _OPERATIONS:
-            value = _OPERATIONS[kind](*arguments, *detail)
-        elif kind == "x" and x is not None:
-            value = x
-        elif names and kind in names:
-            value = names[kind](*arguments) if places else names[kind]
+        if kind in operations:
+            values.append(check(operations[kind](*[values[place] for place in places], *detail)))
+        elif kind == "Symbol" and detail[0] in symbols:
+            values.append(check(symbols[detail[0]]))
         else:
-            raise Undecided(f"{kind} has no real enclosure")
-        if not coefficient(value, 0).is_finite():
-            raise Undecided("a value is too large to enclose")
-        values.append(value)
+            raise Undecided(f"{detail[0] if detail else kind} cannot be computed")
     return values[-1]
 
 
@@ -103,15 +111,22 @@ def _instructions(expression: sympy.Expr) -> tuple[_Instruction, ...]:
                 step = "Rational", (), (fmpq(int(node.p), int(node.q)),)
             elif node.is_Pow and node.exp.is_Integer:
                 step = "IntegerPow", (place_of(node.base),), (int(node.exp),)
+            elif node.is_Symbol:
+                step = "Symbol", (), (node.name,)
             else:
-                kind = node.name if node.is_Symbol else type(node).__name__
-                step = kind, tuple(map(place_of, node.args)), ()
+                step = type(node).__name__, tuple(map(place_of, node.args)), ()
             places[node] = len(steps)
             steps.append(step)
         return places[node]
 
     place_of(expression)
     return tuple(steps)
+
+
+def _finite(value: Enclosure) -> Enclosure:
+    if not coefficient(value, 0).is_finite():
+        raise Undecided("a value is too large to enclose")
+    return value
 
 
 def _positive(value: Enclosure) -> Enclosure:

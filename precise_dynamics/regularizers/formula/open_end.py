@@ -19,9 +19,9 @@ from flint import arb
 from precise_dynamics.deadline import check_deadline
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import exact_value, to_ball
+from precise_dynamics.regularizers.formula.algebra import X, at, derivative
 from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
 from precise_dynamics.regularizers.formula.intervals import INFINITY, Interval
-from precise_dynamics.regularizers.formula.symbols import X, at, derivative
 
 WIDEST = Fraction(1, 4)
 """The largest h. It keeps ℓ above 1."""

@@ -1,27 +1,38 @@
-"""Text to a sympy expression, by recursive descent: nothing is run as code."""
+"""Text to a sympy expression, by recursive descent, and back. Nothing is run as code."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import lru_cache
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import sympy
 
 from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, interruptibly
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.numbers.exact import fraction_text, to_fraction
+from precise_dynamics.regularizers.formula.algebra import (
+    MAX_BITS,
+    X,
+    bits,
+    is_enormous_power,
+    simplified,
+)
 from precise_dynamics.regularizers.formula.enclosure import enclose
-from precise_dynamics.regularizers.formula.requirements import hidden_fault
-from precise_dynamics.regularizers.formula.rewriting import simplified
-from precise_dynamics.regularizers.formula.sizes import MAX_BITS, bits, is_enormous_power
-from precise_dynamics.regularizers.formula.spelling import MAX_DEPTH, MAX_LENGTH, spell_out
-from precise_dynamics.regularizers.formula.symbols import FUNCTION_NAMES, X
+from precise_dynamics.regularizers.formula.requirements import require_real_parts
 from precise_dynamics.text import abbreviate
 
+MAX_LENGTH = 10_000
+MAX_DEPTH = 40
 MAX_DIGITS = 1000
 MAX_EXPONENT = 1000
+# sympy turns tan(π/2 − x) into cot(x), so that has to be readable too.
+FUNCTION_NAMES = (
+    *("exp", "log", "sqrt", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh"),
+    *("asin", "acos", "atan", "asinh", "atanh"),
+)
 
 _LARGEST = 10**MAX_DIGITS
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "E": sympy.E}
@@ -30,6 +41,14 @@ _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "⋅"
 _SUPERSCRIPT = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"{_NUMBER}|[^\W\d]\w*|\*\*|\S")
+
+
+class Parsed(NamedTuple):
+    """A formula as sympy simplified it. It is defined only where its cancelled parts are too."""
+
+    expression: sympy.Expr
+    cancelled: tuple[sympy.Expr, ...] = ()
+    """The functions, roots and reciprocals that were written but are gone, innermost first."""
 
 
 def parse_formula(source: str | sympy.Expr) -> sympy.Expr:
@@ -42,20 +61,60 @@ def parse_expression(
     variables: Mapping[str, sympy.Expr],
     functions: Mapping[str, Callable[[sympy.Expr], sympy.Expr]] | None = None,
     label: str = "formula",
-) -> sympy.Expr:
+) -> Parsed:
     """Parse with other variables and further functions. `label` starts each error message."""
     text = source if isinstance(source, str) else spell_out(source)
     if len(text) > MAX_LENGTH:
         raise InputError(f"{label} has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
     with deadline(DEFAULT_SECONDS, f"reading the {label}"):
-        expression = _FormulaParser(text, variables, functions or {}, label).whole()
-        spell_out(expression)  # Whatever is accepted can be saved and read again.
-    return expression
+        parsed = _FormulaParser(text, variables, functions or {}, label).whole()
+        spell_out(parsed.expression)  # Whatever is accepted can be saved and read again.
+    return parsed
 
 
 @lru_cache(maxsize=256)
 def _parse_in_x(text: str) -> sympy.Expr:
-    return parse_expression(text, {"x": X})
+    r, cancelled = parse_expression(text, {"x": X})
+    require_real_parts(cancelled, repr(abbreviate(text)))
+    return r
+
+
+def formula_text(expression: sympy.Expr) -> str:
+    """Return text that parses to the same expression: sympy's usual form, if that does."""
+    usual = interruptibly(str, expression)
+    with suppress(InputError):
+        if parse_formula(usual) == expression:
+            return usual
+    return spell_out(expression)
+
+
+def spell_out(node: sympy.Expr, depth: int = 0) -> str:
+    """Write the tree with every bracket. A Float is written as the decimal that it shows."""
+    if not isinstance(node, sympy.Expr):
+        raise InputError(f"a formula must be text or a sympy expression, not {type(node).__name__}")
+    if depth > MAX_DEPTH:
+        raise InputError(f"formula is nested too deeply; the limit is {MAX_DEPTH} levels")
+    if node.is_Rational or node.is_Float:
+        return fraction_text(to_fraction(node))
+    if node in (sympy.pi, sympy.E):
+        return str(node)
+    if node.is_Symbol:
+        if not node.name.isidentifier() or node.name in ("e", "E", "pi"):
+            raise InputError(f"formula has the unknown variable {abbreviate(node.name)!r}")
+        return str(node.name)
+    if not node.args:
+        raise InputError(f"formula is not real and finite: it has {abbreviate(str(node))}")
+    parts = [spell_out(argument, depth + 1) for argument in node.args]
+    if node.is_Add:
+        text = " + ".join(parts)
+    elif node.is_Mul or node.is_Pow:
+        wrapped = (part if part.isalnum() else f"({part})" for part in parts)
+        text = ("*" if node.is_Mul else "**").join(wrapped)
+    else:
+        text = f"{type(node).__name__}({', '.join(parts)})"
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"formula, written out, passes the limit of {MAX_LENGTH:,} characters")
+    return text
 
 
 class _FormulaParser:
@@ -73,16 +132,17 @@ class _FormulaParser:
         self.depth = 0
         self.checked: set[sympy.Expr] = set()
         self.written: list[sympy.Expr] = []
-        """Each power and function before sympy has simplified it, innermost first."""
+        """Each part that may be undefined, before sympy has simplified it, innermost first."""
 
-    def whole(self) -> sympy.Expr:
+    def whole(self) -> Parsed:
         if not self.tokens[-1]:
             self.fail("is empty")
         expression = self.sum()
         self.close("")
-        if fault := hidden_fault(expression, self.written):
-            self.fail(f"is not real and smooth on (0,1): {fault}")
-        return expression
+        kept = set(sympy.postorder_traversal(expression))
+        # `check` has shown each constant to be real.
+        gone = (part for part in self.written if part.free_symbols and part not in kept)
+        return Parsed(expression, tuple(dict.fromkeys(gone)))
 
     def sum(self) -> sympy.Expr:
         terms = [self.product()]
@@ -169,7 +229,11 @@ class _FormulaParser:
             result = simplified(function, *parts)
         except Undecided as error:
             self.fail(f"cannot be read reliably: {error}")
-        self.written.append(interruptibly(function, *parts, evaluate=False))
+        is_defined_everywhere = function == sympy.Pow and (
+            parts[0] == sympy.E or (parts[1].is_Integer and parts[1] >= 0)
+        )
+        if not is_defined_everywhere:
+            self.written.append(interruptibly(function, *parts, evaluate=False))
         return self.check(result)
 
     def limit_exponent(self, exponent: sympy.Expr) -> None:

@@ -1,15 +1,23 @@
 """What must be proved about a formula r(x) before it may serve as a regularizer."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain
 
 import sympy
 
 from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, interruptibly
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.numbers.exact import fraction_text
+from precise_dynamics.regularizers.formula.algebra import (
+    X,
+    at,
+    derivative,
+    reflect,
+    two_action_curvature,
+)
 from precise_dynamics.regularizers.formula.bisection import (
     HALF,
     find_nonpositive,
@@ -17,37 +25,22 @@ from precise_dynamics.regularizers.formula.bisection import (
     limit_at_zero,
 )
 from precise_dynamics.regularizers.formula.enclosure import sign_of
-from precise_dynamics.regularizers.formula.symbols import (
-    X,
-    at,
-    derivative,
-    reflect,
-    two_action_curvature,
-)
 from precise_dynamics.text import abbreviate
 
 
 @lru_cache(maxsize=256)
 def require_real(r: sympy.Expr) -> None:
     """Prove r real and analytic on (0,1). Raise InputError if it is not, LimitError if unsure."""
-    with _proving(f"that {_shown(r)} is real and smooth on (0,1)"):
+    require_real_parts([r], _shown(r))
+
+
+def require_real_parts(parts: Iterable[sympy.Expr], formula: str) -> None:
+    """The same for some parts of a formula, such as the root that cancels in sqrt(x − 2)^2."""
+    with _proving(f"that {formula} is real and smooth on (0,1)"):
         # From the leaves up, so that each condition is already known to be smooth.
-        for node in dict.fromkeys(sympy.postorder_traversal(r)):
+        for node in dict.fromkeys(chain.from_iterable(map(sympy.postorder_traversal, parts))):
             if node.has(X) and (fault := _domain_fault(node)):
-                raise InputError(f"formula {_shown(r)} is not real and smooth on (0,1): {fault}")
-
-
-def hidden_fault(r: sympy.Expr, written: Iterable[sympy.Expr]) -> str | None:
-    """Look for a fault in the parts that simplification took out of r, as in sqrt(x − 2)^2."""
-    kept = set(sympy.postorder_traversal(r))
-    for node in dict.fromkeys(written):
-        if node.has(X) and node not in kept:
-            with suppress(Undecided, InputError):
-                if fault := _domain_fault(node):
-                    with suppress(LimitError):
-                        require_real(r)  # If r itself is faulty, report that fault instead.
-                    return fault
-    return None
+                raise InputError(f"formula {formula} is not real and smooth on (0,1): {fault}")
 
 
 def require_convex(r: sympy.Expr, actions: int) -> None:
@@ -82,6 +75,7 @@ def _require_curvature(r: sympy.Expr, has_two_actions: bool) -> None:
         )
 
 
+@lru_cache(maxsize=1024)
 def _domain_fault(node: sympy.Expr) -> str | None:
     if node.func == sympy.log or (node.is_Pow and not node.exp.is_Integer):
         if point := find_nonpositive_inside(node.args[0]):
@@ -98,6 +92,12 @@ def _domain_fault(node: sympy.Expr) -> str | None:
 
 
 def _pole(node: sympy.Expr, divisor: sympy.Expr) -> str | None:
+    if divisor.func == sympy.exp:
+        return None
+    if divisor.is_Mul or divisor.is_Pow:
+        # A factor changes its sign at a zero, which bisection finds, where its square does not.
+        factors = divisor.args if divisor.is_Mul else [divisor.base]
+        return next(filter(None, (_pole(node, part) for part in factors if part.has(X))), None)
     point = find_nonpositive_inside(sign_of(at(divisor, HALF)) * divisor)
     if point is None:
         return None

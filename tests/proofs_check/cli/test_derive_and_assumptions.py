@@ -76,3 +76,35 @@ def test_help_does_not_load_sympy():
     out = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "assumptions" in out
     assert out.endswith("False\n")
+
+
+@pytest.mark.parametrize("command", ["assumptions", "derive", "theorem"])
+@pytest.mark.parametrize(
+    ("hidden", "status"),
+    [
+        ("sqrt(x-2)^2", 2),
+        ("exp(log(-x))", 2),
+        ("0/(x^2 - 1/2)^2", 2),
+        # No bisection shows whether it touches 0, as it does at one irrational point.
+        ("0*log((x^2 - 1/2)^2)", 3),
+    ],
+)
+def test_a_regularizer_keeps_the_domain_of_what_cancels(proofs, command, hidden, status):
+    outcome = proofs(command, f"x*log(x) + {hidden}")
+    assert outcome.status == status
+    assert "real and smooth" in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        ("--c3", "1/2 + 0*log(-L)"),
+        ("--c2", "1e-9 + sqrt(c3 - 1)^2 - c3 + 1"),
+        ("--delta-prime", "1e-9*(L - 1/2)/(L - 1/2)"),
+        ("--lipschitz", "1 + 0*log(-1)"),
+    ],
+)
+def test_a_constant_keeps_the_domain_of_what_cancels(proofs, option):
+    outcome = proofs("assumptions", "euclidean", *option)
+    assert outcome.status == 2
+    assert "real" in outcome.err

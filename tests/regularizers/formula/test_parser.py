@@ -4,10 +4,10 @@ import pytest
 import sympy
 from hypothesis import given, settings
 
-from precise_dynamics.errors import InputError, Undecided
+from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.regularizers.formula import X, formula_text, parse_formula
+from precise_dynamics.regularizers.formula.algebra import at
 from precise_dynamics.regularizers.formula.parser import parse_expression
-from precise_dynamics.regularizers.formula.symbols import at
 from tests.regularizers.formula.strategies import formulas
 
 HALF = sympy.S.Half
@@ -116,7 +116,7 @@ def test_sympy_expressions_are_validated(expression, cause):
 
 def test_other_variables_and_functions():
     L, F = sympy.Symbol("L"), sympy.Function("F")
-    assert parse_expression("F(1/(20*L))", {"L": L}, {"F": F}) == F(1 / (20 * L))
+    assert parse_expression("F(1/(20*L))", {"L": L}, {"F": F}).expression == F(1 / (20 * L))
     with pytest.raises(InputError, match="c2 'x' has the unknown variable"):
         parse_expression("x", {"L": L}, label="c2")
 
@@ -146,7 +146,7 @@ def test_fuzz_gives_a_formula_or_an_input_error():
         text = "".join(parts)
         try:
             formula = parse_formula(text + ")" * (text.count("(") - text.count(")")))
-        except InputError:
+        except (InputError, LimitError):
             continue
         accepted += 1
         assert formula.free_symbols <= {X}
