@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from precise_dynamics.games import MatrixGame
 from precise_dynamics.games.entries import shape_text
 from precise_dynamics.learners import Rule, rule_options
 from precise_dynamics.limits import MAX_STEPS
-from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.numbers.exact import short_fraction, to_count, to_fraction
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import Round, player_name
 from precise_dynamics.play.recorded import RecordedRule
@@ -21,7 +22,9 @@ _MOST_LINES, _WIDTH = 100, 400
 def statement(dynamics: Dynamics, parameters: Mapping[str, Any]) -> list[str]:
     """Return lines that define the run. Names that the file chose are quoted, and mean nothing."""
     setup = dynamics.setup
-    kind = "zero-sum game" if hasattr(setup.game, "losses") else "game"
+    kind = "game"
+    if isinstance(setup.game, MatrixGame):
+        kind = "constant-sum game" if setup.game.loss_sum else "zero-sum game"
     lines = [f"the {shape_text(setup.game.shape)} {kind} {_game_text(setup.game.to_dict())}"]
     for player, (rule, start) in enumerate(zip(setup.rules, setup.starts, strict=True)):
         shown = "uniform" if len(set(start)) == 1 else _listed(list(map(str, start)))
@@ -69,7 +72,12 @@ def _is_formula(regularizer: str) -> bool:
 def _game_text(game: Mapping[str, Any]) -> str:
     meaning = "payoffs" if "payoffs" in game else "losses"
     scale = " times {base}^({exponent})".format(**game["scale"]) if "scale" in game else ""
-    return f"with the {meaning} {abbreviate(_listed(game[meaning]), 200)}{scale}"
+    if "constant_sum" not in game:
+        return f"with the {meaning} {abbreviate(_listed(game[meaning]), 200)}{scale}"
+    first, second = game[meaning]
+    total = short_fraction(to_fraction(first[0][0]) + to_fraction(second[0][0]))
+    matrix = abbreviate(_listed(first), 200)
+    return f"with the {meaning} A{scale} for x and ({total} − A){scale} for y, where A = {matrix}"
 
 
 def _listed(entries: Any) -> str:

@@ -29,9 +29,10 @@ def duplicate(game: Game, n: int, alpha: Exact, m: int | None = None) -> MatrixG
     if m != n and power != 0:
         raise InputError(f"n = {n} and m = {m} may differ only for alpha = 0, which is entropy's")
     check_shape(game.shape[0] * n, game.shape[1] * m)
-    losses, scale = game.losses, Scale(n, -power)
+    losses, loss_sum, scale = game.losses, game.loss_sum, Scale(n, -power)
     if (factor := scale.rational) is not None:
         losses, scale = tuple(tuple(v * factor for v in row) for row in losses), game.scale
+        loss_sum *= factor
     elif game.scale.base == n:
         scale = Scale(n, game.scale.exponent - power)
     elif game.scale != Scale():
@@ -40,6 +41,7 @@ def duplicate(game: Game, n: int, alpha: Exact, m: int | None = None) -> MatrixG
         game,
         losses=_repeated((_repeated(row, m) for row in losses), n),
         scale=scale,
+        loss_sum=loss_sum,
         row_labels=game.row_labels and _repeated(game.row_labels, n),
         column_labels=game.column_labels and _repeated(game.column_labels, m),
     )

@@ -7,8 +7,7 @@ from itertools import islice
 from typing import Any
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.games.rounding import first_other_sum
-from precise_dynamics.numbers.exact import short_fraction, to_fraction
+from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.text import abbreviate
 
 Matrix = tuple[tuple[Fraction, ...], ...]
@@ -82,8 +81,13 @@ def checked_labels(labels: Any, count: int, name: str) -> Labels:
     return names
 
 
-def exact_arrays(source: Any) -> tuple[tuple[int, ...], Matrix]:
-    """Return the shape that the players' arrays share, and each one's entries in C order."""
+def exact_arrays(source: Any, by_profile: bool | None = False) -> tuple[tuple[int, ...], Matrix]:
+    """Return the shape that the players' arrays share, and each one's entries in C order.
+
+    With `by_profile` the last axis is the players', and not the first. None leaves that open.
+    """
+    if _holds_tuples(source) if by_profile is None else by_profile:
+        return _exact_profiles(source)
     demand = "a game needs a list with one array for each player"
     arrays = list(islice(_ordered(source, demand), MAX_PLAYERS + 1))
     if not 1 <= len(arrays) <= MAX_PLAYERS:
@@ -92,7 +96,8 @@ def exact_arrays(source: Any) -> tuple[tuple[int, ...], Matrix]:
     if len(shape) != len(arrays):
         raise InputError(
             f"{demand}, each with an axis for each player, but there are {len(arrays)} arrays and "
-            f"the first has shape {shape}; for one zero-sum matrix, use MatrixGame"
+            f"the first has shape {shape}; for one zero-sum matrix, use MatrixGame, and for a "
+            "table of pairs, add by_profile=True"
         )
     for player, other in enumerate(others, 2):
         if other != shape:
@@ -108,6 +113,39 @@ def exact_arrays(source: Any) -> tuple[tuple[int, ...], Matrix]:
         except InputError as error:
             raise InputError(f"player {player}'s array: {error}") from None
     return shape, tuple(entries)
+
+
+def _holds_tuples(source: Any) -> bool:
+    """Tell whether lists hold a tuple for each profile, and refuse them if both readings fit."""
+    *shape, players = _array_shape(source) or (0,)
+    if players < 2 or players != len(shape) or math.prod(shape) > MAX_ENTRIES:
+        return False
+    rows = [source]
+    for _ in shape[1:]:
+        rows = [row for outer in rows if isinstance(outer, list | tuple) for row in outer]
+    if not rows or not all(
+        isinstance(row, list) and all(isinstance(cell, tuple) for cell in row) for row in rows
+    ):
+        return False
+    if shape[0] == players:
+        raise InputError(
+            "each tuple may hold the players' numbers for one cell of a table (by_profile=True), "
+            "or be a row of one player's array (by_profile=False, or write the rows as lists); "
+            "say which"
+        )
+    return True
+
+
+def _exact_profiles(source: Any) -> tuple[tuple[int, ...], Matrix]:
+    *shape, players = whole = _array_shape(source) or (0,)
+    if players != len(shape):
+        raise InputError(
+            "a table needs an axis for each player, and a number for each player in every cell, "
+            f"but this one has shape {whole}"
+        )
+    check_profiles(shape)
+    entries = tuple(map(EntryReader(), _flattened(source, whole)))
+    return tuple(shape), tuple(entries[player::players] for player in range(players))
 
 
 def exact_matrix(source: Any) -> Matrix:
@@ -135,24 +173,6 @@ def exact_matrix(source: Any) -> Matrix:
 
 def negated(matrix: Matrix) -> Matrix:
     return tuple(tuple([-entry for entry in row]) for row in matrix)
-
-
-def check_constant_sum(
-    first: Sequence[Fraction],
-    second: Sequence[Fraction],
-    columns: int,
-    as_payoffs: bool,
-    bits: int = 53,
-) -> None:
-    """Refuse two players' losses, listed row by row, unless their sum is constant."""
-    if (place := first_other_sum(first, second, bits)) is not None:
-        name, sign = ("payoffs", -1) if as_payoffs else ("losses", 1)
-        total, other = (short_fraction(sign * (first[k] + second[k])) for k in (0, place))
-        raise InputError(
-            f"the game is not constant-sum: the {name} add up to {total} in row 1, column 1, "
-            f"and to {other} in row {place // columns + 1}, column {place % columns + 1}; "
-            "to play it as zero-sum, give the row player's matrix alone"
-        )
 
 
 def _declared_shape(source: Any) -> tuple[int, ...]:

@@ -11,17 +11,18 @@ from precise_dynamics.games.entries import (
     Labels,
     Matrix,
     Strategy,
-    check_constant_sum,
     check_player,
     checked_labels,
+    exact_arrays,
     exact_matrix,
     labelled_rows,
     negated,
 )
-from precise_dynamics.games.rounding import exact_strategy, float_bits
+from precise_dynamics.games.libraries import payoff_arrays, refuse_as_losses
+from precise_dynamics.games.rounding import constant_sum, exact_strategy, float_bits
 from precise_dynamics.games.scale import Scale
 from precise_dynamics.immutable import cached_property
-from precise_dynamics.numbers.exact import Exact, fraction_text, short_fraction
+from precise_dynamics.numbers.exact import Exact, fraction_text, short_fraction, to_fraction
 from precise_dynamics.text import abbreviate
 
 if TYPE_CHECKING:
@@ -59,8 +60,9 @@ class MatrixGame(Displayed):
     """A zero-sum game with exact entries. Make one with `from_losses` or `from_payoffs`.
 
     The row player x minimises scale·xᵀ(losses)y, and the column player y maximises it. A rational
-    scale is folded into the losses, so `scale` is `Scale()` or irrational. Games with the same
-    losses and scale are equal, however they were labelled or given.
+    scale is folded into the losses, so `scale` is `Scale()` or irrational. The column player's own
+    losses are `loss_sum` less the row player's. That constant moves no equilibrium and no gap, but
+    a rule sees it. Games that agree in these three are equal, however they were labelled or given.
 
     >>> MatrixGame.from_payoffs([[3, -1], ["-1/2", 0.1]])
     <MatrixGame 2×2, payoffs [[3, -1], [-1/2, 1/10]]>
@@ -71,33 +73,38 @@ class MatrixGame(Displayed):
     row_labels: Labels = field(default=None, compare=False)
     column_labels: Labels = field(default=None, compare=False)
     given_as_payoffs: bool = field(default=False, compare=False)
+    loss_sum: Fraction = Fraction(0)
 
     def __post_init__(self) -> None:
-        losses = exact_matrix(self.losses)
+        losses, loss_sum = exact_matrix(self.losses), to_fraction(self.loss_sum, "loss_sum")
         if (factor := self.scale.rational) is not None:
             object.__setattr__(self, "scale", Scale())
             if factor != 1:
                 losses = exact_matrix([entry * factor for entry in row] for row in losses)
+                loss_sum *= factor
         object.__setattr__(self, "losses", losses)
+        object.__setattr__(self, "loss_sum", loss_sum)
         for name, count in zip(("row_labels", "column_labels"), self.shape, strict=True):
             object.__setattr__(self, name, checked_labels(getattr(self, name), count, name))
 
     @classmethod
     def from_losses(cls, rows: Any, *, row_labels: Any = None, column_labels: Any = None) -> Self:
         """Make the game in which the row player minimises this matrix."""
-        if hasattr(rows, "payoff_matrices"):
-            raise InputError("a Nashpy game holds payoffs; use MatrixGame.from_payoffs")
+        refuse_as_losses(rows)
         return cls(rows, Scale(), row_labels, column_labels)
 
     @classmethod
     def from_payoffs(cls, rows: Any, *, row_labels: Any = None, column_labels: Any = None) -> Self:
-        """Make the game in which the row player maximises this matrix, or a Nashpy game's."""
-        matrices = getattr(rows, "payoff_matrices", [rows])
-        losses, *others = (negated(exact_matrix(matrix)) for matrix in matrices)
-        if others:
-            first, second = ([v for row in own for v in row] for own in (losses, *others))
-            check_constant_sum(first, second, len(losses[0]), True, min(map(float_bits, matrices)))
-        return cls(losses, Scale(), row_labels, column_labels, given_as_payoffs=True)
+        """Make the game in which the row player maximises this matrix.
+
+        `rows` may also be a constant-sum game of Nashpy, pygambit or QuantEcon.
+        """
+        if (found := payoff_arrays(rows)) is None:
+            return cls(negated(exact_matrix(rows)), Scale(), row_labels, column_labels, True)
+        losses, total = _losses_and_sum(found.arrays, as_payoffs=True)
+        given = zip((row_labels, column_labels), found.labels, strict=True)
+        row_labels, column_labels = (its if own is None else own for own, its in given)
+        return cls(losses, Scale(), row_labels, column_labels, True, total)
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
@@ -108,14 +115,24 @@ class MatrixGame(Displayed):
         if not isinstance(scale, Mapping) or set(scale) != {"base", "exponent"}:
             raise InputError('a game\'s "scale" must look like {"base": 2, "exponent": "1/2"}')
         as_payoffs = "payoffs" in data
-        losses = negated(exact_matrix(data["payoffs"])) if as_payoffs else data["losses"]
+        given = data["payoffs" if as_payoffs else "losses"]
+        if "constant_sum" not in data:
+            losses, total = negated(exact_matrix(given)) if as_payoffs else given, Fraction(0)
+        elif data["constant_sum"] is True:
+            losses, total = _losses_and_sum(given, as_payoffs)
+        else:
+            raise InputError('"constant_sum" must be true, beside a matrix for each player')
         labels = data.get("row_labels"), data.get("column_labels")
-        return cls(losses, Scale(**scale), *labels, as_payoffs)
+        return cls(losses, Scale(**scale), *labels, as_payoffs, total)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the whole game in JSON's types, with its numbers as exact text."""
-        name, matrix = self._as_given()
-        data: dict[str, Any] = {name: [list(map(fraction_text, row)) for row in matrix]}
+        name, matrices = self._as_given()
+        texts = [[list(map(fraction_text, row)) for row in matrix] for matrix in matrices]
+        # Both matrices, since release 0.2.0 would overlook a constant that stood beside one.
+        data: dict[str, Any] = (
+            {name: texts, "constant_sum": True} if self.loss_sum else {name: texts[0]}
+        )
         if self.scale != Scale():
             exponent = fraction_text(self.scale.exponent)
             data["scale"] = {"base": self.scale.base, "exponent": exponent}
@@ -134,9 +151,9 @@ class MatrixGame(Displayed):
         return self.row_labels, self.column_labels
 
     def loss_matrix(self, player: int) -> Matrix:
-        """Return A for player 0 and −Aᵀ for player 1, without the scale."""
+        """Return A for player 0 and `loss_sum` − Aᵀ for player 1, without the scale."""
         check_player(player, 2)
-        return negated(tuple(zip(*self.losses, strict=True))) if player else self.losses
+        return tuple(zip(*self._column_losses(), strict=True)) if player else self.losses
 
     @property
     def delta(self) -> Fraction | None:
@@ -145,6 +162,7 @@ class MatrixGame(Displayed):
         is_a_delta = (
             self.losses == ((_HALF + delta, _HALF), (Fraction(0), Fraction(1)))
             and self.scale == Scale()
+            and not self.loss_sum
         )
         return delta if is_a_delta and 0 < delta < _HALF else None
 
@@ -183,18 +201,22 @@ class MatrixGame(Displayed):
         return EquilibriumSet(self.losses, *self._optimal_strategies)
 
     def table_rows(self, digits: int) -> list[list[Cell]]:
-        name, matrix = self._as_given()
+        name, (matrix, *_) = self._as_given()
         return labelled_rows(name, self.labels, matrix)
 
     def to_latex(self, digits: Exact = None) -> str:
-        """Return the exact matrix, as it was given, in amsmath's `pmatrix`."""
-        rows = " \\\\\n".join(" & ".join(map(latex_number, row)) for row in self._as_given()[1])
+        """Return the exact matrix in amsmath's `pmatrix`, with pairs unless their sum is 0."""
+        form = "({})" if self.loss_sum else "{}"
+        rows = " \\\\\n".join(
+            " & ".join(form.format(latex_number(cell)) for cell in zip(*lines, strict=True))
+            for lines in zip(*self._as_given()[1], strict=True)
+        )
         exponent = fraction_text(self.scale.exponent)
         factor = "" if self.scale == Scale() else f"{self.scale.base}^{{{exponent}}} "
         return f"{factor}\\begin{{pmatrix}}\n{rows}\n\\end{{pmatrix}}"
 
     def _caption(self) -> str:
-        return "a zero-sum game" + f", times {self.scale}" * (self.scale != Scale())
+        return f"a {'constant' if self.loss_sum else 'zero'}-sum game{self._sum_and_scale()}"
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out what is cached: flint's matrices do not pickle."""
@@ -206,17 +228,39 @@ class MatrixGame(Displayed):
         rows, columns = self.shape
         text = f"{rows}×{columns}"
         if rows * columns <= 16:
-            name, matrix = self._as_given()
+            name, (matrix, *_) = self._as_given()
             lines = (", ".join(short_fraction(v) for v in row) for row in matrix)
             text += f", {name} [[{'], ['.join(lines)}]]"
-        if self.scale != Scale():
-            text += f", times {abbreviate(str(self.scale))}"
-        return f"<MatrixGame {text}>"
+        return f"<MatrixGame {text}{self._sum_and_scale()}>"
 
-    def _as_given(self) -> tuple[str, Matrix]:
+    def _sum_and_scale(self) -> str:
+        total = short_fraction(-self.loss_sum if self.given_as_payoffs else self.loss_sum)
+        scale = f", times {abbreviate(str(self.scale))}" * (self.scale != Scale())
+        return f", sum {total}" * bool(self.loss_sum) + scale
+
+    def _column_losses(self) -> Matrix:
+        if not self.loss_sum:
+            return negated(self.losses)
+        return tuple(tuple([self.loss_sum - entry for entry in row]) for row in self.losses)
+
+    def _as_given(self) -> tuple[str, list[Matrix]]:
+        """Return the row player's matrix, and the column player's unless it is the negative."""
+        matrices = [self.losses, self._column_losses()] if self.loss_sum else [self.losses]
         if self.given_as_payoffs:
-            return "payoffs", negated(self.losses)
-        return "losses", self.losses
+            return "payoffs", list(map(negated, matrices))
+        return "losses", matrices
+
+
+def _losses_and_sum(given: Any, as_payoffs: bool) -> tuple[Matrix, Fraction]:
+    """Return the row player's losses and the constant sum, from the two players' matrices."""
+    shape, values = exact_arrays(given)
+    if len(shape) != 2:
+        raise InputError(
+            f"a MatrixGame has two players, and this game has {len(shape)}; use NormalFormGame"
+        )
+    first, second = negated(values) if as_payoffs else values
+    total = constant_sum(first, second, shape[1], as_payoffs, min(map(float_bits, given)))
+    return tuple(first[k : k + shape[1]] for k in range(0, len(first), shape[1])), total
 
 
 def _mean(entries: Iterable[Fraction], weights: Iterable[Fraction]) -> Fraction:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
@@ -12,7 +13,6 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import (
     Labels,
     Matrix,
-    check_constant_sum,
     check_player,
     check_profiles,
     checked_labels,
@@ -20,8 +20,9 @@ from precise_dynamics.games.entries import (
     labelled_rows,
     shape_text,
 )
+from precise_dynamics.games.libraries import payoff_arrays, refuse_as_losses
 from precise_dynamics.games.matrix import MatrixGame
-from precise_dynamics.games.rounding import first_other_sum
+from precise_dynamics.games.rounding import constant_sum
 from precise_dynamics.games.scale import Scale
 from precise_dynamics.numbers.exact import fraction_text
 from precise_dynamics.text import abbreviate
@@ -58,22 +59,27 @@ class NormalFormGame(Displayed):
         object.__setattr__(self, "profile_losses", tuple(map(tuple, self.profile_losses)))
 
     @classmethod
-    def from_losses(cls, arrays: Any, *, labels: Any = None) -> Self:
-        """Make the game in which player i minimises `arrays[i]`, which has an axis a player."""
-        if hasattr(arrays, "payoff_matrices") or hasattr(arrays, "to_arrays"):
-            raise InputError("a Nashpy or Gambit game holds payoffs; use from_payoffs")
-        return cls(*exact_arrays(arrays), labels)
+    def from_losses(
+        cls, arrays: Any, *, labels: Any = None, by_profile: bool | None = None
+    ) -> Self:
+        """Make the game in which player i minimises `arrays[i]`, which has an axis a player.
+
+        With `by_profile`, `arrays[a][b]` holds each player's number, as in a table of pairs.
+        """
+        refuse_as_losses(arrays)
+        return cls(*exact_arrays(arrays, by_profile), labels)
 
     @classmethod
-    def from_payoffs(cls, arrays: Any, *, labels: Any = None) -> Self:
-        """Make the game in which player i maximises `arrays[i]`, or a Nashpy or pygambit game."""
-        if hasattr(arrays, "to_arrays"):
-            names = [_gambit_labels(arrays, player) for player in arrays.players]
-            check_profiles(list(map(len, names)))
-            labels = labels or [own if any(own) else None for own in names]
-            arrays = arrays.to_arrays()
-        shape, payoffs = exact_arrays(getattr(arrays, "payoff_matrices", arrays))
-        return cls.from_profiles(shape, payoffs, "payoffs", labels)
+    def from_payoffs(
+        cls, arrays: Any, *, labels: Any = None, by_profile: bool | None = None
+    ) -> Self:
+        """Make the game in which player i maximises `arrays[i]`; see `from_losses`.
+
+        `arrays` may also be a game of Nashpy, pygambit or QuantEcon.
+        """
+        if found := payoff_arrays(arrays):
+            arrays, labels, by_profile = found.arrays, labels or found.labels, False
+        return cls.from_profiles(*exact_arrays(arrays, by_profile), "payoffs", labels)
 
     @classmethod
     def from_profiles(
@@ -156,8 +162,8 @@ Game: TypeAlias = MatrixGame | NormalFormGame
 
 
 def game_from_dict(data: Any) -> Game:
-    """Invert either game's `to_dict`. A matrix is a zero-sum game, and a list of arrays is not."""
-    if isinstance(data, Mapping):
+    """Invert either game's `to_dict`. Arrays without `constant_sum` give a `NormalFormGame`."""
+    if isinstance(data, Mapping) and "constant_sum" not in data:
         inner, depth = data.get("losses", data.get("payoffs")), 0
         while isinstance(inner, list | tuple) and inner and depth < 3:
             inner, depth = inner[0], depth + 1
@@ -168,7 +174,7 @@ def game_from_dict(data: Any) -> Game:
 
 
 def require_zero_sum(game: Game, what: str) -> MatrixGame:
-    """Return a constant-sum game of two players as the first one's matrix, and refuse others.
+    """Return a constant-sum game of two players as a `MatrixGame`, and refuse others.
 
     `what` names the command or measure that needs it.
     """
@@ -179,28 +185,21 @@ def require_zero_sum(game: Game, what: str) -> MatrixGame:
         raise InputError(f"{need}; make one with MatrixGame.from_losses or from_payoffs")
     if len(game.shape) != 2:
         raise InputError(f"{need}, and this game has {len(game.shape)}")
-    first, second = game.profile_losses
     try:
-        check_constant_sum(first, second, game.shape[1], game.given_as_payoffs)
+        return _as_matrix_game(game)
     except InputError as error:
         raise InputError(f"{need}, and {error}") from None
-    return _first_players_matrix(game)
 
 
 def simplest_form(game: Game) -> Game:
     """Return a constant-sum game of two players as a `MatrixGame`, and any other as it is."""
-    if isinstance(game, MatrixGame) or len(game.shape) != 2:
-        return game
-    first, second = game.profile_losses
-    return _first_players_matrix(game) if first_other_sum(first, second) is None else game
+    if isinstance(game, NormalFormGame) and len(game.shape) == 2:
+        with suppress(InputError):
+            return _as_matrix_game(game)
+    return game
 
 
-def _gambit_labels(game: Any, player: Any) -> list[str]:
-    """Some versions of pygambit have objects for players and strategies, and others names."""
-    actions = player.strategies if hasattr(player, "strategies") else game.get_strategies(player)
-    return [getattr(action, "label", action) for action in actions]
-
-
-def _first_players_matrix(game: NormalFormGame) -> MatrixGame:
-    rows, columns = game.labels
-    return MatrixGame(game.loss_matrix(0), Scale(), rows, columns, game.given_as_payoffs)
+def _as_matrix_game(game: NormalFormGame) -> MatrixGame:
+    (first, second), (rows, columns) = game.profile_losses, game.labels
+    total = constant_sum(first, second, game.shape[1], game.given_as_payoffs)
+    return MatrixGame(game.loss_matrix(0), Scale(), rows, columns, game.given_as_payoffs, total)

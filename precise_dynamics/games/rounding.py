@@ -4,6 +4,7 @@ import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Context, Inexact
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
 from precise_dynamics.errors import InputError
@@ -27,13 +28,18 @@ def looks_rounded(number: Fraction) -> bool:
     return not context.flags[Inexact] and len(decimal.as_tuple().digits) >= 12
 
 
-def first_other_sum(
-    first: Sequence[Fraction], second: Sequence[Fraction], bits: int = _DOUBLE_BITS
-) -> int | None:
-    """Return the first place where the two lists' sum changes, or None if it is constant.
+def constant_sum(
+    first: Sequence[Fraction],
+    second: Sequence[Fraction],
+    columns: int,
+    as_payoffs: bool,
+    bits: int = _DOUBLE_BITS,
+) -> Fraction:
+    """Return what two players' losses, listed row by row, add up to, or say where that changes.
 
-    A pair may be off by the rounding of floats with so many bits. Doubles may stand for exact
-    input, so among them only a pair with an entry that looks rounded may be.
+    A pair may be off by the rounding of floats with so many bits, and the sum is then the shortest
+    decimal that fits all pairs. Doubles may stand for exact input, so among them only a pair with
+    an entry that looks rounded may be off.
     """
 
     def bounds(one: Fraction, other: Fraction) -> tuple[Fraction, Fraction]:
@@ -45,13 +51,22 @@ def first_other_sum(
 
     total = first[0] + second[0]
     if all(one + other == total for one, other in zip(first, second, strict=True)):
-        return None
+        return total
     low, high = bounds(first[0], second[0])
     for place, (least, most) in enumerate(map(bounds, first, second)):
         low, high = max(low, least), min(high, most)
         if low > high:
-            return place
-    return None
+            name, sign = ("payoffs", -1) if as_payoffs else ("losses", 1)
+            one, other = (short_fraction(sign * (first[k] + second[k])) for k in (0, place))
+            raise InputError(
+                f"the game is not constant-sum: the {name} add up to {one} in row 1, column 1, "
+                f"and to {other} in row {place // columns + 1}, column {place % columns + 1}; "
+                "to play it as zero-sum, give the row player's matrix alone"
+            )
+    if low == high:
+        return low
+    decimals = (round((low + high) / 2, places) for places in count())
+    return next(decimal for decimal in decimals if low <= decimal <= high)
 
 
 def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> tuple[Fraction, ...]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
-from precise_dynamics.games import MatrixGame
 from precise_dynamics.immutable import cached_property
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
@@ -25,11 +24,11 @@ Item = TypeVar("Item")
 class Dynamics:
     def __init__(self, setup: "Setup") -> None:
         self.setup, game = setup, setup.game
-        losses_of, is_zero_sum = Losses(game), isinstance(game, MatrixGame)
+        losses_of = Losses(game)
         rules = _rules_to_trace(setup, losses_of)
         traced = trace_round(losses_of, rules, setup.starts, setup.alternate)
-        gap = gap_of(traced.played, traced.losses, is_zero_sum=is_zero_sum)
-        built_in = Measures(setup.measures, traced, gap, losses_of, is_zero_sum=is_zero_sum)
+        gap = gap_of(traced.played, traced.losses, losses_of.total)
+        built_in = Measures(setup.measures, traced, gap, losses_of, losses_of.total)
         self.plain_round = Round(
             CLOCK, gap, traced.strategies, traced.losses, traced.states, built_in.values
         )

@@ -8,7 +8,7 @@ from itertools import chain, product
 
 import numpy as np
 
-from precise_dynamics.games import Game
+from precise_dynamics.games import Game, MatrixGame
 from precise_dynamics.play.rounds import Profile
 from precise_dynamics.programs.values import LinearMap, Value, constant, lift, stack
 
@@ -22,10 +22,14 @@ Spread = Callable[[tuple[int, ...], int], LinearMap]
 
 
 class Losses:
-    """Called with a player and everyone's strategies, it gives the loss of each of its actions."""
+    """Called with a player and everyone's strategies, it gives the loss of each of its actions.
+
+    `total` is what the players' expected losses add up to in a `MatrixGame`, and else None.
+    """
 
     def __init__(self, game: Game) -> None:
         self._scale = constant(game.scale.base) ** game.scale.exponent
+        self.total = self._scale * game.loss_sum if isinstance(game, MatrixGame) else None
         # Players who use the very same matrix share its product.
         spread = cache(_spread)
         self._players = [_Contraction(game, player, spread) for player in range(len(game.shape))]

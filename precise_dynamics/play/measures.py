@@ -11,11 +11,14 @@ from precise_dynamics.programs.values import Value, lift
 OVER_ALL_ROUNDS = ("best", "random", "average", "regret")
 
 
-def gap_of(strategies: Profile, losses: Profile, *, is_zero_sum: bool) -> Value:
-    """Return the sum of the players' gains from a best response: Σᵢ ⟨xᵢ, ℓᵢ⟩ − min ℓᵢ."""
+def gap_of(strategies: Profile, losses: Profile, total: Value | None) -> Value:
+    """Return the sum of the players' gains from a best response: Σᵢ ⟨xᵢ, ℓᵢ⟩ − min ℓᵢ.
+
+    `total` is Σᵢ ⟨xᵢ, ℓᵢ⟩, where that is the same for all strategies.
+    """
     least = lift(sum(own.min() for own in losses))
-    if is_zero_sum:
-        return -least
+    if total is not None:
+        return -(least - total)
     return lift(sum(x @ own for x, own in zip(strategies, losses, strict=True))) - least
 
 
@@ -32,8 +35,7 @@ class Measures:
         traced: TracedRound,
         gap: Value,
         losses_of: LossesOf,
-        *,
-        is_zero_sum: bool,
+        total: Value | None,
     ) -> None:
         self.tallies: list[Tally] = []
         self.values: dict[str, Value] = {}
@@ -41,14 +43,14 @@ class Measures:
             self.values["best"] = self._tally("least", gap)
         if "random" in names:
             self.values["random"] = self._tally("sum", gap) / CLOCK
-        if "average" in names and is_zero_sum:
+        if "average" in names and total is not None:
             # Each player's losses are linear in the other's strategy, so they can be summed.
             sums = tuple(self._tally("sum", own) for own in traced.probe_losses)
-            self.values["average"] = gap_of((), sums, is_zero_sum=True) / CLOCK
+            self.values["average"] = gap_of((), sums, total * CLOCK) / CLOCK
         elif "average" in names:
             means = tuple(self._tally("sum", x) / CLOCK for x in traced.probes)
             losses = tuple(losses_of(player, means) for player in range(len(means)))
-            self.values["average"] = gap_of(means, losses, is_zero_sum=False)
+            self.values["average"] = gap_of(means, losses, None)
         if "regret" in names:
             for player, (x, own) in enumerate(zip(traced.probes, traced.faced_losses, strict=True)):
                 regrets = self._tally("sum", x @ own - own)

@@ -153,7 +153,11 @@ class Setup:
             for rule in self.rules
         ]
         game = self.game
-        rows = game.profile_losses if hasattr(game, "profile_losses") else game.losses
+        rows = (
+            game.profile_losses
+            if hasattr(game, "profile_losses")
+            else (*game.losses, [game.loss_sum])
+        )
         # Whole parts only: fractions are slow to compare.
         return max(abs(int(entry)) for row in rows for entry in row).bit_length() + max(costs)
 

@@ -38,7 +38,7 @@ def test_nashpy_games_must_be_constant_sum():
     import nashpy
 
     first = np.array([[3, -1], [0, 2]])
-    assert MatrixGame.from_payoffs(nashpy.Game(first, 5 - first)) == MatrixGame.from_payoffs(first)
+    assert MatrixGame.from_payoffs(nashpy.Game(first)) == MatrixGame.from_payoffs(first)
     with pytest.raises(InputError, match="not constant-sum"):
         MatrixGame.from_payoffs(nashpy.Game(first, first))
     with pytest.raises(InputError, match="from_payoffs"):

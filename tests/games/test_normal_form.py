@@ -65,6 +65,53 @@ def test_games_of_other_libraries():
         NormalFormGame.from_losses(gambit)
 
 
+class GambitWithNullOutcomes(dict):
+    """As pygambit 16.7 has it: a profile without an outcome is None, and `to_arrays` fails."""
+
+    players = ("Ann", "Bob")
+
+    def get_strategies(self, player):
+        return {"Ann": "UD", "Bob": "L"}[player]
+
+    def to_arrays(self):
+        return [outcome[player] for outcome in self.values() for player in self.players]
+
+
+def test_null_outcomes_pay_nothing():
+    gambit = GambitWithNullOutcomes({(0, 0): {"Ann": 3, "Bob": -3}, (1, 0): None})
+    game = MatrixGame.from_payoffs(gambit)
+    assert (game, game.labels) == (MatrixGame.from_payoffs([[3], [0]]), (("U", "D"), ("L",)))
+
+
+def test_quantecon_games():
+    arrays = np.random.default_rng(0).integers(-9, 9, (3, 3, 3, 3))
+    game = SimpleNamespace(payoff_profile_array=np.moveaxis(arrays, 0, -1))
+    assert NormalFormGame.from_payoffs(game) == NormalFormGame.from_payoffs(arrays)
+    with pytest.raises(InputError, match="two players, and this game has 3"):
+        MatrixGame.from_payoffs(game)
+    with pytest.raises(InputError, match="QuantEcon game holds payoffs"):
+        MatrixGame.from_losses(game)
+
+
+def test_a_table_of_pairs_is_not_taken_for_two_arrays():
+    pairs = [[(4, 1), (0, 2)], [(2, 0), (1, 5)]]
+    with pytest.raises(InputError, match=r"by_profile=True.*by_profile=False"):
+        NormalFormGame.from_payoffs(pairs)
+    expected = NormalFormGame.from_payoffs([[[4, 0], [2, 1]], [[1, 2], [0, 5]]])
+    assert NormalFormGame.from_payoffs(pairs, by_profile=True) == expected
+    as_arrays = NormalFormGame.from_losses(pairs, by_profile=False)
+    assert as_arrays.loss_matrix(0) == ((4, 1), (0, 2))
+    # With three rows, only one reading fits.
+    taller = NormalFormGame.from_losses([*pairs, [(7, 8), (9, 6)]])
+    assert taller.loss_matrix(1) == ((1, 0, 8), (2, 5, 6))
+    with pytest.raises(InputError, match="say which"):
+        NormalFormGame.from_losses([[[(1, 2, 3)] * 3] * 3] * 3)
+    with pytest.raises(InputError, match="a number for each player"):
+        NormalFormGame.from_losses([[1, 2], [3, 4]], by_profile=True)
+    # A game's own matrices are tuples throughout.
+    assert NormalFormGame.from_losses([as_arrays.loss_matrix(0), ((2, 0), (1, 5))]) == as_arrays
+
+
 @pytest.mark.parametrize(
     ("arrays", "cause"),
     [
@@ -119,8 +166,8 @@ def test_win_rates_in_floats_are_constant_sum(dtype):
     for digits in [1, 2, 3, 6, 17] * 10:
         rates = rng.random((3, 4)).round(digits).astype(dtype)
         for total in (1, 100):
-            game = nashpy.Game(rates, total - rates)
-            assert MatrixGame.from_payoffs(game) == MatrixGame.from_payoffs(rates)
+            game = MatrixGame.from_payoffs(nashpy.Game(rates, total - rates))
+            assert (game.losses, game.loss_sum) == (MatrixGame.from_payoffs(rates).losses, -total)
 
 
 @pytest.mark.parametrize(

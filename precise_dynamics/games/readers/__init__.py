@@ -140,7 +140,11 @@ def _from_tables(tables: list[Table], meaning: str) -> Game:
 
 def _for_two_players(games: list[Game]) -> NormalFormGame:
     """Join the row player's and the column player's matrices."""
-    matrices = [game for game in games if isinstance(game, MatrixGame) and game.scale == Scale()]
+    matrices = [
+        game
+        for game in games
+        if isinstance(game, MatrixGame) and game.scale == Scale() and not game.loss_sum
+    ]
     if len(matrices) != 2 or len(games) != 2:
         raise InputError("each player's matrix must hold single numbers, without pairs or a scale")
     first, second = matrices

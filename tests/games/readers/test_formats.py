@@ -60,7 +60,9 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_every_format_gives_the_same_game(name, tmp_path):
     (tmp_path / name).write_bytes(FILES[name])
-    assert read_payoffs(tmp_path / name) == MatrixGame.from_payoffs(ROWS)
+    game = read_payoffs(tmp_path / name)
+    assert game.losses == MatrixGame.from_payoffs(ROWS).losses
+    assert game.loss_sum == -(name in ("pairs.csv", "payoff.nfg"))
 
 
 def test_json_keeps_every_digit(tmp_path):
@@ -131,7 +133,7 @@ def test_nfg_with_any_number_of_players(shape, tmp_path):
 
 def test_win_rates_that_floats_wrote(tmp_path):
     (tmp_path / "g.nfg").write_text(f"{HEAD} 0.7 {1 - 0.7} 0.8 {1 - 0.8}")
-    assert read_payoffs(tmp_path / "g.nfg") == MatrixGame.from_payoffs([[0.7, 0.8]])
+    assert read_payoffs(tmp_path / "g.nfg") == read_payoffs("[0.7 0.8]", "[0.3 0.2]")
 
 
 def test_nfg_is_never_losses(tmp_path):

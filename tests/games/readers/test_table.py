@@ -6,6 +6,7 @@ import pytest
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame, NormalFormGame, read_losses
+from precise_dynamics.games.normal_form import simplest_form
 from precise_dynamics.games.readers import table
 from precise_dynamics.games.readers.layout import Layout
 
@@ -220,13 +221,13 @@ TWO_READINGS = {
         "--block players": ([[3, 0], [5, 1]], [[3, 5], [0, 1]]),
     },
     ',L,R\nU,"60,40","90,10"\nD,"80,20","70,30"': {
-        "--comma pair": [[60, 90], [80, 70]],
+        "--comma pair": ([[60, 90], [80, 70]], [[40, 10], [20, 30]]),
         "--comma decimal": [[60.4, 90.1], [80.2, 70.3]],
     },
     "9,4;5,8": {
         "--comma separator": [[9, 4], [5, 8]],
         "--comma decimal": [[9.4, 5.8]],
-        "--comma pair": [[9, 5]],
+        "--comma pair": ([[9, 5]], [[4, 8]]),
     },
     "1.234;2\n3;4": {
         "--comma decimal": [[1234, 2], [3, 4]],
@@ -237,6 +238,13 @@ TWO_READINGS = {
         "--comma thousands": [[1234, 2], [3, 4]],
     },
 }
+
+
+def game_of(rows):
+    """A tuple holds a matrix for each player."""
+    if isinstance(rows, tuple):
+        return simplest_form(NormalFormGame.from_losses(rows))
+    return MatrixGame.from_losses(rows)
 
 
 def advice(message):
@@ -257,8 +265,7 @@ def test_each_piece_of_advice_gives_its_game(text, tmp_path):
     assert len(offered) == len(TWO_READINGS[text])
     for flags, rows in TWO_READINGS[text].items():
         assert any(flags.startswith(flag) for flag in offered)
-        kind = NormalFormGame if isinstance(rows, tuple) else MatrixGame
-        assert read_losses(path, **as_keywords(flags)) == kind.from_losses(rows), flags
+        assert read_losses(path, **as_keywords(flags)) == game_of(rows), flags
 
 
 def test_summaries_on_both_sides_leave_their_corner_empty():
