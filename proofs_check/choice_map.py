@@ -1,19 +1,24 @@
 """G = R′ and its inverse F on balls, for any formula: no closed form is needed."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy
 from flint import arb, ctx
 
 from precise_dynamics.for_proofs.basics import Undecided, cached_property, interruptibly
+from precise_dynamics.for_proofs.engine import Compiled, Program, RealBalls, invert, variable
 from precise_dynamics.for_proofs.formulas import (
     Enclosure,
     X,
     derivative,
     enclose,
     reflect,
+    trace,
     two_action_curvature,
 )
+from precise_dynamics.tracing import Value, exp
 
 
 @dataclass(frozen=True)
@@ -43,48 +48,31 @@ class ChoiceMap:
         """Enclose F on a ball, with an absolute error near the working precision."""
         if not E.is_finite():
             raise Undecided("the argument of F is too large to enclose")
-        return self._bracket(E.lower()).union(self._bracket(E.upper()))
+        return self._at(E.lower()).union(self._at(E.upper()))
 
-    def _bracket(self, E: arb) -> arb:
-        """Newton's method proposes points; only proved signs of G + E move the bracket."""
+    def _at(self, E: arb) -> arb:
+        """Solve G(x) = −E for an exact E, with the root finder that proves runs."""
         if E < 0:
-            return 1 - self._bracket(-E)
-        low, high = arb(0), arb(0.5)
-        x, margin, last_step = high, arb(2) ** (4 - ctx.prec), arb(1)
-        for _ in range(4 * ctx.prec):
-            if high - low < 4 * margin:
-                break
-            try:
-                excess, curvature = self.G(x) + E, enclose(self.curvature, x)
-            except Undecided:
-                break
-            if excess.contains(0):
-                return self._around(x, E, margin, low.union(high))
-            low, high = (low, x) if excess > 0 else (x, high)
-            step = (excess / curvature).mid()
-            if abs(step) < margin and (found := self._around(x, E, margin, arb(0, 1))).rad() < 0.5:
-                return found
-            if not (low < x - step < high and 2 * abs(step) < last_step):
-                step = x - _between(low.max(margin), high)
-            x, last_step = (x - step).mid(), abs(step)
-        return low.union(high)
-
-    def _around(self, x: arb, E: arb, margin: arb, fallback: arb) -> arb:
-        """Widen a ball around x until G + E provably changes sign across it, or it reaches 0."""
-        while margin < 0.25 and margin < fallback.rad():
-            low, high = (x - margin).mid().max(0), (x + margin).mid()
-            try:
-                if (low == 0 or self.G(low) + E < 0) and self.G(high) + E > 0:
-                    return low.union(high)
-            except Undecided:
-                break
-            margin *= 16
-        return fallback
+            return 1 - self._at(-E)
+        negligible = arb(2) ** (4 - ctx.prec)
+        with suppress(Undecided):
+            if self.G(negligible) + E >= 0:
+                return negligible.union(0)
+        ((root,),) = _compiled_root(self, ctx.prec)([E])
+        return root if root.is_finite() else arb(0.5).union(0)
 
 
-def _between(low: arb, high: arb) -> arb:
-    """Halve the exponents of a wide bracket, so that a root near 0 takes few steps."""
-    return (low * high).sqrt() if high > 8 * low else (low + high) / 2
+@lru_cache(maxsize=64)
+def _compiled_root(choice: ChoiceMap, bits: int) -> Compiled:
+    """The unknown is log x, since G may be singular at 0."""
+
+    def equation(log_x: Value) -> tuple[Value, Value]:
+        x = exp(log_x)
+        return trace(choice.slope, {"x": x}), trace(choice.curvature, {"x": x}) * x
+
+    E = variable()
+    root = exp(invert(equation, -E, high=0.0, guess=-0.75))
+    return RealBalls(bits).compile(Program([E], [[root]]))
 
 
 def _expand_if_constant(expression: sympy.Expr) -> sympy.Expr:

@@ -1,10 +1,8 @@
 """Assumption 1, and the sharp Lipschitz constant L = 1/inf R″ of F."""
 
-import heapq
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 
 import sympy
 from flint import arb
@@ -18,23 +16,21 @@ from precise_dynamics.for_proofs.basics import (
 )
 from precise_dynamics.for_proofs.formulas import (
     HALF,
-    OpenEnd,
     X,
     at,
     derivative,
     enclose,
     find_nonpositive,
+    infimum,
     limit_at_zero,
-    lower_bound,
+    lower_bound_on,
     precision_near,
     sign_of,
-    split_point,
 )
 from proofs_check.numerals import exact_text, round_down, round_up
 from proofs_check.verdicts import Witness
 
 _DIGITS = 20
-_MAX_SPLITS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +100,7 @@ def find_sharp_lipschitz(curvature: sympy.Expr) -> SharpLipschitz | Witness:
         limit = limit_at_zero(curvature)[0]
     if limit == 0:
         return Witness("R″ → 0 as x → 0, so F's slope is unbounded", {"x": Fraction(0)})
-    least, steepest = _infimum(curvature)
+    least, steepest = infimum(curvature, _DIGITS + 2)
     exact = _exact_infimum(curvature, least, limit)
     with working_precision(256):
         if exact is not None:
@@ -112,39 +108,6 @@ def find_sharp_lipschitz(curvature: sympy.Expr) -> SharpLipschitz | Witness:
         if not least > 0:
             raise Undecided("R″ is positive, but no positive lower bound on it was found")
         return SharpLipschitz(curvature, 1 / least, None, steepest)
-
-
-def _infimum(curvature: sympy.Expr) -> tuple[arb, Fraction]:
-    """Branch and bound. If the splits run out, the ball is wider but still right."""
-    boxes = [(arb.neg_inf(), Fraction(0), HALF)]
-    least_seen, place = arb.pos_inf(), HALF
-    for _ in range(_MAX_SPLITS):
-        bound, low, high = boxes[0]
-        with precision_near(low or high):
-            for point in filter(None, (high, low)):
-                with suppress(Undecided):
-                    if (value := enclose(curvature, to_ball(point)).upper()) < least_seen:
-                        least_seen, place = value, point
-            if (least_seen - bound) * 10 ** (_DIGITS + 2) < least_seen:
-                break
-            try:
-                middle = split_point(low, high)
-            except Undecided:
-                break
-            heapq.heapreplace(boxes, (_lower_bound_on(curvature, low, middle), low, middle))
-            heapq.heappush(boxes, (_lower_bound_on(curvature, middle, high), middle, high))
-    with working_precision(256):
-        return boxes[0][0].union(least_seen), place
-
-
-def _lower_bound_on(curvature: sympy.Expr, low: Fraction, high: Fraction) -> arb:
-    try:
-        if low == 0:
-            end = OpenEnd(high)
-            return end.values(end.germ(curvature)).low
-        return lower_bound(partial(enclose, curvature), low, high)
-    except Undecided:
-        return arb.neg_inf()
 
 
 def _exact_infimum(
@@ -174,6 +137,6 @@ def _is_least_at_centre(curvature: sympy.Expr, centre: sympy.Expr) -> bool:
             break
     for octave in range(3, 40, 2):
         edge = HALF - Fraction(1, 2**octave)
-        if _lower_bound_on(bend, edge, HALF) > 0:
+        if lower_bound_on(bend, edge, HALF) > 0:
             return find_nonpositive(curvature - centre, edge) is None
     return False

@@ -16,7 +16,7 @@ from precise_dynamics.play.setup import Setup
 from precise_dynamics.programs.compiler import Compiled
 from precise_dynamics.programs.derivatives import Differential
 from precise_dynamics.programs.operations import OPERATIONS
-from precise_dynamics.programs.primitives import Equation
+from precise_dynamics.programs.primitives import Equation, invert
 from precise_dynamics.programs.program import Program, ordered, substitute
 from precise_dynamics.programs.system import System, Tally
 from precise_dynamics.programs.values import LinearMap, Watch, lift, stand_in, variable
@@ -77,6 +77,7 @@ __all__ = [
     "duplicate",
     "find_stages",
     "image",
+    "invert",
     "lift",
     "ordered",
     "rule_name",

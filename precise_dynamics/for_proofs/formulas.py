@@ -12,7 +12,9 @@ from precise_dynamics.regularizers.formula.bisection import (
     MAX_OCTAVES,
     find_failure,
     find_nonpositive,
+    infimum,
     limit_at_zero,
+    lower_bound_on,
     octaves,
     precision_near,
     split_point,
@@ -27,6 +29,7 @@ from precise_dynamics.regularizers.formula.enclosure import (
 from precise_dynamics.regularizers.formula.intervals import Interval
 from precise_dynamics.regularizers.formula.open_end import OpenEnd
 from precise_dynamics.regularizers.formula.parser import Parsed, parse_expression
+from precise_dynamics.regularizers.traced_formula import trace
 
 __all__ = [
     "HALF",
@@ -42,8 +45,10 @@ __all__ = [
     "enclose",
     "find_failure",
     "find_nonpositive",
+    "infimum",
     "limit_at_zero",
     "lower_bound",
+    "lower_bound_on",
     "octaves",
     "parse_expression",
     "parse_formula",
@@ -53,5 +58,6 @@ __all__ = [
     "require_real",
     "sign_of",
     "split_point",
+    "trace",
     "two_action_curvature",
 ]

@@ -3,7 +3,7 @@
 from proofs_check.assumptions.constants import Constants, TheoremConstant
 from proofs_check.assumptions.decision import check_assumptions
 from proofs_check.assumptions.report import Assumptions
-from proofs_check.assumptions.threshold import largest_delta_prime
+from proofs_check.assumptions.search import largest_delta_prime
 
 __all__ = [
     "Assumptions",

@@ -1,5 +1,6 @@
-"""Proposals for the constants of Assumption 2 that were not given. The items then judge them."""
+"""Searches for the constants of Assumption 2 that were not given. The items judge what is found."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
@@ -7,12 +8,13 @@ from typing import NamedTuple
 from flint import arb
 
 from precise_dynamics.for_proofs.basics import Undecided, exact_value, to_ball
-from precise_dynamics.for_proofs.formulas import HALF, MAX_OCTAVES, precision_near
+from precise_dynamics.for_proofs.formulas import HALF, MAX_OCTAVES, precision_near, split_point
 from proofs_check.assumptions.constants import Constants, known
 from proofs_check.assumptions.items import (
     ITEM_1,
     ITEM_2,
     check_item_1,
+    check_item_2,
     drift,
     lift,
     scaled_curvature_below,
@@ -44,6 +46,23 @@ def propose(given: Constants) -> Proposal:
     return Proposal(constants, decisive)
 
 
+def largest_delta_prime(constants: Constants, digits: int = 16) -> tuple[Fraction, Fraction]:
+    """Return a δ′ that is proved and one that is refuted, which agree to `digits` digits.
+
+    Raises Undecided if no δ′ is valid, or a step of the bisection cannot be decided.
+    """
+
+    def holds(delta_prime: Fraction) -> bool:
+        trial = constants.define(delta_prime=delta_prime)
+        return not (check_item_2(trial).witness or check_item_1(trial).witness)
+
+    def split(low: Fraction, high: Fraction) -> Fraction:
+        return split_point(low, high) if (high - low) * 10**digits > low else low
+
+    # Item 2 fails at δ = 1, since 1/(4L) > B.
+    return _bisect(holds, Fraction(0), Fraction(1), split)
+
+
 def _with_free_c3(given: Constants) -> Proposal:
     """A larger c3 helps item 2 and harms item 1."""
     low, high = known(given.delta_prime).bounds()
@@ -64,18 +83,16 @@ def _with_free_delta_prime(given: Constants) -> Proposal:
     too_large = Fraction(1, 2 ** (_OCTAVES[0] - 1))
     for octave in _OCTAVES:
         h = Fraction(1, 2**octave)
-        if best := _fit(given, h):
+        if _fit(given, h):
             break
         if hopeless := _hopeless(given, h):
             return hopeless
         too_large = h
     else:
         raise Undecided(f"no constants were found, with δ′ down to 2^−{MAX_OCTAVES}")
-    while h < (middle := _between(h, too_large)):
-        if better := _fit(given, middle):
-            best, h = better, middle
-        else:
-            too_large = middle
+    h, _ = _bisect(lambda h: _fit(given, h) is not None, h, too_large, _between)
+    best = _fit(given, h)
+    assert best is not None
     if best.c2 is None:
         with precision_near(h):
             best = best.define(c2=_c2_for(best, known(best.B).ball() / 2))
@@ -132,6 +149,18 @@ def _c2_for(constants: Constants, room: arb) -> Fraction:
     if not c2 > 0:
         raise Undecided("item 2 leaves too little room to find a c2")
     return round_down(exact_value(c2.lower()), _DIGITS)
+
+
+def _bisect(
+    holds: Callable[[Fraction], bool],
+    low: Fraction,
+    high: Fraction,
+    split: Callable[[Fraction, Fraction], Fraction],
+) -> tuple[Fraction, Fraction]:
+    """Close in on where a test stops holding, for as long as `split` finds a point above `low`."""
+    while low < (middle := split(low, high)):
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return low, high
 
 
 def _between(low: Fraction, high: Fraction) -> Fraction:

@@ -3,6 +3,7 @@
 The box from 0 to h stands for (0, h], the "open end", where a formula may be singular.
 """
 
+import heapq
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -10,6 +11,7 @@ from fractions import Fraction
 from functools import partial
 
 import sympy
+from flint import arb
 
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import to_ball, working_precision
@@ -22,6 +24,7 @@ MAX_BOXES = 10_000
 MAX_OCTAVES = 8192
 """The open end is not split below 2^−8192."""
 
+_MAX_SPLITS = 2000
 _NARROWEST = Fraction(1, 2**100)
 _SIMPLE_DENOMINATOR = 10_000
 
@@ -88,7 +91,7 @@ def find_nonpositive(expression: sympy.Expr, top: Fraction) -> Fraction | None:
         if low == 0:
             end = OpenEnd(high)
             return end.is_positive(end.germ(expression))
-        return bool(lower_bound(partial(enclose, expression), low, high) > 0)
+        return bool(lower_bound_on(expression, low, high) > 0)
 
     def fails_at(point: Fraction) -> bool:
         value = enclose(expression, to_ball(point))
@@ -111,6 +114,43 @@ def find_nonpositive_inside(expression: sympy.Expr) -> Fraction | None:
     if obstacle:
         raise obstacle
     return None
+
+
+def infimum(expression: sympy.Expr, digits: int) -> tuple[arb, Fraction]:
+    """Enclose a positive expression's infimum on (0, 1/2], and say where it was seen to be least.
+
+    It branches and bounds. If the splits run out before the digits are known, the ball is wider.
+    """
+    boxes = [(arb.neg_inf(), Fraction(0), HALF)]
+    least_seen, place = arb.pos_inf(), HALF
+    for _ in range(_MAX_SPLITS):
+        bound, low, high = boxes[0]
+        with precision_near(low or high):
+            for point in filter(None, (high, low)):
+                with suppress(Undecided):
+                    if (value := enclose(expression, to_ball(point)).upper()) < least_seen:
+                        least_seen, place = value, point
+            if (least_seen - bound) * 10**digits < least_seen:
+                break
+            try:
+                middle = split_point(low, high)
+            except Undecided:
+                break
+            heapq.heapreplace(boxes, (lower_bound_on(expression, low, middle), low, middle))
+            heapq.heappush(boxes, (lower_bound_on(expression, middle, high), middle, high))
+    with working_precision(256):
+        return boxes[0][0].union(least_seen), place
+
+
+def lower_bound_on(expression: sympy.Expr, low: Fraction, high: Fraction) -> arb:
+    """Return an exact number that the expression is at least on a box, or −∞."""
+    try:
+        if low == 0:
+            end = OpenEnd(high)
+            return end.values(end.germ(expression)).low
+        return lower_bound(partial(enclose, expression), low, high)
+    except Undecided:
+        return arb.neg_inf()
 
 
 def limit_at_zero(expression: sympy.Expr) -> tuple[sympy.Expr, Germ, Fraction]:
