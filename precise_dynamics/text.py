@@ -26,6 +26,11 @@ def abbreviate_number(text: str, width: int = 44) -> str:
     return abbreviate(digits, width - 5 * bool(exponent)) + exponent
 
 
+def zero_text(places: int, is_nonnegative: bool) -> str:
+    """A number that is 0 to so many places may not be 0, so write the bound that is known."""
+    return f"{'<' if is_nonnegative else '0 ±'} 1e{-places:+}"
+
+
 def printable(text: str) -> str:
     """Blank what could break a table or steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)

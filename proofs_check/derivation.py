@@ -12,6 +12,8 @@ from precise_dynamics.for_proofs.basics import (
     DEFAULT_SECONDS,
     Exact,
     LimitError,
+    Table,
+    Tabular,
     Undecided,
     deadline,
     interruptibly,
@@ -29,7 +31,6 @@ from precise_dynamics.for_proofs.formulas import (
 )
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.lipschitz import SharpLipschitz, find_sharp_lipschitz
-from proofs_check.tables import Table, Tabular
 
 E, ETA = sympy.symbols("E eta")
 

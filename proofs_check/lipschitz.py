@@ -10,6 +10,9 @@ from flint import arb
 from precise_dynamics.for_proofs.basics import (
     Undecided,
     exact_ends,
+    exact_text,
+    round_down,
+    round_up,
     to_ball,
     to_fraction,
     working_precision,
@@ -27,7 +30,6 @@ from precise_dynamics.for_proofs.formulas import (
     precision_near,
     sign_of,
 )
-from proofs_check.numerals import exact_text, round_down, round_up
 from proofs_check.verdicts import Witness
 
 _DIGITS = 20

@@ -6,8 +6,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Any
 
-from proofs_check.numerals import exact_text
-from proofs_check.tables import Table, Tabular
+from precise_dynamics.for_proofs.basics import Table, Tabular, exact_text
 
 Progress = Callable[[int, int | None], object]
 """Called now and then with the work done, and with the whole if that is known."""

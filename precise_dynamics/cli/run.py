@@ -8,8 +8,8 @@ import click
 
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
-from precise_dynamics.cli.display import proof_text, result_cell, short_cell, strategy_rows
 from precise_dynamics.cli.game_options import game_from_options, game_options
+from precise_dynamics.display import proof_text, result_cell, short_cell, strategy_rows
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import claiming
 from precise_dynamics.numbers.exact import count_text

@@ -6,8 +6,8 @@ import click
 
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
-from precise_dynamics.cli.display import proof_text, result_cell, short_cell
 from precise_dynamics.cli.game_options import GAME
+from precise_dynamics.display import proof_text, result_cell, short_cell
 from precise_dynamics.errors import InputError
 
 

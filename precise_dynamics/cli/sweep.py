@@ -13,8 +13,8 @@ from precise_dynamics.cli.console import (
     print_table,
     progress_bar,
 )
-from precise_dynamics.cli.display import result_cell, short_cell
 from precise_dynamics.cli.game_options import GAME, given_switches, reading_options
+from precise_dynamics.display import result_cell, short_cell
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import to_fraction
 

@@ -1,5 +1,6 @@
 """The `verify` command."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +15,7 @@ from precise_dynamics.cli.console import (
     print_table,
     progress_bar,
 )
-from precise_dynamics.cli.display import claim_rows
+from precise_dynamics.display import result_cell, short_cell, strategy_rows
 from precise_dynamics.numbers.exact import to_fraction
 from precise_dynamics.text import counted
 
@@ -42,9 +43,25 @@ def command(file: str, as_json: bool, **options: Any) -> int:
         digits = int(to_fraction(result.parameters["digits"]))
         click.echo("\n".join(result.statement))
         click.echo(f"\nthe claim, to {counted(digits, 'digit')}:")
-        print_table(claim_rows(result.claim, digits))
+        print_table(_claim_rows(result.claim, digits))
         click.echo()
         print_table(
             [*(("trusts", part) for part in result.trusts), (result.verdict, result.reason)]
         )
     return _STATUSES[result.verdict]
+
+
+def _claim_rows(claim: Mapping[str, Any], digits: int) -> list[tuple[str, str]]:
+    """Show a result as its JSON has it. A false claim may hold anything."""
+    from precise_dynamics.play.quantities import player_name
+
+    strategies = claim.get("strategies") or [claim[name] for name in "xy" if name in claim]
+    rows = [
+        (short_cell(name, 60), result_cell(name, value, digits))
+        for name, value in claim.items()
+        if not isinstance(value, list) and name not in ("digits", "certified")
+    ]
+    for player, strategy in enumerate(strategies if isinstance(strategies, list) else []):
+        if isinstance(strategy, list):
+            rows += strategy_rows(player_name(player), strategy, None, digits)
+    return rows

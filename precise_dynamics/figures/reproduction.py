@@ -7,13 +7,13 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
+from precise_dynamics.display import write_csv
 from precise_dynamics.errors import InputError
 from precise_dynamics.figures.recipe import Panel, Recipe
 from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.numbers.exact import Exact, to_count
 from precise_dynamics.pace import Progress
 from precise_dynamics.parallel import as_finished, to_jobs
-from precise_dynamics.runs.tables import write_rows
 from precise_dynamics.text import abbreviate
 
 FIGURES = {
@@ -112,4 +112,4 @@ def _write(recipe: Recipe, data: Sequence[Any], png: Path, pdf: Path, table: Pat
     save_figure(figure, png)
     save_figure(figure, pdf)
     header, *rows = recipe.table(data)
-    write_rows(table, header, rows)
+    write_csv(table, header, rows)

@@ -7,7 +7,7 @@ from precise_dynamics.deadline import (
     interruptibly,
     to_seconds,
 )
-from precise_dynamics.display import html_table
+from precise_dynamics.display import Table, Tabular
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.files import PathLike, check_writable, read_start, remove, replacing
 from precise_dynamics.immutable import cached_property
@@ -21,13 +21,18 @@ from precise_dynamics.numbers.balls import (
     to_fmpq,
     working_precision,
 )
-from precise_dynamics.numbers.digits import MAX_DIGITS
+from precise_dynamics.numbers.digits import MAX_DIGITS, format_ball
 from precise_dynamics.numbers.exact import (
     MAX_EXPONENT,
     Exact,
     StandIn,
+    bound_text,
     count_text,
+    exact_text,
     fraction_text,
+    range_text,
+    round_down,
+    round_up,
     short_fraction,
     to_count,
     to_fraction,
@@ -36,7 +41,7 @@ from precise_dynamics.numbers.exact import (
 )
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.pace import Progress
-from precise_dynamics.text import abbreviate, aligned, counted, printable
+from precise_dynamics.text import abbreviate, counted, printable
 
 __all__ = [
     "DEFAULT_SECONDS",
@@ -50,10 +55,12 @@ __all__ = [
     "PathLike",
     "Progress",
     "StandIn",
+    "Table",
+    "Tabular",
     "Undecided",
     "abbreviate",
-    "aligned",
     "binary_exponent",
+    "bound_text",
     "cached_property",
     "check_deadline",
     "check_writable",
@@ -62,14 +69,18 @@ __all__ = [
     "deadline",
     "digits_to_bits",
     "exact_ends",
+    "exact_text",
     "exact_value",
+    "format_ball",
     "fraction_text",
-    "html_table",
     "interruptibly",
     "printable",
+    "range_text",
     "read_start",
     "remove",
     "replacing",
+    "round_down",
+    "round_up",
     "short_fraction",
     "to_ball",
     "to_count",

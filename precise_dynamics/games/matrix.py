@@ -200,7 +200,7 @@ class MatrixGame(Displayed):
 
         return EquilibriumSet(self.losses, *self._optimal_strategies)
 
-    def table_rows(self, digits: int) -> list[list[Cell]]:
+    def table_rows(self) -> list[list[Cell]]:
         name, (matrix, *_) = self._as_given()
         return labelled_rows(name, self.labels, matrix)
 

@@ -129,7 +129,7 @@ class NormalFormGame(Displayed):
             for first in range(0, period, run)
         )
 
-    def table_rows(self, digits: int) -> list[list[Cell]]:
+    def table_rows(self) -> list[list[Cell]]:
         """Two players get the usual table of pairs, and more get a row for each profile."""
         name, sign = ("payoffs", -1) if self.given_as_payoffs else ("losses", 1)
         cells = [

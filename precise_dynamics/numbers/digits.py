@@ -1,63 +1,146 @@
-"""Results as mpmath numbers and as text, with no more digits than they have."""
+"""Results as mpmath numbers that know how many of their digits are right."""
 
 import math
-import re
-from decimal import Decimal
+import operator
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import mpmath
 from flint import arb, fmpq
-from gmpy2 import mpz
 from mpmath import libmp
 
-from precise_dynamics.errors import LimitError, Undecided
-from precise_dynamics.numbers.balls import digits_to_bits, working_precision
+from precise_dynamics.errors import InputError, Undecided
+from precise_dynamics.numbers.balls import digits_to_bits, to_ball, working_precision
+from precise_dynamics.numbers.decimals import Binary, Known, Spec, decimal_text, rounded
+from precise_dynamics.numbers.exact import to_fraction
 
 MAX_DIGITS = 1_000_000
-_DIGITS_PER_BIT = math.log10(2)
-# Past this size, an exact power of ten costs more than Arb's rounded one.
-_FAR_BITS = 10_000
-_MAX_DECIMAL_BITS = 10**18
-_MAX_WHOLE_BITS = 10**7
+_GUARD_BITS = 32
+_BALL_DIGITS = 20
+_MAX_WHOLE_BITS = 2**15
 
 
 class TooWide(Undecided):
     """A finite ball has too few digits. Unlike a tie, this yields to enough precision."""
 
 
-class Digits(mpmath.mpf):  # type: ignore[misc]
-    """An mpmath number that takes a format, as in f"{gap:.3e}", and pickles with all its bits."""
+class Accuracy(NamedTuple):
+    """What a run promises of a number: so many places after the point, or significant digits."""
 
-    __slots__ = ()
+    digits: int
+    significant: bool = False
+    is_nonnegative: bool = False
+
+
+def _carrying_error(function: Callable[..., Any], on_balls: Any = None) -> Callable[..., Any]:
+    """Return an operator that gives mpmath's value, with a bound on how far that is from the truth.
+
+    An operand of unknown accuracy, such as a plain mpf, makes the result a plain mpf.
+    """
+
+    def operate(*operands: Any) -> Any:
+        try:
+            plain = [mpmath.mp.convert(operand, strings=False) for operand in operands]
+        except TypeError:
+            return NotImplemented
+        value = function(*plain)
+        if not (isinstance(value, mpmath.mpf) and all(map(mpmath.isfinite, [value, *plain]))):
+            return value
+        with working_precision(mpmath.mp.prec + _GUARD_BITS):
+            balls = list(map(_enclosure, operands))
+            if any(ball is None for ball in balls):
+                return value
+            error = ((on_balls or function)(*balls) - arb(value)).abs_upper()
+            return Digits.of(value._mpf_, None, _radius(arb(0, error)))
+
+    return operate
+
+
+def _enclosure(number: Any) -> arb | None:
+    if isinstance(number, Digits):
+        return number._ball()
+    try:
+        return None if hasattr(number, "_mpf_") else to_ball(to_fraction(number))
+    except InputError:
+        return None
+
+
+def _power(base: arb, exponent: arb) -> arb:
+    """Arb's power of a ball around zero is NaN."""
+    if base.contains(0) and exponent > 0:
+        return arb(0, (base.abs_upper() ** exponent).abs_upper())
+    return base**exponent
+
+
+class Digits(mpmath.mpf):  # type: ignore[misc]
+    """An mpmath number that shows only digits that are right, and pickles with all its bits.
+
+    >>> from precise_dynamics import OMWU, a_delta, simulate
+    >>> gap = simulate(a_delta("1/100"), OMWU(), 100, digits=5).last.gap
+    >>> print(gap, 100 * gap, f"{gap:.3f}", f"{gap:.12f}", sep=", ")
+    0.01864, 1.864, 0.019, 0.01864 ± 1e-5
+    """
+
+    __slots__ = ("_accuracy", "_error")
+    _accuracy: Accuracy | None
+    """What was promised of it. A result of arithmetic has only an `_error`."""
+    _error: Binary | None
+    """A bound on its distance from the truth. `to_digits` needs none: its bound is `_ball`'s."""
 
     @classmethod
-    def of(cls, raw: Any) -> "Digits":
+    def of(cls, value: Binary, accuracy: Accuracy | None, error: Binary | None = None) -> "Digits":
         number: Digits = object.__new__(cls)
-        number._mpf_ = raw
+        number._mpf_, number._accuracy, number._error = value, accuracy, error
         return number
 
-    def __format__(self, spec: str) -> str:
-        _, mantissa, exponent, size = self._mpf_
-        if not spec:
-            return str(self)
-        if not mantissa:
-            return format(float(self), spec)
-        if abs(exponent + size) > _MAX_DECIMAL_BITS:
-            return decimal_text(self, 17, significant=True)
-        # Python's floats write at least two digits of an exponent, and Decimal does not.
-        text = format(Decimal(decimal_text(self, max(size, 30), significant=True)), spec)
-        longer = re.sub(r"(?<=\d[eE][+-])(?=\d\b)", "0", text)
-        return re.sub("^ | $", "", longer, count=1) if longer != text else text
+    def text(self, most: int) -> str:
+        """Write at most so many significant digits, or a bound if the number is 0 to its digits."""
+        accuracy = self._accuracy
+        return self._known().text(
+            min(most, accuracy.digits) if accuracy and accuracy.significant else most
+        )
+
+    def __str__(self) -> str:
+        return self.text(mpmath.mp.dps)
+
+    __repr__ = __str__
+
+    def __format__(self, text: str) -> str:
+        spec = Spec.parsed(text)
+        return spec.padded(str(self) if spec.digits is None else self._known().formatted(spec))
+
+    __add__ = __radd__ = _carrying_error(operator.add)
+    __mul__ = __rmul__ = _carrying_error(operator.mul)
+    __sub__, __rsub__ = _carrying_error(operator.sub), _carrying_error(lambda a, b: b - a)
+    __truediv__ = _carrying_error(operator.truediv)
+    __rtruediv__ = _carrying_error(lambda a, b: b / a)
+    __pow__ = _carrying_error(operator.pow, _power)
+    __rpow__ = _carrying_error(lambda a, b: b**a, lambda a, b: _power(b, a))
+    __neg__, __pos__ = _carrying_error(operator.neg), _carrying_error(operator.pos)
+    __abs__ = _carrying_error(operator.abs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.of, (self._mpf_,)
+        return self.of, (self._mpf_, self._accuracy, self._error)
 
     def __deepcopy__(self, memo: object) -> "Digits":
         return self
 
+    def _known(self) -> Known:
+        if self._accuracy is None:
+            assert self._error
+            return Known(self._mpf_, _places_within(self._error))
+        places, significant, is_nonnegative = self._accuracy
+        if significant:
+            # Only probabilities have significant digits, so one that rounds to 1 has no fewer.
+            places = max(places, rounded(self._mpf_, places, significant=True)[1])
+        return Known(self._mpf_, places, is_nonnegative)
 
-ZERO, INFINITY = Digits.of(libmp.fzero), Digits.of(libmp.finf)
+    def _ball(self) -> arb:
+        if self._error:
+            return arb(self, arb(mpmath.mp.make_mpf(self._error)))
+        # `to_digits` is within 1/128 of the last place. An eighth keeps sums to as many places.
+        return arb(self, _unit(int(self._known().places)) / 8)
 
 
 @lru_cache(maxsize=8)
@@ -66,21 +149,22 @@ def target_bits(digits: int) -> int:
     return digits_to_bits(digits) + 8
 
 
-def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
-    """Round to an mpf that is within 2^(1 − bits) of the number, relatively or absolutely.
+def to_digits(number: Any, accuracy: Accuracy) -> Any:
+    """Round to within 2^(1 − target_bits) of the number, relatively or absolutely.
 
     A ball too wide for that is Undecided. A float stays a float. The caller's mpmath
     precision plays no part.
     """
     if isinstance(number, float):
         return float(number)
+    bits, significant = target_bits(accuracy.digits), accuracy.significant
     if isinstance(number, fmpq):
         with working_precision(bits + number.height_bits() + 2):
             number = arb(number)
     if isinstance(number, arb):
-        if not (number.is_finite() and _is_narrow(number, bits, significant)):
+        if not (number.is_finite() and is_narrow(number, bits, significant)):
             if number == arb.pos_inf():
-                return INFINITY
+                return Digits.of(libmp.finf, accuracy)
             doubt = TooWide if number.is_finite() else Undecided
             raise doubt("a result is not yet known to the digits asked for")
         whole, shift = number.mid().man_exp()
@@ -89,49 +173,48 @@ def to_digits(number: Any, bits: int, *, significant: bool) -> Any:
         negative, mantissa, exponent, _ = number._mpf_
         mantissa = -mantissa if negative else mantissa
     kept = bits + 2 + (0 if significant else exponent + mantissa.bit_length())
-    raw = libmp.from_man_exp(mantissa, exponent, kept, "n") if kept > 2 else libmp.fzero
-    return Digits.of(raw)
+    value = libmp.from_man_exp(mantissa, exponent, kept, "n") if kept > 2 else libmp.fzero
+    return Digits.of(value, accuracy)
 
 
-def decimal_text(number: Any, digits: int, *, significant: bool) -> str:
-    """Write so many significant digits, or so many places after the point."""
+def to_text(number: Any) -> str:
+    """Write a float, or a result of `to_digits` with all its digits, as JSON and CSV have it."""
     if isinstance(number, float):
         return repr(number)
-    negative, mantissa, exponent, size = number._mpf_
-    if exponent and not mantissa:
-        return str(float(number))
-    places, sign = digits, "-" if negative else ""
-    if significant and abs(exponent + size) > _FAR_BITS:
-        text = arb((int(mantissa), int(exponent))).str(digits, radius=False, more=True)
-        return sign + text.replace(".e", "e")
-    if exponent + size > _MAX_WHOLE_BITS:
-        raise LimitError(f"a result has over {_MAX_WHOLE_BITS:,} bits before the point, the limit")
-    if significant:
-        places -= 1 + math.floor((exponent + size - 1) * _DIGITS_PER_BIT)
-    text = _units(mantissa, exponent, places)
-    while significant and len(text) > digits:
-        places -= 1
-        text = _units(mantissa, exponent, places)
-    if text == "0":
-        return text
-    power = len(text) - places - 1
-    if power <= -6 or places < 0:
-        return f"{sign}{text[0]}.{text[1:]}".removesuffix(".") + f"e{power:+}"
-    if power < 0:
-        return f"{sign}0.{text.zfill(places)}"
-    return f"{sign}{text[: power + 1]}.{text[power + 1 :]}".removesuffix(".")
+    digits, significant, _ = number._accuracy
+    return decimal_text(number._mpf_, digits, significant=significant)
 
 
-def _units(mantissa: int, exponent: int, places: int) -> str:
-    """Round mantissa·2^exponent·10^places to a whole number. Python's int prints too few digits."""
-    doubled = mantissa * _power_of_ten(places if places > 0 else 0)
-    doubled = doubled << exponent + 1 if exponent >= 0 else doubled >> -exponent - 1
-    if places < 0:
-        doubled //= _power_of_ten(-places)
-    return str(doubled + 1 >> 1)
+def from_text(text: str, zero: Accuracy) -> Digits:
+    """Read what `to_text` wrote. Its last digit shows its accuracy, unless it is just 0."""
+    digits, _, power = text.partition("e")
+    places = len(digits.partition(".")[2]) - int(to_fraction(power or 0))
+    places = zero.digits if text == "0" else places
+    # A decimal digit needs under four bits. Arb parses the text, since it takes any exponent.
+    with working_precision(4 * len(text) + 53):
+        value, unit = _midpoint(arb(text)), _radius(arb(0, _unit(places)))
+    return Digits.of(value, zero._replace(digits=places), unit)
 
 
-def _is_narrow(ball: arb, bits: int, significant: bool) -> bool:
+def format_ball(enclose: Callable[[], arb], text: str = "", plain: str | None = None) -> str:
+    """Format the number that `enclose` encloses at the working precision, as `Digits` are.
+
+    Where the specification asks for no digits, write `plain`, or else up to 20 digits.
+    """
+    spec = Spec.parsed(text)
+    if spec.digits is None and plain is not None:
+        return spec.padded(plain)
+    bits = digits_to_bits(spec.digits or _BALL_DIGITS) + _GUARD_BITS
+    if spec.is_fixed:
+        with working_precision(bits):
+            bits += min(max(sum(_midpoint(enclose())[2:]), 0), _MAX_WHOLE_BITS)
+    with working_precision(bits):
+        ball = enclose()
+    known = Known(_midpoint(ball), _places_within(_radius(ball)))
+    return spec.padded(known.text(_BALL_DIGITS) if spec.digits is None else known.formatted(spec))
+
+
+def is_narrow(ball: arb, bits: int, significant: bool) -> bool:
     """Whether the radius is at most 2^−bits, or that part of the ball's least size."""
     if significant:
         # Arb's count n means radius < 2^−n·|midpoint|, and one more bit covers the lower end.
@@ -139,11 +222,27 @@ def _is_narrow(ball: arb, bits: int, significant: bool) -> bool:
     return bool(ball.rad() <= _power_of_two(-bits))
 
 
+def _places_within(error: Binary) -> int | float:
+    """Rounding costs half a unit of the last place, so the error may cost the other half."""
+    if not error[1]:
+        return math.inf if error == libmp.fzero else -math.inf
+    return rounded(libmp.mpf_shift(error, 1), 1, significant=True)[1] - 1
+
+
+def _unit(places: int) -> arb:
+    with working_precision(places.bit_length() + _GUARD_BITS):
+        return arb(10) ** -places
+
+
+def _midpoint(ball: arb) -> Binary:
+    value: Binary = ball.mid()._mpf_
+    return value
+
+
+def _radius(ball: arb) -> Binary:
+    return _midpoint(ball.rad()) if ball.is_finite() else libmp.finf
+
+
 @lru_cache(maxsize=8)
 def _power_of_two(exponent: int) -> arb:
     return arb((1, exponent))
-
-
-@lru_cache(maxsize=64)
-def _power_of_ten(digits: int) -> Any:
-    return mpz(10) ** digits

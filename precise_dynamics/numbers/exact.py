@@ -2,19 +2,22 @@
 
 import numbers
 import re
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.text import abbreviate
 
 Exact: TypeAlias = Any
 """Text, an int, float, Fraction or Decimal, or a NumPy, sympy or mpmath number."""
+Direction: TypeAlias = Literal["down", "up"]
+"""Towards −∞ or towards +∞."""
 
 MAX_LENGTH = 200_000
 MAX_EXPONENT = 100_000
 MAX_SEED = 2**128
+_LONGEST_WHOLE = 10**30
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
 
@@ -91,9 +94,67 @@ def short_fraction(number: Fraction) -> str:
     return "/".join(abbreviate(part, 22) for part in fraction_text(number).split("/"))
 
 
+def exact_text(number: Fraction) -> str:
+    """Write 1/20 and 1/96000 as fractions, 6.94e-6 and 1e+100 as decimals. None is rounded."""
+    fraction = fraction_text(number)
+    decimal = _decimal(number, "down", len(fraction))
+    if len(fraction) <= 6 or Fraction(decimal) != number:
+        return fraction
+    if abs(number) >= 10**16:
+        short = decimal.normalize(Context(len(fraction), Emax=MAX_EMAX))
+        return min(f"{decimal:g}", f"{short:e}", key=len)
+    return f"{decimal:e}" if abs(number) < Fraction(1, 1000) else f"{decimal:g}"
+
+
+def bound_text(number: Fraction, direction: Direction, digits: int = 7) -> str:
+    """Write a number exactly if that is short, and else rounded in a direction to so many digits.
+
+    A whole part of up to 30 digits is kept, since bounds are compared with rounds.
+
+    >>> [bound_text(Fraction(1, n), "up") for n in (3, 3**20)]
+    ['1/3', '2.867972e-10']
+    """
+    size = abs(number)
+    whole_digits = len(str(int(size))) if size < _LONGEST_WHOLE else 0
+    decimal = _decimal(number, direction, max(digits, whole_digits))
+    if Fraction(decimal) != number and max(size.numerator, size.denominator) < 10**digits:
+        return fraction_text(number)
+    if size and not Fraction(1, 1000) <= size < _LONGEST_WHOLE:
+        return f"{decimal:e}"
+    return f"{decimal:,f}"
+
+
+def range_text(low: Fraction, high: Fraction, *, inwards: bool, digits: int = 12) -> str:
+    """Write [low, high] with `bound_text`: inwards for a proved range, outwards for an enclosure.
+
+    A narrow range gets more digits, so that its ends neither meet nor cross.
+    """
+    if low >= high:
+        return f"[{exact_text(low)}, {exact_text(high)}]"
+    while inwards and round_up(low, digits) >= round_down(high, digits):
+        digits *= 2
+    first = bound_text(low, "up" if inwards else "down", digits)
+    last = bound_text(high, "down" if inwards else "up", digits)
+    return f"[{first.replace(',', '')}, {last.replace(',', '')}]"
+
+
+def round_down(number: Fraction, digits: int) -> Fraction:
+    return Fraction(_decimal(number, "down", digits))
+
+
+def round_up(number: Fraction, digits: int) -> Fraction:
+    return Fraction(_decimal(number, "up", digits))
+
+
 def count_text(count: int) -> str:
     """Return a count for a message: 20,000 or 1e+40."""
     return f"{count:,}" if count < 10**18 else f"{Decimal(count).normalize():.3g}"
+
+
+def _decimal(number: Fraction, direction: Direction, digits: int) -> Decimal:
+    rounding = ROUND_FLOOR if direction == "down" else ROUND_CEILING
+    context = Context(digits, rounding, MIN_EMIN, MAX_EMAX, traps=[])
+    return context.divide(Decimal(number.numerator), Decimal(number.denominator))
 
 
 def _from_text(text: str, name: str) -> Fraction:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from precise_dynamics.display import new_csv
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.files import PathLike, check_writable
 from precise_dynamics.limits import MAX_STEPS
@@ -20,7 +21,6 @@ from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import strategies_in
 from precise_dynamics.runs.saved_runs import write_run
 from precise_dynamics.runs.snapshot import Json
-from precise_dynamics.runs.tables import new_table
 from precise_dynamics.runs.trajectory import Trajectory
 from precise_dynamics.text import counted
 
@@ -139,7 +139,7 @@ def _write_csv(run: Trajectory, path: Path, rounds: Iterable[Json]) -> None:
         header += [
             weight_name(player, k) + (f" {names[k]}" if names else "") for k in range(actions)
         ]
-    with new_table(path, [*header, *values]) as file:
+    with new_csv(path, [*header, *values]) as file:
         # Numbers need no quotes, and the csv module would scan each of their digits.
         for texts in rounds:
             cells = chain(*strategies_in(texts), map(texts.__getitem__, values))

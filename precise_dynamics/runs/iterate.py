@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from flint import arb
 
 from precise_dynamics.checker.proved import is_proved_for
-from precise_dynamics.display import Cell, Displayed, rounded
+from precise_dynamics.display import NEVER_NEGATIVE, Cell, Displayed
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.games import require_zero_sum
 from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.digits import ZERO, decimal_text, target_bits, to_digits
+from precise_dynamics.numbers.digits import Accuracy, target_bits, to_digits, to_text
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import player_name, weight_name
 from precise_dynamics.programs.arithmetic import Number
-from precise_dynamics.text import abbreviate, abbreviate_number
+from precise_dynamics.text import abbreviate
 
 _AFTERWARDS_GUARD_BITS = 64
 # A ball that is good for even one digit has no larger radius.
@@ -28,8 +29,8 @@ _NARROW = 2.0 ** -target_bits(1)
 class Iterate(Displayed):
     """One round of a run: its number `t`, the strategies `x` and `y`, the `gap` and the `measures`.
 
-    `strategies` has every player's. The numbers are mpmath's, or floats from the arithmetic
-    float64.
+    `strategies` has every player's. The numbers are mpmath's and show only their own digits, or
+    are floats from the arithmetic float64.
 
     >>> from precise_dynamics import OMWU, a_delta, simulate
     >>> simulate(a_delta(0.1), OMWU(), 10, digits=3).at(2).as_text()
@@ -41,8 +42,6 @@ class Iterate(Displayed):
     gap: Any
     measures: Mapping[str, Any]
     digits: int
-    significant: tuple[bool, ...]
-    """For each player: whether the digits are significant ones, and not places after the point."""
     certified: bool = field(default=False, compare=False)
 
     @property
@@ -58,39 +57,38 @@ class Iterate(Displayed):
 
         With more than two players it has all their `strategies` too.
         """
-        digits = self.digits
-        strategies = [
-            [decimal_text(weight, digits, significant=is_steep) for weight in strategy]
-            for strategy, is_steep in zip(self.strategies, self.significant, strict=True)
-        ]
+        strategies = [list(map(to_text, strategy)) for strategy in self.strategies]
         texts: dict[str, Any] = {"t": self.t, **dict(zip("xy", strategies, strict=False))}
         if len(strategies) > 2:
             texts["strategies"] = strategies
         for name, value in (("gap", self.gap), *self.measures.items()):
-            texts[name] = decimal_text(value, digits, significant=False)
+            texts[name] = to_text(value)
         return texts
 
-    def table_rows(self, digits: int) -> list[list[Cell]]:
-        rows: list[list[Cell]] = [["round", self.t]]
-        for player, (strategy, is_steep) in enumerate(
-            zip(self.strategies, self.significant, strict=True)
-        ):
-            for action, weight in enumerate(strategy):
-                cell = rounded(weight, digits, self.digits, significant=is_steep)
-                rows.append([weight_name(player, action), cell])
-        values = {"gap": self.gap, **self.measures}
-        return rows + [[name, rounded(v, digits, self.digits)] for name, v in values.items()]
+    def table_rows(self) -> list[Sequence[Cell]]:
+        weights = [
+            (weight_name(player, action), weight)
+            for player, strategy in enumerate(self.strategies)
+            for action, weight in enumerate(strategy)
+        ]
+        return [("round", self.t), *weights, ("gap", self.gap), *self.measures.items()]
 
     def _caption(self) -> str:
         return "proved" if self.certified else "not proved"
 
     def __repr__(self) -> str:
-        def short(text: Any) -> str:
-            if isinstance(text, list):
-                return f"({', '.join([*map(short, text[:4]), *(['…'] if len(text) > 4 else [])])})"
-            return abbreviate_number(str(text), 28)
+        parts = [f"t={self.t}"]
+        for player, strategy in enumerate(self.strategies):
+            weights = [*map(str, strategy[:4]), *["…"] * (len(strategy) > 4)]
+            parts.append(f"{player_name(player)}=({', '.join(weights)})")
+        parts += [f"{name}={value}" for name, value in (("gap", self.gap), *self.measures.items())]
+        return f"<Iterate {', '.join(parts)}>"
 
-        return f"<Iterate {', '.join(f'{k}={short(v)}' for k, v in self.as_text().items())}>"
+
+@lru_cache(maxsize=256)
+def accuracy_of(name: str, digits: int, is_steep: bool = False) -> Accuracy:
+    """Return what a run promises of the gap, a measure, or a "weight" of a steep player or not."""
+    return Accuracy(digits, is_steep, name in NEVER_NEGATIVE)
 
 
 def strategies_in(texts: Mapping[str, Any]) -> list[Any]:
@@ -100,27 +98,22 @@ def strategies_in(texts: Mapping[str, Any]) -> list[Any]:
 
 def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number]) -> Iterate:
     """Round the values that a round shows. Balls too wide for the digits are Undecided."""
-    bits, steep = target_bits(digits), dynamics.setup.steep
     raw_gap, raw_strategies, values = dynamics.split_shown(shown)
-    gap = to_digits(raw_gap, bits, significant=False)
-    strategies = tuple(
-        tuple([to_digits(weight, bits, significant=is_steep) for weight in strategy])
-        for strategy, is_steep in zip(raw_strategies, steep, strict=True)
-    )
+    gap = to_digits(raw_gap, accuracy_of("gap", digits))
+    strategies = []
+    for strategy, is_steep in zip(raw_strategies, dynamics.setup.steep, strict=True):
+        accuracy = accuracy_of("weight", digits, is_steep)
+        strategies.append(tuple([to_digits(weight, accuracy) for weight in strategy]))
     check_strategies(t, raw_strategies)
     measures = {}
     if values or dynamics.setup.afterwards:
-        for name, value in measures_of(dynamics, shown, bits).items():
-            measures[name] = to_digits(value, bits, significant=False)
+        for name, value in measures_of(dynamics, shown, target_bits(digits)).items():
+            measures[name] = to_digits(value, accuracy_of(name, digits))
     is_proved = is_proved_for(shown, t)
     # Rounding may leave a gap of 0 just below it.
-    if (
-        not float(raw_gap) > 0
-        and gap <= 0
-        and not (is_proved and decimal_text(gap, digits, significant=False) != "0")
-    ):
-        gap = 0.0 if isinstance(gap, float) else ZERO
-    return Iterate(t, strategies, gap, measures, digits, steep, is_proved)
+    if not float(raw_gap) > 0 and gap <= 0 and not (is_proved and to_text(gap) != "0"):
+        gap = 0.0 if isinstance(gap, float) else to_digits(arb(0), accuracy_of("gap", digits))
+    return Iterate(t, tuple(strategies), gap, measures, digits, is_proved)
 
 
 def measures_of(dynamics: Dynamics, shown: Sequence[Number], bits: int) -> dict[str, Number]:

@@ -17,6 +17,8 @@ from precise_dynamics.runs.trajectory import play_to_end, result_text
 
 Result = dict[str, Any]
 
+STAGE_DIGITS = 20
+
 
 @dataclass(frozen=True)
 class Point:
@@ -30,7 +32,7 @@ class Point:
 
     @classmethod
     def checked(cls, kind: str, game: Game, options: Options, limits: Limits | None) -> Self:
-        steps, digits = (chosen_steps(options), 1000) if kind == "run" else (None, 20)
+        steps, digits = (chosen_steps(options), 1000) if kind == "run" else (None, STAGE_DIGITS)
         precision = chosen_precision(options, digits)
         return cls(chosen_setup(game, options), steps, limits=limits, **precision)
 

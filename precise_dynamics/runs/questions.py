@@ -7,7 +7,7 @@ from typing import Any
 
 from precise_dynamics.checker.proved import is_proved_for
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.numbers.digits import decimal_text, target_bits, to_digits
+from precise_dynamics.numbers.digits import to_digits
 from precise_dynamics.numbers.exact import count_text, to_fraction
 from precise_dynamics.play.quantities import Quantity, to_quantity
 from precise_dynamics.programs.arithmetic import Number
@@ -15,8 +15,8 @@ from precise_dynamics.programs.program import operands, ordered
 from precise_dynamics.programs.system import Tally
 from precise_dynamics.programs.values import Value
 from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.iterate import accuracy_of
 from precise_dynamics.search.orbit import Orbit
-from precise_dynamics.text import abbreviate_number
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,14 +36,13 @@ class Extreme:
     certified: bool
 
     def __repr__(self) -> str:
-        value = abbreviate_number(decimal_text(self.value, self.digits, significant=False), 28)
         proof = "proved" if self.certified else "not proved"
-        return f"<Extreme {value} in round {count_text(self.t)}, {proof}>"
+        return f"<Extreme {self.value} in round {count_text(self.t)}, {proof}>"
 
 
 def mean(orbit: GameOrbit, quantity: Quantity, first: int, last: int) -> Any:
     tally = Tally.of("sum", to_quantity(quantity, orbit.round, since=first), first)
-    return _tallied(orbit, tally, tally.updated / (last - first + 1), last)[0]
+    return _tallied(orbit, quantity, tally, tally.updated / (last - first + 1), last)[0]
 
 
 def extreme(orbit: GameOrbit, quantity: Quantity, sign: int, first: int, last: int) -> Extreme:
@@ -51,7 +50,7 @@ def extreme(orbit: GameOrbit, quantity: Quantity, sign: int, first: int, last: i
     term = to_quantity(quantity, orbit.round, since=first)
     signed = term if sign > 0 else -term
     tally = Tally.of("least", signed, first)
-    value, is_proved = _tallied(orbit, tally, tally.updated * sign, last)
+    value, is_proved = _tallied(orbit, quantity, tally, tally.updated * sign, last)
     if isinstance(value, float):
         least, margin = sign * Fraction(value), Fraction(abs(value)) / 2**50
     else:
@@ -65,12 +64,14 @@ def extreme(orbit: GameOrbit, quantity: Quantity, sign: int, first: int, last: i
     return Extreme(value, found[0], orbit.digits, is_proved and is_proved_for(found, first))
 
 
-def _tallied(orbit: GameOrbit, tally: Tally, result: Value, last: int) -> tuple[Any, bool]:
+def _tallied(
+    orbit: GameOrbit, quantity: Quantity, tally: Tally, result: Value, last: int
+) -> tuple[Any, bool]:
     """Play the run again with one more tally. Return the result, and whether it is proved."""
+    accuracy = accuracy_of(quantity if isinstance(quantity, str) else "", orbit.digits)
 
     def rounded(numbers: Sequence[Number]) -> tuple[Any, bool]:
-        value = to_digits(numbers[0], target_bits(orbit.digits), significant=False)
-        return value, is_proved_for(numbers, last)
+        return to_digits(numbers[0], accuracy), is_proved_for(numbers, last)
 
     if any(v is t.variable for v in ordered([tally.term], operands) for t in orbit.system.tallies):
         raise InputError(

@@ -1,18 +1,20 @@
-"""A sweep's rows for Python: numbers where the table has text."""
+"""A sweep's rows: for Python with numbers where the table has text, and as a CSV file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from numbers import Number
 from typing import Any
 
-from flint import arb
-
+from precise_dynamics.display import write_csv
 from precise_dynamics.errors import InputError
+from precise_dynamics.files import PathLike
 from precise_dynamics.learners.named import STEP_OPTIONS
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.digits import to_digits
+from precise_dynamics.numbers.digits import from_text
 from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.play.quantities import weight_name
 from precise_dynamics.runs.choices import Options
+from precise_dynamics.runs.iterate import accuracy_of
+from precise_dynamics.runs.points import STAGE_DIGITS
 from precise_dynamics.text import DECIMAL
 
 _COUNTS = ("steps", "digits")
@@ -27,7 +29,8 @@ def numbers_of(options: Options, result: Mapping[str, Any]) -> dict[str, Any]:
         with suppress(InputError):
             numbers[name] = _option(options[name], is_count=name in _COUNTS)
     in_floats = options.get("arithmetic") == "float64"
-    return numbers | {name: _result(value, in_floats) for name, value in result.items()}
+    digits = None if in_floats else result.get("digits") or numbers.get("digits", STAGE_DIGITS)
+    return numbers | {name: _result(name, value, digits) for name, value in result.items()}
 
 
 def _option(value: Any, *, is_count: bool) -> Any:
@@ -40,14 +43,38 @@ def _option(value: Any, *, is_count: bool) -> Any:
     return value if isinstance(value, Number) else exact
 
 
-def _result(value: Any, in_floats: bool) -> Any:
+def _result(name: str, value: Any, digits: int | None) -> Any:
+    """Only float64 has no digits."""
     if isinstance(value, list):
-        return [_result(entry, in_floats) for entry in value]
-    if not (isinstance(value, str) and DECIMAL.fullmatch(value)):
+        return [_result("weight", entry, digits) for entry in value]
+    if not (isinstance(value, str) and (DECIMAL.fullmatch(value) or value == "inf")):
         return value
-    if in_floats:
-        return float(value)
-    # A decimal digit needs under four bits. Arb parses the text, since it takes any exponent.
-    bits = 4 * len(value) + 53
-    with working_precision(2 * bits):
-        return to_digits(arb(value), bits, significant=True)
+    return float(value) if digits is None else from_text(value, accuracy_of(name, digits))
+
+
+def write_table(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Give each entry of a list its own column: x becomes x1, x2 and so on."""
+    columns: dict[str, dict[str, None]] = {name: {} for name in rows[0]}
+    flat: list[dict[str, Any]] = []
+    for row in rows:
+        flat.append({})
+        for name, value in row.items():
+            if isinstance(value, list):
+                cells = _cells(name, value)
+                columns[name] |= dict.fromkeys(cells)
+                flat[-1] |= cells
+            else:
+                flat[-1][name] = value
+    header = [column for name, parts in columns.items() for column in parts or [name]]
+    write_csv(path, header, (map(row.get, header) for row in flat))
+
+
+def _cells(name: str, entries: list[Any]) -> dict[str, Any]:
+    if name != "strategies":
+        return {f"{name}{action}": entry for action, entry in enumerate(entries, 1)}
+    # The first two strategies have the columns of x and y already.
+    return {
+        weight_name(player, action): weight
+        for player, strategy in enumerate(entries[2:], 2)
+        for action, weight in enumerate(strategy)
+    }

@@ -23,7 +23,7 @@ from precise_dynamics.programs.storage import store_system
 from precise_dynamics.runs import version1
 from precise_dynamics.runs.documents import checksum
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.iterate import Iterate
+from precise_dynamics.runs.iterate import Iterate, accuracy_of
 
 Json = dict[str, Any]
 
@@ -97,14 +97,22 @@ def dump_iterate(iterate: Iterate) -> list[str]:
 
 
 def load_iterate(orbit: GameOrbit, t: int, texts: list[str], *, certified: bool) -> Iterate:
-    setup, names = orbit.setup, orbit.dynamics.measure_names
-    numbers = [_load_point(orbit, text) for text in texts]
-    if len(numbers) != 1 + sum(setup.game.shape) + len(names):
+    setup, digits, names = orbit.setup, orbit.digits, orbit.dynamics.measure_names
+    if len(texts) != 1 + sum(setup.game.shape) + len(names):
         raise ValueError("the last round does not fit the game")
-    gap, strategies, values = orbit.dynamics.split_shown(numbers)
-    measures = dict(zip(names, values, strict=True))
+
+    def result(text: str, name: str, is_steep: bool = False) -> Any:
+        point, accuracy = _load_point(orbit, text), accuracy_of(name, digits, is_steep)
+        return point if isinstance(point, float) else Digits.of(point._mpf_, accuracy)
+
+    gap, weights, values = orbit.dynamics.split_shown(texts)
+    strategies = tuple(
+        tuple(result(text, "weight", is_steep) for text in strategy)
+        for strategy, is_steep in zip(weights, setup.steep, strict=True)
+    )
+    measures = {name: result(text, name) for name, text in zip(names, values, strict=True)}
     certified &= orbit.arithmetic == "arb"
-    return Iterate(t, strategies, gap, measures, orbit.digits, setup.steep, certified)
+    return Iterate(t, strategies, result(gap, "gap"), measures, digits, certified)
 
 
 def _dump_number(number: Number) -> Any:
@@ -141,8 +149,8 @@ def _load_point(orbit: GameOrbit, text: str) -> Any:
     if orbit.arithmetic == "float64":
         return float.fromhex(text)
     if text in ("inf", "-inf", "nan"):
-        return Digits.of(mpmath.mpf(text)._mpf_)
-    return Digits.of(libmp.from_man_exp(*_parts(text)))
+        return mpmath.mpf(text)
+    return mpmath.mp.make_mpf(libmp.from_man_exp(*_parts(text)))
 
 
 def _parts(text: str) -> tuple[int, int]:

@@ -7,13 +7,13 @@ from typing import Any
 
 from precise_dynamics.checker.hints import Hint
 from precise_dynamics.checker.proved import is_proved_for
-from precise_dynamics.display import Cell, Displayed, rounded
+from precise_dynamics.display import Cell, Displayed
 from precise_dynamics.errors import InputError, LimitError
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.step_sizes import Adaptive, Constant, Decaying, nominal_eta
 from precise_dynamics.limits import MAX_STEPS, Limits
-from precise_dynamics.numbers.digits import decimal_text
+from precise_dynamics.numbers.digits import to_text
 from precise_dynamics.numbers.exact import Exact, count_text
 from precise_dynamics.pace import Progress
 from precise_dynamics.play.setup import Setup, Start
@@ -52,20 +52,18 @@ class StageTimes(Displayed):
     """The precision and the hints from which the checker proved it."""
 
     def as_text(self) -> dict[str, Any]:
-        gap = decimal_text(self.gap, self.digits, significant=False)
         times = {"Ts": self.Ts, "T1": self.T1, "T2": self.T2, "T3": self.T3}
-        return {**times, "gap": gap, "certified": self.certified}
+        return {**times, "gap": to_text(self.gap), "certified": self.certified}
 
-    def table_rows(self, digits: int) -> list[list[Cell]]:
-        values = self.as_text() | {"gap": rounded(self.gap, digits, self.digits)}
-        rows = [[name, values[name], meaning] for name, meaning in STAGE_MEANINGS.items()]
+    def table_rows(self) -> list[list[Cell]]:
+        rows = [[name, getattr(self, name), meaning] for name, meaning in STAGE_MEANINGS.items()]
         return [["", "value", "meaning"], *rows]
 
     def _caption(self) -> str:
         return f"stage times, {'proved' if self.certified else 'not proved'}"
 
     def __repr__(self) -> str:
-        return f"<StageTimes {', '.join(f'{k}={v}' for k, v in self.as_text().items())}>"
+        return f"<StageTimes {', '.join(f'{k}={getattr(self, k)}' for k in self.as_text())}>"
 
 
 def stage_times(

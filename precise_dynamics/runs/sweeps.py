@@ -16,8 +16,7 @@ from precise_dynamics.runs.choices import Options
 from precise_dynamics.runs.grids import Games, combinations, numbered_names, shown
 from precise_dynamics.runs.journal import Journal
 from precise_dynamics.runs.points import Point, Result, failure
-from precise_dynamics.runs.rows import numbers_of
-from precise_dynamics.runs.tables import write_table
+from precise_dynamics.runs.rows import numbers_of, write_table
 
 
 def sweep(

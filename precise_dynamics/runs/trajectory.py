@@ -222,8 +222,8 @@ class Trajectory(Displayed):
         """
         return data_frame(self, every)
 
-    def table_rows(self, digits: int) -> list[list[Cell]]:
-        return self.last.table_rows(digits)
+    def table_rows(self) -> list[Sequence[Cell]]:
+        return self.last.table_rows()
 
     @cached_property
     def _table(self) -> tuple[NDArray[Any], Floats]:

@@ -16,13 +16,13 @@ from precise_dynamics.for_proofs.basics import (
     Undecided,
     cached_property,
     exact_ends,
+    exact_text,
+    format_ball,
     to_fraction,
     working_precision,
 )
 from precise_dynamics.for_proofs.formulas import enclose
 from proofs_check.choice_map import ChoiceMap
-from proofs_check.formatting import format_proved
-from proofs_check.numerals import exact_text
 
 SYMBOLS = {name: sympy.Symbol(name) for name in ("L", "c1", "K", "c3", "B")}
 F, MIN = sympy.Function("F"), sympy.Function("min")
@@ -74,7 +74,7 @@ class TheoremConstant:
         return str(ball.str(20, radius=ball.rel_accuracy_bits() <= _ACCURATE_BITS))
 
     def __format__(self, spec: str) -> str:
-        return format_proved(self.ball, repr(self), spec)
+        return format_ball(self.ball, spec, repr(self))
 
     def _accurate_ball(self, bits: int) -> arb:
         """Raise the precision until about 40 digits are left: c1 is 1/2 less nearly 1/2."""

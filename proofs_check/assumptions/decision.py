@@ -13,7 +13,9 @@ from precise_dynamics.for_proofs.basics import (
     LimitError,
     Undecided,
     deadline,
+    exact_text,
     exact_value,
+    round_down,
     to_seconds,
 )
 from precise_dynamics.for_proofs.engine import Regularizer, to_regularizer
@@ -42,7 +44,6 @@ from proofs_check.assumptions.report import LABELS, Assumptions
 from proofs_check.assumptions.search import propose
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.lipschitz import find_sharp_lipschitz
-from proofs_check.numerals import exact_text, round_down
 from proofs_check.verdicts import Check, Verdict, Witness
 
 _ASSUMPTION_1 = "Assumption 1"

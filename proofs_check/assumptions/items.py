@@ -11,7 +11,14 @@ import sympy
 from flint import arb
 
 from precise_dynamics import forgetfulness as paper
-from precise_dynamics.for_proofs.basics import Undecided, exact_value, to_ball, working_precision
+from precise_dynamics.for_proofs.basics import (
+    Undecided,
+    exact_text,
+    exact_value,
+    round_down,
+    to_ball,
+    working_precision,
+)
 from precise_dynamics.for_proofs.formulas import (
     Enclosure,
     Interval,
@@ -25,7 +32,6 @@ from precise_dynamics.for_proofs.formulas import (
 )
 from proofs_check.assumptions.constants import PRECISIONS, Constants, known
 from proofs_check.choice_map import ChoiceMap
-from proofs_check.numerals import exact_text, round_down
 from proofs_check.verdicts import Check, Verdict, Witness
 
 ITEM_1, ITEM_2 = "Assumption 2, item 1", "Assumption 2, item 2"

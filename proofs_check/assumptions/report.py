@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from precise_dynamics.for_proofs.basics import abbreviate
+from precise_dynamics.for_proofs.basics import Table, Tabular, abbreviate
 from proofs_check.assumptions.constants import Constants
-from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Check, Verdict, Witness
 
 LABELS = {"L": "L", "c1": "c1", "c2": "c2", "c3": "c3", "delta_prime": "δ′", "delta_hat": "δ̂"}

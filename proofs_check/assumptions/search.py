@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flint import arb
 
-from precise_dynamics.for_proofs.basics import Undecided, exact_value, to_ball
+from precise_dynamics.for_proofs.basics import Undecided, exact_value, round_down, round_up, to_ball
 from precise_dynamics.for_proofs.formulas import HALF, MAX_OCTAVES, precision_near, split_point
 from proofs_check.assumptions.constants import Constants, known
 from proofs_check.assumptions.items import (
@@ -19,7 +19,6 @@ from proofs_check.assumptions.items import (
     lift,
     scaled_curvature_below,
 )
-from proofs_check.numerals import round_down, round_up
 from proofs_check.verdicts import Verdict
 
 _DIGITS = 3

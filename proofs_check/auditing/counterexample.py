@@ -4,11 +4,10 @@ from dataclasses import replace
 from fractions import Fraction
 
 from precise_dynamics import OMWU, a_delta, simulate, stage_times
-from precise_dynamics.for_proofs.basics import to_fraction
+from precise_dynamics.for_proofs.basics import exact_text, to_fraction
 from precise_dynamics.forgetfulness import STATED_LIPSCHITZ, largest_step
 from proofs_check.assumptions import check_assumptions
 from proofs_check.claims.claim import BALLS, Claim
-from proofs_check.numerals import exact_text
 from proofs_check.verdicts import Verdict, Witness
 
 _DIGITS = 30

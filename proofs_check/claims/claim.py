@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 
-from precise_dynamics.for_proofs.basics import counted
+from precise_dynamics.for_proofs.basics import Table, Tabular, counted
 from proofs_check.invariants.proofs import Obligation, Proof
-from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Verdict, Witness
 
 BALLS = "FLINT's ball arithmetic"

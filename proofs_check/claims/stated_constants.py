@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from precise_dynamics.for_proofs.basics import exact_text, round_down
 from proofs_check.assumptions import check_assumptions, largest_delta_prime
 from proofs_check.claims.claim import BALLS, SYMPY, Claim
-from proofs_check.numerals import exact_text, round_down
 from proofs_check.verdicts import Verdict
 
 TRANSCRIBED_C2 = "this c2 was read in one third-party transcription of the paper only"

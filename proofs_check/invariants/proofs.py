@@ -10,13 +10,14 @@ from pathlib import Path
 from precise_dynamics.for_proofs.basics import (
     InputError,
     PathLike,
+    Table,
+    Tabular,
+    exact_text,
     printable,
     read_start,
     remove,
     replacing,
 )
-from proofs_check.numerals import exact_text
-from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Verdict
 
 _HEADING = "; An obligation from precise-dynamics. It holds if the answer is unsat.\n"

@@ -16,11 +16,11 @@ from precise_dynamics.for_proofs.basics import (
     InputError,
     Undecided,
     digits_to_bits,
+    format_ball,
     to_ball,
     to_fmpq,
     to_fraction,
 )
-from proofs_check.formatting import format_proved
 from proofs_check.lemmas.anchored import Anchored
 from proofs_check.lemmas.judging import EQUAL_DIGITS, Tie, current_precision, current_trial
 
@@ -166,10 +166,10 @@ class Ball:
         return self != 0
 
     def __repr__(self) -> str:
-        return str(self.enclosure.str(20))
+        return format(self)
 
     def __format__(self, spec: str) -> str:
-        return format_proved(self.value.ball, repr(self), spec)
+        return format_ball(self.value.ball, spec)
 
 
 class VaryingBall(Ball):

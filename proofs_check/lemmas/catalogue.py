@@ -13,6 +13,8 @@ from precise_dynamics.for_proofs.basics import (
     Exact,
     InputError,
     LimitError,
+    Table,
+    Tabular,
     to_seconds,
 )
 from precise_dynamics.for_proofs.engine import Regularizer, to_regularizer
@@ -21,7 +23,6 @@ from proofs_check import strategies
 from proofs_check.assumptions import Assumptions, Constants, check_assumptions
 from proofs_check.lemmas.properties import PROPERTIES, Property, has_quick_long_runs
 from proofs_check.lemmas.sampling import EXAMPLES, read_effort
-from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Check, Progress, Verdict
 
 _ASSUMPTIONS = ("assumption-1", "assumption-2-item-1", "assumption-2-item-2")

@@ -8,13 +8,12 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from precise_dynamics.for_proofs.basics import exact_value, to_ball, working_precision
+from precise_dynamics.for_proofs.basics import exact_value, round_down, to_ball, working_precision
 from precise_dynamics.for_proofs.engine import Entropy, Euclidean, Regularizer
 from precise_dynamics.forgetfulness import x_star, y_star
 from proofs_check.assumptions.constants import Constants, known
 from proofs_check.lemmas import statements
 from proofs_check.lemmas.sampling import EXAMPLES, Case, check_lemma
-from proofs_check.numerals import round_down
 from proofs_check.strategies import deltas, games, rationals, step_sizes
 from proofs_check.theorem.decision import largest_step
 from proofs_check.verdicts import Check

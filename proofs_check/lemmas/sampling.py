@@ -21,11 +21,11 @@ from precise_dynamics.for_proofs.basics import (
     InputError,
     abbreviate,
     counted,
+    exact_text,
     to_count,
     to_seed,
 )
 from proofs_check.lemmas.judging import EQUAL_DIGITS, Truth, judge
-from proofs_check.numerals import exact_text
 from proofs_check.verdicts import Check, Verdict, Witness
 
 Case = Mapping[str, Any]

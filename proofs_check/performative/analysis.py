@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from precise_dynamics.for_proofs.basics import Floats, InputError, cached_property
+from precise_dynamics.for_proofs.basics import Floats, InputError, Table, Tabular, cached_property
 from precise_dynamics.for_proofs.opgd import ActionSet, BatchFormula, entries
 from precise_dynamics.performative import Draws, Game, Simplex
 from proofs_check.performative.algebra import (
@@ -17,7 +17,6 @@ from proofs_check.performative.algebra import (
 )
 from proofs_check.performative.equilibria import solve_exactly, solve_numerically
 from proofs_check.performative.fields import gradient_fields, symbolic_players
-from proofs_check.tables import Table, Tabular
 
 _PLAIN_DENOMINATOR, _SHORT_FORMULA = 20, 30
 

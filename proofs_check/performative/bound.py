@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from precise_dynamics.for_proofs.basics import Exact, Floats, InputError
+from precise_dynamics.for_proofs.basics import Exact, Floats, InputError, Table, Tabular
 from precise_dynamics.performative import OPGD, Decay, Game, Linear, Result
 from proofs_check.performative.algebra import Expression
 from proofs_check.performative.analysis import analyse
 from proofs_check.performative.conditions import Conditions, check_theorem1, exact_constant
 from proofs_check.performative.exploration import exploration_constants
 from proofs_check.performative.fields import SymbolicPlayer, symbolic_players
-from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Verdict
 
 

@@ -10,11 +10,10 @@ from fractions import Fraction
 import sympy
 from sympy.core.logic import fuzzy_and
 
-from precise_dynamics.for_proofs.basics import Exact, InputError
+from precise_dynamics.for_proofs.basics import Exact, InputError, Table, Tabular
 from precise_dynamics.for_proofs.opgd import Rate, positive_number
 from precise_dynamics.performative import Decay, Schedule
 from proofs_check.performative.algebra import Expression, approximately, is_positive
-from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Check, Verdict
 
 

@@ -8,8 +8,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
-from precise_dynamics.for_proofs.basics import InputError, abbreviate, to_fraction
-from proofs_check.numerals import exact_text, round_down, round_up
+from precise_dynamics.for_proofs.basics import (
+    InputError,
+    abbreviate,
+    exact_text,
+    round_down,
+    round_up,
+    to_fraction,
+)
 
 Range: TypeAlias = tuple[Fraction, Fraction]
 Point: TypeAlias = tuple[Fraction, ...]

@@ -15,14 +15,15 @@ from precise_dynamics.for_proofs.basics import (
     InputError,
     LimitError,
     Undecided,
+    bound_text,
     check_deadline,
     deadline,
     fraction_text,
+    round_up,
     to_seconds,
 )
 from proofs_check.lemmas.judging import Trial, Truth, call_in_trial, judge
 from proofs_check.lemmas.sampling import case_text
-from proofs_check.numerals import round_up, short_text
 from proofs_check.ranges.attempts import Abandoned, Attempt
 from proofs_check.ranges.boxes import Box, Point, Range, hull_text, merged
 from proofs_check.ranges.numbers import RangedFraction
@@ -123,7 +124,7 @@ class _Search:
     def undecided(self, cause: str) -> RangeCheck:
         parts = merged(self.pending)
         share = sum(box.volume for box in self.pending) / self.whole.volume
-        place = f"{short_text(round_up(100 * share, 2))}% of the box is left"
+        place = f"{bound_text(round_up(100 * share, 2), 'up')}% of the box is left"
         reason = f"{cause}. {place}, within {hull_text(self.names, parts)}"
         if self.obstacle:
             reason += f". On the last box, the lemma {self.obstacle}"

@@ -13,8 +13,10 @@ from precise_dynamics.for_proofs.basics import (
     Exact,
     LimitError,
     Undecided,
+    bound_text,
     count_text,
     deadline,
+    round_down,
     to_count,
     to_positive,
     to_seconds,
@@ -22,7 +24,6 @@ from precise_dynamics.for_proofs.basics import (
 from precise_dynamics.for_proofs.engine import Regularizer, a_delta, to_regularizer
 from proofs_check.assumptions import Constants, TheoremConstant, check_assumptions
 from proofs_check.claims import algebraic, side_conditions
-from proofs_check.numerals import round_down, short_text
 from proofs_check.theorem.instance import EARLIEST, Instance, L, c2, eta
 from proofs_check.theorem.report import Theorem
 from proofs_check.theorem.steps import proof_steps
@@ -134,7 +135,7 @@ def _within(
     limit: tuple[Fraction, Fraction],
     is_inside: Callable[[Fraction, Fraction], bool],
 ) -> Check:
-    reason = f"{short_text(value)} against {short_text(limit[0])}"
+    reason = f"{bound_text(value, 'down')} against {bound_text(limit[0], 'down')}"
     if is_inside(value, limit[0]):
         return Check(name, Verdict.PROVED, reason)
     return Check(name, Verdict.UNDECIDED if is_inside(value, limit[1]) else Verdict.REFUTED, reason)
@@ -142,7 +143,7 @@ def _within(
 
 def _bounds(case: Instance) -> dict[str, str]:
     def value(formula: sympy.Expr) -> str:
-        return short_text(case.bounds(formula)[0])
+        return bound_text(case.bounds(formula)[0], "down")
 
     earliest = f"≥ c1/(3ηLδ) = {value(EARLIEST)}"
     return {

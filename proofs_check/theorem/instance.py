@@ -12,6 +12,7 @@ from precise_dynamics.for_proofs.basics import (
     Undecided,
     cached_property,
     exact_ends,
+    exact_text,
     working_precision,
 )
 from precise_dynamics.for_proofs.engine import (
@@ -28,7 +29,6 @@ from precise_dynamics.for_proofs.engine import (
 )
 from precise_dynamics.tracing import Value
 from proofs_check.assumptions import Constants
-from proofs_check.numerals import exact_text
 
 L, c1, c2, c3, delta, eta = sympy.symbols("L c1 c2 c3 delta eta")
 EARLIEST = paper.earliest_round(c1, eta, L, delta)

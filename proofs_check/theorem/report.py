@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from precise_dynamics.for_proofs.basics import abbreviate
+from precise_dynamics.for_proofs.basics import Table, Tabular, abbreviate, exact_text
 from proofs_check.assumptions import Assumptions
-from proofs_check.numerals import exact_text
-from proofs_check.tables import Table, Tabular
 from proofs_check.verdicts import Check, Verdict, Witness
 
 _ROUNDS = ("Ts", "T1", "T", "Th", "T2", "T3_proof", "T3")

@@ -8,10 +8,9 @@ from typing import TypeAlias
 
 import sympy
 
-from precise_dynamics.for_proofs.basics import exact_value
+from precise_dynamics.for_proofs.basics import bound_text, exact_value
 from precise_dynamics.forgetfulness import x_high
 from precise_dynamics.tracing import Value, differences
-from proofs_check.numerals import short_text
 from proofs_check.theorem.instance import EARLIEST, Instance, L, c1, c2, c3, delta, eta
 from proofs_check.verdicts import Check, Verdict, Witness
 
@@ -77,10 +76,10 @@ def proof_steps(case: Instance) -> list[Step]:
 def count_at_least(case: Instance, name: str, count: int, bound: Formula) -> Check:
     low, high = case.bounds(bound)
     if count >= high:
-        return Check(name, Verdict.PROVED, f"{count:,} ≥ {short_text(low)}")
+        return Check(name, Verdict.PROVED, f"{count:,} ≥ {bound_text(low, 'down')}")
     if count >= low:
         return Check(name, Verdict.UNDECIDED, f"{count:,} cannot be told from its bound")
-    text = f"{count:,} < {short_text(low)}"
+    text = f"{count:,} < {bound_text(high, 'up')}"
     return Check(name, Verdict.REFUTED, text, Witness(text, {"delta": case.delta, "eta": case.eta}))
 
 

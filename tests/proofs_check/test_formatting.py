@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 from flint import arb
 
+from precise_dynamics.for_proofs.basics import bound_text, exact_text
 from proofs_check import Ball, check_assumptions
-from proofs_check.numerals import exact_text, short_text
 
 SPECS = [".3e", ".0e", "E", ".4f", ".0f", "f", ".3g", "g", ".1%", "+.2e", ">14.2e", "*<12,.1f"]
 
@@ -17,10 +17,10 @@ def test_a_ball_is_formatted_as_a_float_is(text):
 
 def test_only_proved_digits_are_printed():
     wide = Ball(arb("0.25 +/- 0.003"))
-    assert (f"{wide:.2f}", f"{wide:.3f}") == ("0.25", "[0.25 +/- 3.01e-3]")
-    assert "+/-" in f"{Ball(2).sqrt():.100f}"
-    assert "+/-" in f"{Ball(2).sqrt() ** 2 - 2:.3e}"
-    assert f"{Ball(2).sqrt() ** 2 - 2:.3f}".lstrip("-") == "0.000"
+    assert (f"{wide:.2f}", f"{wide:.3f}") == ("0.25", "0.25 ± 1e-2")
+    assert " ± 1e-" in f"{Ball(2).sqrt():.100f}"
+    assert f"{Ball(2).sqrt() ** 2 - 2:.3e}".startswith("0 ± 1e-")
+    assert f"{Ball(2).sqrt() ** 2 - 2:.3f}" == "0.000"
     assert f"{Ball('1/3'):.100f}" == "0." + "3" * 100
     assert f"{Ball(-(10**12)).exp():.3e}" == "5.600e-434294481904"
     assert f"{wide}" == repr(wide)
@@ -39,4 +39,4 @@ def test_a_constant_has_as_many_digits_as_are_asked_for():
 def test_the_size_of_a_huge_number_shows():
     assert exact_text(Fraction(25 * 10**99)) == "2.5e+100"
     assert exact_text(Fraction(10**20 + 1)) == str(10**20 + 1)
-    assert short_text(Fraction(10**200, 3)) == "3.333333e+199"
+    assert bound_text(Fraction(10**200, 3), "down") == "3.333333e+199"

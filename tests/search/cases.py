@@ -29,9 +29,14 @@ def numbers_of(iterate):
     return {"x": iterate.x, "y": iterate.y, "gap": iterate.gap, **iterate.measures}
 
 
+def significant(iterate):
+    """For each player: whether the digits are significant ones, and not places after the point."""
+    return [strategy[0]._accuracy.significant for strategy in iterate.strategies]
+
+
 def assert_digits(iterate, expected):
     """Hold an iterate, and its text, to one unit in the last of the digits that it claims."""
-    texts, relative = iterate.as_text(), dict(zip("xy", iterate.significant, strict=True))
+    texts, relative = iterate.as_text(), dict(zip("xy", significant(iterate), strict=True))
     with mp.workdps(iterate.digits + 30):
         for name, found in numbers_of(iterate).items():
             columns = found, texts[name], expected[name]

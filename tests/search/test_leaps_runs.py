@@ -33,6 +33,7 @@ from precise_dynamics.search.leaps import Pilot
 from precise_dynamics.search.leaps.forecast import GuardForecast, RestForecast
 from precise_dynamics.tracing import exp
 from tests.checker.leaps.cases import CLOSED_FORMS, SOLVED, games, slow_rules, starts
+from tests.search.cases import significant
 
 MIXED = MatrixGame.from_losses([[1, 0], [0, 2]])
 # A run that stalls stops at this limit, and so fails.
@@ -43,7 +44,7 @@ def assert_same_digits(found, expected, digits):
     with mpmath.workdps(digits + 30):
         unit = mpmath.mpf(10) ** -digits
         assert abs(mpmath.mpf(found.gap) - expected.gap) <= unit
-        players = zip((found.x, found.y), (expected.x, expected.y), found.significant, strict=True)
+        players = zip((found.x, found.y), (expected.x, expected.y), significant(found), strict=True)
         for ours, theirs, is_relative in players:
             for p, q in zip(ours, theirs, strict=True):
                 assert abs(mpmath.mpf(p) - q) <= (10 * unit * q if is_relative else unit)
