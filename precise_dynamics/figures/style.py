@@ -16,6 +16,7 @@ from matplotlib.rcsetup import cycler
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.files import PLOT_SUFFIXES, PathLike, check_writable, replacing
+from precise_dynamics.text import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -142,5 +143,8 @@ def save_figure(figure: Figure, path: PathLike, *, dpi: int = 200) -> None:
 
 
 def plain(text: object) -> str:
-    """Return users' text in a form that matplotlib shows as it is, and never as mathematics."""
-    return str(text).replace("$", r"\$")
+    """Return users' text in a form that matplotlib shows as it is, and never as mathematics.
+
+    A control character is blanked, since an SVG file that held one would not be XML.
+    """
+    return "\n".join(map(printable, str(text).split("\n"))).replace("$", r"\$")

@@ -140,8 +140,9 @@ def _draw_result(
 
 
 def _mark_zero(axes: Axes, place: float, colour: str) -> None:
+    """It may only be below the run's digits, or float64's range."""
     foot = ("data", "axes fraction")
-    axes.annotate("0", (place, 0), xycoords=foot, color=colour, ha="center", va="bottom")
+    axes.annotate("≈ 0", (place, 0), xycoords=foot, color=colour, ha="center", va="bottom")
     axes.set_ymargin(0.12)
 
 

@@ -7,7 +7,7 @@ from precise_dynamics.deadline import (
     interruptibly,
     to_seconds,
 )
-from precise_dynamics.display import Table, Tabular
+from precise_dynamics.display import Table, Tabular, result_cell
 from precise_dynamics.errors import InputError, LimitError, Undecided
 from precise_dynamics.files import PathLike, check_writable, read_start, remove, replacing
 from precise_dynamics.immutable import cached_property
@@ -79,6 +79,7 @@ __all__ = [
     "read_start",
     "remove",
     "replacing",
+    "result_cell",
     "round_down",
     "round_up",
     "short_fraction",

@@ -187,6 +187,8 @@ def to_text(number: Any) -> str:
 
 def from_text(text: str, zero: Accuracy) -> Digits:
     """Read what `to_text` wrote. Its last digit shows its accuracy, unless it is just 0."""
+    if text == "inf":
+        return Digits.of(libmp.finf, zero)
     digits, _, power = text.partition("e")
     places = len(digits.partition(".")[2]) - int(to_fraction(power or 0))
     places = zero.digits if text == "0" else places

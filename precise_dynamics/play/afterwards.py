@@ -15,6 +15,7 @@ from precise_dynamics.numbers.balls import to_ball
 from precise_dynamics.numbers.floats import Floats
 
 _GUARD_BITS = 32
+_TINIEST = np.finfo(float).tiny
 
 
 class Afterwards(NamedTuple):
@@ -55,12 +56,23 @@ def _kl(game: MatrixGame, weights: Sequence[arb], bits: int) -> arb:
 
 
 def _kl_in_floats(game: MatrixGame, xs: Floats, ys: Floats) -> Floats:
-    found = game.equilibrium()
-    target, weights = np.array(found.x + found.y, float), np.concatenate([xs, ys], axis=-1)
-    played = target > 0
+    weights = np.concatenate([xs, ys], axis=-1)
     with np.errstate(divide="ignore"):
-        logs = np.log(target[played]) - np.log(np.maximum(weights[..., played], 0))
-    return np.asarray((target[played] * logs).sum(axis=-1))
+        return kl_from_logarithms(game, np.log(np.maximum(weights[..., support(game)], 0)))
+
+
+def support(game: MatrixGame) -> list[int]:
+    """Return the actions that `kl` depends on, as places among x's and then y's weights."""
+    found = game.equilibrium()
+    return [place for place, weight in enumerate(found.x + found.y) if weight]
+
+
+def kl_from_logarithms(game: MatrixGame, logarithms: Floats) -> Floats:
+    """Return `kl` from the logarithms of the support's weights, which outlast float64's range."""
+    found = game.equilibrium()
+    target = np.array([weight for weight in found.x + found.y if weight], float).clip(_TINIEST)
+    # Next to the equilibrium, rounding could take the sum below 0.
+    return np.asarray(np.maximum((np.log(target) - logarithms) @ target, 0))
 
 
 AFTERWARDS = {

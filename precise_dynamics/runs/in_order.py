@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 from precise_dynamics.arithmetics.record import Record
 from precise_dynamics.checker import Enclosure
@@ -10,19 +12,39 @@ from precise_dynamics.programs import stepping
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.program import width
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.iterate import Iterate, to_iterate
+
+Answer = TypeVar("Answer")
 
 # Rounds this close together are worth playing through.
 _NEAR = 64
 _MOST_ROUNDS, _MOST_BITS = 1024, 2**27
 
 
-def in_order(orbit: GameOrbit, last: int) -> Callable[[int], Iterate]:
-    """Return a function like `orbit.iterate`, which is quick on rising rounds before the last."""
+def in_order(
+    orbit: GameOrbit, last: int, read: Callable[[int, Sequence[Number]], Answer]
+) -> Callable[[int], Answer]:
+    """Return a function from a round t to `read(t, shown)`, which is quick on rising rounds.
+
+    `read` raises Undecided for balls that are too wide, and then gets narrower ones.
+    """
+
+    def alone(t: int) -> Answer:
+        return orbit.evaluate(orbit.dynamics.shown, t, partial(read, t))
+
     # With alternation, the rows of float64's machine code may have lost their tiny weights.
     if orbit.arithmetic == "float64" and orbit.setup.alternate:
-        return orbit.iterate
-    return _Window(orbit, last).iterate
+        return alone
+    window = _Window(orbit, last)
+
+    def in_window(t: int) -> Answer:
+        if t < last:
+            # The orbit raises its precision where this fails, or says what is wrong.
+            with suppress(Undecided, InputError):
+                return read(t, window.shown(t))
+            window.shorten(t)
+        return alone(t)
+
+    return in_window
 
 
 class _Window:
@@ -35,15 +57,14 @@ class _Window:
         self.following: object = None
         """The round after the window, if it is cheaper to go on from there than to ask for it."""
 
-    def iterate(self, t: int) -> Iterate:
-        orbit = self.orbit
-        # The orbit raises its precision where this fails, or says what is wrong.
-        with suppress(Undecided, InputError):
-            if not 0 <= t - self.first < len(self.rows):
-                self._fill(t)
-            return to_iterate(orbit.dynamics, orbit.digits, t, self.rows[t - self.first])
+    def shown(self, t: int) -> Sequence[Number]:
+        if not 0 <= t - self.first < len(self.rows):
+            self._fill(t)
+        return self.rows[t - self.first]
+
+    def shorten(self, t: int) -> None:
+        """Round t was too wide, so the next window ends well before it gets that far."""
         self.length, self.rows, self.following = max(1, (t - self.first) // 2), [], None
-        return orbit.iterate(t)
 
     def _fill(self, t: int) -> None:
         orbit, end = self.orbit, self.first + len(self.rows)

@@ -1,6 +1,7 @@
 """`simulate`, and the trajectory that it returns."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +12,7 @@ from precise_dynamics.arithmetics.record import Record, round_numbers
 from precise_dynamics.checker.proved import Proved, Trail
 from precise_dynamics.display import Cell, Displayed
 from precise_dynamics.errors import InputError
-from precise_dynamics.games import Game, require_zero_sum
+from precise_dynamics.games import Game
 from precise_dynamics.games.sources import game_keys
 from precise_dynamics.immutable import cached_property
 from precise_dynamics.learners import Rule
@@ -19,16 +20,16 @@ from precise_dynamics.limits import MAX_STEPS, Limits
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
 from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.pace import Progress
-from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.quantities import Condition, Quantity, to_watch
 from precise_dynamics.play.setup import MeasureChoice, Setup, Start
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs import questions, snapshot
-from precise_dynamics.runs.frames import data_frame
+from precise_dynamics.runs.columns import curve_afterwards, data_frame
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, strategies_in, to_iterate
 from precise_dynamics.runs.lyapunov import lyapunov_exponent
+from precise_dynamics.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -124,7 +125,8 @@ class Trajectory(Displayed):
 
     def through(self, rounds: Iterable[int]) -> Iterator[Iterate]:
         """Yield these rounds, each once, which is quickest if they rise."""
-        iterate, previous = in_order(self.orbit, self.steps), 0
+        read = partial(to_iterate, self.orbit.dynamics, self.digits)
+        iterate, previous = in_order(self.orbit, self.steps, read), 0
         for t in rounds:
             if t != previous:
                 yield iterate(t) if 0 < t < self.steps else self.at(t)
@@ -201,8 +203,7 @@ class Trajectory(Displayed):
         columns = self._table[1][:, 1 + sum(self.game.shape) :].T
         curves = dict(zip(self.orbit.round.measures, columns, strict=True))
         for name in self.setup.afterwards:
-            game = require_zero_sum(self.game, name)
-            curves[name] = AFTERWARDS[name].in_floats(game, self.xs, self.ys)
+            curves[name] = curve_afterwards(self, name)
         return curves
 
     def as_text(self) -> dict[str, Any]:
@@ -254,7 +255,7 @@ class Trajectory(Displayed):
         if self.certified and not self.rechecked:
             proof = "stored as proved, not rechecked"
         return (
-            f"<Trajectory of {self.label} on {self.game!r}: "
+            f"<Trajectory of {printable(self.label)} on {self.game!r}: "
             f"{count_text(self.steps)} rounds, {kind}, {proof}>"
         )
 

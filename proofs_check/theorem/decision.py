@@ -112,7 +112,7 @@ def _findings(case: Instance, progress: Progress | None) -> Iterator[dict[str, A
     yield {"bounds": _bounds(case), "T": case.T}
     yield {name: getattr(case.stages, name) for name in ("Ts", "T1", "T2", "T3")}
     yield {"Th": case.Th, "T3_proof": case.T3_proof}
-    yield {"gap": case.orbit.iterate(case.T3_proof).as_text()["gap"]}
+    yield {"gap": case.orbit.iterate(case.T3_proof).as_text()["gap"], "digits": case.orbit.digits}
     if constants.c2 and constants.c3:
         steps, checks = proof_steps(case), []
         for step in steps:

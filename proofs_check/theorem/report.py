@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from precise_dynamics.for_proofs.basics import Table, Tabular, abbreviate, exact_text
+from precise_dynamics.for_proofs.basics import Table, Tabular, abbreviate, exact_text, result_cell
 from proofs_check.assumptions import Assumptions
 from proofs_check.verdicts import Check, Verdict, Witness
 
@@ -35,6 +35,7 @@ class Theorem(Tabular):
     T3_proof: int | None = None
     T3: int | None = None
     gap: str | None = None
+    digits: int = 0
     bounds: Mapping[str, str] = field(default_factory=dict)
     """What the proof says of each round and of the gap."""
 
@@ -91,7 +92,7 @@ class Theorem(Tabular):
         given = (("δ", self.delta), ("η", self.eta))
         parameters = [(name, abbreviate(exact_text(value))) for name, value in given if value]
         values = {n: f"{v:,}" for n in _ROUNDS if (v := getattr(self, n)) is not None}
-        values |= {"gap": self.gap} if self.gap else {}
+        values |= {"gap": result_cell("gap", self.gap, self.digits)} if self.gap else {}
         found = [(name, abbreviate(v), self.bounds.get(name, "")) for name, v in values.items()]
         checks = (*self.assumptions.checks, *self.scope, *self._algebra_in_short(), *self.steps)
         caveat = [("note", CAVEAT)] if self.T is not None else []

@@ -227,7 +227,7 @@ def test_a_sweep_hides_neither_a_zero_nor_a_rule_without_the_parameter():
     rows += [{"algorithm": "rm+", "eta": None, "gap": "1/4"}]
     (axes,) = plot_sweep(rows).axes
     assert axes.get_yscale() == "log"
-    assert [(text.get_text(), text.xy[0]) for text in axes.texts] == [("0", 1)]
+    assert [(text.get_text(), text.xy[0]) for text in axes.texts] == [("≈ 0", 1)]
     assert [list(line.get_ydata()) for line in axes.lines] == [[0, 1e-9], [0.25, 0.25]]
 
 
@@ -258,3 +258,27 @@ def test_plots_leave_the_callers_settings_alone():
     with matplotlib.rc_context({"font.family": "monospace"}):
         plot_sweep([{"delta": 1, "gap": 1}])
         assert matplotlib.rcParams["font.family"] == ["monospace"]
+
+
+@pytest.mark.parametrize("fonts", ["path", "none"])
+def test_a_control_character_in_a_name_leaves_the_svg_well_formed(tmp_path, fonts):
+    class Named:
+        name, regularizer = "red\x1b[31m<&--\x00\ufffe", OMWU().regularizer
+
+        def start(self, strategy):
+            return (self.regularizer.scores_of(strategy),)
+
+        def play(self, state):
+            return self.regularizer.choose(state[0])
+
+        def update(self, state, strategy, losses):
+            return (state[0] + losses,)
+
+    run, rows = play(a_delta(0.1), Named(), 5), [{"rule": Named.name, "gap": "1"}]
+    figures = plot_run(run), plot_comparison([run], overlay=True), plot_sweep(rows, "rule", "gap")
+    for figure in figures:
+        with matplotlib.rc_context({"svg.fonttype": fonts}):
+            save_figure(figure, tmp_path / "plot.svg")
+        shown = "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
+        assert fonts == "path" or "red [31m<&--" in shown
+    assert "\x1b" not in repr(run) + run._repr_html_()

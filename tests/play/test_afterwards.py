@@ -3,7 +3,18 @@ import numpy as np
 import pytest
 from flint import arb
 
-from precise_dynamics import OGDA, OMWU, InputError, MatrixGame, a_delta, shapley_game, simulate
+from precise_dynamics import (
+    OGDA,
+    OMWU,
+    InputError,
+    MatrixGame,
+    a_delta,
+    load_run,
+    save_run,
+    shapley_game,
+    simulate,
+    sweep,
+)
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.play.afterwards import AFTERWARDS
 
@@ -60,6 +71,26 @@ def test_kl_is_the_divergence_from_the_equilibrium(arithmetic, places):
 def test_kl_is_infinite_where_an_action_of_the_equilibrium_has_no_weight():
     run = simulate(a_delta("1/100"), OGDA(), 100, digits=10, measures="kl")
     assert (run.last.as_text()["x"][1], run.last.as_text()["kl"]) == ("0", "inf")
+    assert run.curves["kl"][-1] == np.inf
+    (row,) = sweep("run", delta=0.01, rule=OGDA(), steps=100, digits=10, measures=["kl"], jobs=1)
+    assert (row["kl"], f"{row['kl']:.3f}") == (np.inf, "inf")
+
+
+def test_the_curve_of_kl_outlasts_the_range_of_floats():
+    run = simulate(a_delta("1e-4"), OMWU(), 10**5, digits=20, measures="kl")
+    assert run.xs.min() == 0
+    assert np.isfinite(run.curves["kl"]).all()
+    assert run.curves["kl"][-1] == pytest.approx(0.6758, abs=1e-4)
+
+
+@pytest.mark.parametrize("options", [{}, {"alternate": True}, {"arithmetic": "mpmath"}])
+def test_the_curve_of_kl_is_the_measure_in_every_round_and_from_a_file(options, tmp_path):
+    """With alternation the record has 1 − x1 for x2, which is noise long before it underflows."""
+    run = simulate(a_delta("1/100"), OMWU(50), 150, digits=12, measures="kl", **options)
+    assert min(now.x[1] for now in run) < mpmath.mpf("1e-400")
+    save_run(run, tmp_path / "run.json")
+    for each in (run, load_run(tmp_path / "run.json")):
+        assert each.curves["kl"] == pytest.approx([float(now.measures["kl"]) for now in run])
 
 
 def test_they_need_a_zero_sum_game():
