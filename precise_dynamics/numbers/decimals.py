@@ -85,17 +85,17 @@ class Known(NamedTuple):
 
     def text(self, most: int) -> str:
         """Write at most so many significant digits, or a bound if none is known."""
-        negative, mantissa, exponent, _ = self.number
+        _, mantissa, exponent, _ = self.number
         if exponent and not mantissa:
             return _not_finite(self.number)
         if self.places == -math.inf:
             return "0 ± inf"
-        units, places = rounded(self.number, most, significant=True) if mantissa else ("0", 0)
+        units, places = rounded(self.number, most, significant=True)
         if mantissa and places > self.places:
             known = len(units) - (places - int(self.places))
             units, places = self._known_units(known, units), int(self.places)
         if units != "0":
-            return _laid_out(negative, units, places)
+            return laid_out(self.number, units, places)
         return "0" if self.places == math.inf else zero_text(int(self.places), self.is_nonnegative)
 
     def formatted(self, spec: Spec) -> str:
@@ -104,9 +104,8 @@ class Known(NamedTuple):
         assert spec.digits is not None
         if not mantissa and (exponent or (not spec.is_fixed and self.places < math.inf)):
             return self.text(1)
-        if mantissa or spec.is_fixed:
-            units, places = rounded(self.number, spec.digits, significant=not spec.is_fixed)
-        else:
+        units, places = rounded(self.number, spec.digits, significant=not spec.is_fixed)
+        if not (mantissa or spec.is_fixed):
             units, places = "0" * spec.digits, spec.digits - 1
         if places > self.places:
             text = self.text(len(units))
@@ -129,18 +128,11 @@ class Known(NamedTuple):
         return units + "0" * int(self.places - places)
 
 
-def decimal_text(number: Binary, digits: int, *, significant: bool) -> str:
-    """Write so many significant digits, or so many places after the point, as files have them."""
-    negative, mantissa, exponent, _ = number
-    if exponent and not mantissa:
-        return _not_finite(number)
-    units, places = rounded(number, digits, significant=significant)
-    return units if units == "0" else _laid_out(negative, units, places)
-
-
-def rounded(number: Binary, digits: int, *, significant: bool) -> tuple[str, int]:
+def rounded(number: Binary, digits: int, significant: bool) -> tuple[str, int]:
     """Round the number's size. Return n, as text, and p, such that the result is n·10^−p."""
     _, mantissa, exponent, size = number
+    if not mantissa:
+        return "0", digits
     if significant and abs(exponent + size) > _FAR_BITS:
         text = arb((int(mantissa), int(exponent))).str(digits, radius=False, more=True)
         head, _, power = text.partition("e")
@@ -166,12 +158,17 @@ def _units(mantissa: int, exponent: int, places: int) -> str:
     return str(doubled + 1 >> 1)
 
 
-def _laid_out(negative: int, units: str, places: int) -> str:
-    """An exponent is used for a tiny number, and where zeros would stand for unknown digits."""
-    sign, power = "-" if negative else "", len(units) - places - 1
+def laid_out(number: Binary, units: str, places: int) -> str:
+    """Write what `rounded` made of a number, as results are written in files.
+
+    An exponent is used for a tiny number, and where zeros would stand for unknown digits.
+    """
+    if units == "0":
+        return "0" if number[1] or not number[2] else _not_finite(number)
+    sign, power = "-" if number[0] else "", len(units) - places - 1
     if power <= -6 or places < 0:
         return f"{sign}{_pointed(units, len(units) - 1)}e{mpz(power):+}"
-    return sign + _pointed(units, places)
+    return f"{sign}0.{units.zfill(places)}" if power < 0 else sign + _pointed(units, places)
 
 
 def _as_float(units: str, places: int, spec: Spec) -> str:

@@ -12,7 +12,7 @@ from mpmath import libmp
 
 from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.numbers.balls import digits_to_bits, to_ball, working_precision
-from precise_dynamics.numbers.decimals import Binary, Known, Spec, decimal_text, rounded
+from precise_dynamics.numbers.decimals import Binary, Known, Spec, laid_out, rounded
 from precise_dynamics.numbers.exact import to_fraction
 
 MAX_DIGITS = 1_000_000
@@ -59,7 +59,7 @@ def _carrying_error(function: Callable[..., Any], on_balls: Any = None) -> Calla
 
 def _enclosure(number: Any) -> arb | None:
     if isinstance(number, Digits):
-        return number._ball()
+        return number.enclosure()
     try:
         return None if hasattr(number, "_mpf_") else to_ball(to_fraction(number))
     except InputError:
@@ -86,7 +86,7 @@ class Digits(mpmath.mpf):  # type: ignore[misc]
     _accuracy: Accuracy | None
     """What was promised of it. A result of arithmetic has only an `_error`."""
     _error: Binary | None
-    """A bound on its distance from the truth. `to_digits` needs none: its bound is `_ball`'s."""
+    """A bound on its distance from the truth. It is None in a result of `to_digits`."""
 
     @classmethod
     def of(cls, value: Binary, accuracy: Accuracy | None, error: Binary | None = None) -> "Digits":
@@ -100,6 +100,13 @@ class Digits(mpmath.mpf):  # type: ignore[misc]
         return self._known().text(
             min(most, accuracy.digits) if accuracy and accuracy.significant else most
         )
+
+    def enclosure(self) -> arb:
+        """Return a ball that holds the true value, if the run was proved."""
+        if self._error:
+            return arb(self, arb(mpmath.mp.make_mpf(self._error)))
+        # `to_digits` is within 1/128 of the last place. An eighth keeps sums to as many places.
+        return arb(self, _unit(int(self._known().places)) / 8)
 
     def __str__(self) -> str:
         return self.text(mpmath.mp.dps)
@@ -136,12 +143,6 @@ class Digits(mpmath.mpf):  # type: ignore[misc]
             places = max(places, rounded(self._mpf_, places, significant=True)[1])
         return Known(self._mpf_, places, is_nonnegative)
 
-    def _ball(self) -> arb:
-        if self._error:
-            return arb(self, arb(mpmath.mp.make_mpf(self._error)))
-        # `to_digits` is within 1/128 of the last place. An eighth keeps sums to as many places.
-        return arb(self, _unit(int(self._known().places)) / 8)
-
 
 @lru_cache(maxsize=8)
 def target_bits(digits: int) -> int:
@@ -155,12 +156,8 @@ def to_digits(number: Any, accuracy: Accuracy) -> Any:
     A ball too wide for that is Undecided. A float stays a float. The caller's mpmath
     precision plays no part.
     """
-    if isinstance(number, float):
-        return float(number)
-    bits, significant = target_bits(accuracy.digits), accuracy.significant
-    if isinstance(number, fmpq):
-        with working_precision(bits + number.height_bits() + 2):
-            number = arb(number)
+    digits, significant, _ = accuracy
+    bits = target_bits(digits)
     if isinstance(number, arb):
         if not (number.is_finite() and is_narrow(number, bits, significant)):
             if number == arb.pos_inf():
@@ -169,6 +166,11 @@ def to_digits(number: Any, accuracy: Accuracy) -> Any:
             raise doubt("a result is not yet known to the digits asked for")
         whole, shift = number.mid().man_exp()
         mantissa, exponent = int(whole), int(shift)
+    elif isinstance(number, float):
+        return float(number)
+    elif isinstance(number, fmpq):
+        with working_precision(bits + number.height_bits() + 2):
+            return to_digits(arb(number), accuracy)
     else:
         negative, mantissa, exponent, _ = number._mpf_
         mantissa = -mantissa if negative else mantissa
@@ -181,8 +183,9 @@ def to_text(number: Any) -> str:
     """Write a float, or a result of `to_digits` with all its digits, as JSON and CSV have it."""
     if isinstance(number, float):
         return repr(number)
-    digits, significant, _ = number._accuracy
-    return decimal_text(number._mpf_, digits, significant=significant)
+    value, (digits, significant, _) = number._mpf_, number._accuracy
+    units, places = rounded(value, digits, significant)
+    return laid_out(value, units, places)
 
 
 def from_text(text: str, zero: Accuracy) -> Digits:
@@ -220,7 +223,7 @@ def is_narrow(ball: arb, bits: int, significant: bool) -> bool:
     """Whether the radius is at most 2^−bits, or that part of the ball's least size."""
     if significant:
         # Arb's count n means radius < 2^−n·|midpoint|, and one more bit covers the lower end.
-        return ball.is_exact() or ball.rel_accuracy_bits() > bits
+        return ball.rel_accuracy_bits() > bits or ball.is_exact()
     return bool(ball.rad() <= _power_of_two(-bits))
 
 

@@ -1,7 +1,6 @@
 """Many rounds in order, far quicker than asking for each."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -38,10 +37,11 @@ def in_order(
 
     def in_window(t: int) -> Answer:
         if t < last:
-            # The orbit raises its precision where this fails, or says what is wrong.
-            with suppress(Undecided, InputError):
+            try:
                 return read(t, window.shown(t))
-            window.shorten(t)
+            except (Undecided, InputError):
+                # The orbit raises its precision, or says what is wrong.
+                window.shorten(t)
         return alone(t)
 
     return in_window

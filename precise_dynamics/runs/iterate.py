@@ -111,7 +111,7 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
             measures[name] = to_digits(value, accuracy_of(name, digits))
     is_proved = is_proved_for(shown, t)
     # Rounding may leave a gap of 0 just below it.
-    if not float(raw_gap) > 0 and gap <= 0 and not (is_proved and to_text(gap) != "0"):
+    if not raw_gap > 0 and gap <= 0 and not (is_proved and to_text(gap) != "0"):
         gap = 0.0 if isinstance(gap, float) else to_digits(arb(0), accuracy_of("gap", digits))
     return Iterate(t, tuple(strategies), gap, measures, digits, is_proved)
 

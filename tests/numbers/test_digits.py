@@ -9,8 +9,7 @@ from mpmath import libmp, mp
 
 from precise_dynamics.errors import Undecided
 from precise_dynamics.numbers.balls import binary_exponent, is_at_least, working_precision
-from precise_dynamics.numbers.decimals import decimal_text
-from precise_dynamics.numbers.digits import Accuracy, target_bits, to_digits
+from precise_dynamics.numbers.digits import Accuracy, Digits, target_bits, to_digits, to_text
 from tests.search.cases import to_fraction
 
 mantissas = st.integers(-(2**90), 2**90).filter(bool)
@@ -19,6 +18,10 @@ exponents = st.integers(-300, 30)
 
 def exact(mpf):
     return Fraction(*map(int, libmp.to_rational(mpf._mpf_)))
+
+
+def decimal_text(number, digits, significant):
+    return to_text(Digits.of(number._mpf_, Accuracy(digits, significant)))
 
 
 def mpf_of(mantissa, exponent):
@@ -62,24 +65,22 @@ def test_a_rational_keeps_its_places_after_the_point():
 @given(mantissas, exponents | st.integers(-9000, -4000), st.integers(1, 40), st.booleans())
 def test_text_is_rounded_to_its_last_digit(mantissa, exponent, digits, significant):
     number = mpf_of(mantissa, exponent)
-    text = Decimal(decimal_text(number._mpf_, digits, significant=significant))
+    text = Decimal(decimal_text(number, digits, significant=significant))
     last = text.as_tuple().exponent if text else -digits
     assert len(text.as_tuple().digits) == digits if significant else last == -digits
     assert abs(Fraction(text) - exact(number)) <= Fraction(51, 100) * Fraction(10) ** last
 
 
 def test_one_digit_has_no_bare_point():
-    texts = [decimal_text(mp.mpf(v)._mpf_, 1, significant=True) for v in (1, 0.96, 4e-44, 0.5)]
+    texts = [decimal_text(mp.mpf(v), 1, significant=True) for v in (1, 0.96, 4e-44, 0.5)]
     assert texts == ["1", "1", "4e-44", "0.5"]
 
 
 def test_a_very_long_exponent_is_written():
-    mantissa, _, power = decimal_text(mpf_of(3, -(10**60))._mpf_, 15, significant=True).partition(
-        "e"
-    )
+    mantissa, _, power = decimal_text(mpf_of(3, -(10**60)), 15, significant=True).partition("e")
     with mp.workdps(100):
         assert abs(mpf_of(3, -(10**60)) / mp.mpf(10) ** int(power) - mp.mpf(mantissa)) < 1e-14
-    assert len(decimal_text(mpf_of(3, -(10**50_000))._mpf_, 15, significant=True)) == 50_018
+    assert len(decimal_text(mpf_of(3, -(10**50_000)), 15, significant=True)) == 50_018
 
 
 def test_a_comparison_never_guesses():
