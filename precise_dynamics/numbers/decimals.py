@@ -93,7 +93,7 @@ class Known(NamedTuple):
         units, places = rounded(self.number, most, significant=True)
         if mantissa and places > self.places:
             known = len(units) - (places - int(self.places))
-            units, places = self._known_units(known, units), int(self.places)
+            units, places = self._known_units(known), int(self.places)
         if units != "0":
             return laid_out(self.number, units, places)
         return "0" if self.places == math.inf else zero_text(int(self.places), self.is_nonnegative)
@@ -120,12 +120,13 @@ class Known(NamedTuple):
         """Whether not even its first digit or its sign is known."""
         return self.text(1).startswith(("<", "0 ±"))
 
-    def _known_units(self, count: int, longer: str) -> str:
-        """Round to the last known place, which is that of the count-th of these longer digits."""
-        if count <= 0:
-            return "1" if count == 0 and longer >= "5" else "0"
-        units, places = rounded(self.number, count, significant=True)
-        return units + "0" * int(self.places - places)
+    def _known_units(self, count: int) -> str:
+        """Round to the last known place, up to which the number has so many digits."""
+        # Of a number below one unit, only its side of a half matters.
+        units, places = rounded(self.number, count if count > 0 else 30, significant=True)
+        if count > 0:
+            return units + "0" * int(self.places - places)
+        return "1" if places - len(units) == self.places and units >= "5" else "0"
 
 
 def rounded(number: Binary, digits: int, significant: bool) -> tuple[str, int]:

@@ -81,6 +81,16 @@ def test_arithmetic_carries_the_error_and_keeps_mpmaths_value(first, second, dig
     assert_all_right(abs(-a) ** 2 - 1, first**2 - 1)
 
 
+@pytest.mark.parametrize("thousandths", [9, 96, 449, 465, 499, 501, 949, 960, 996, 9960])
+def test_a_number_near_its_last_place_is_rounded_only_once(thousandths):
+    truth = Fraction(-thousandths, 10**4)
+    number = result(truth, 1)
+    assert_all_right(number, truth)
+    expected = f"{float(truth):.1f}" if thousandths > 500 else "0 ± 1e-1"
+    assert {number.text(most) for most in (2, 3, 15)} == {expected}
+    assert (number.text(1) == "0 ± 1e-1") == (thousandths < 500)
+
+
 @pytest.mark.parametrize("number", [0.5, 0.125, -0.375, 2.5, 1234567.0625, 2.0**-30, 0.99999])
 def test_within_its_digits_a_number_is_formatted_as_a_float_is(number):
     specs = [".0f", ".2f", "+.1e", "E", "g", ".3g", "#.6g", ",.1f", "_.2f", "012.3f", "*^14.2e"]
