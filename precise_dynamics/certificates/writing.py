@@ -5,7 +5,7 @@ from pathlib import Path
 
 from precise_dynamics.certificates.layout import FORMAT, VERSION, hints_part, system_part
 from precise_dynamics.errors import InputError
-from precise_dynamics.files import PathLike, check_writable, replacing
+from precise_dynamics.files import Kind, PathLike, check_writable, replacing
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.stages import StageTimes
@@ -17,7 +17,7 @@ def check_certificate_path(path: PathLike, arithmetic: str = "arb") -> Path:
     """Refuse, before any long work, a certificate that could not be written."""
     if arithmetic != "arb":
         raise InputError(f"{arithmetic} proves nothing, so it has no certificate; use arb")
-    return check_writable(path, (".json",))
+    return check_writable(path, (".json",), Kind.CERTIFICATE)
 
 
 def save_certificate(result: Trajectory | StageTimes, path: PathLike) -> None:

@@ -10,12 +10,13 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, NoReturn
 
 import click
 
 from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.files import claiming
 from precise_dynamics.text import aligned
 
 REFUTED, BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 70, 130, 141
@@ -86,15 +87,44 @@ def run_program(program: click.Group, arguments: Sequence[str] | None = None) ->
         _fail(str(error), UNDECIDED)
     except MemoryError:
         _fail("out of memory; ask for fewer digits or a smaller game", UNDECIDED)
-    except click.Abort:
+    except click.Abort as error:
+        # click also takes an EOFError for the user's wish to stop, though we ask for no input.
+        if isinstance(error.__cause__, EOFError):
+            _crash()
         _fail("interrupted", INTERRUPTED)
     except OSError as error:
         _discard(_STDOUT)
         _fail(str(error), BAD_INPUT)
     except Exception:
-        # Python's own status for a crash is 1, which a script would read as "refuted".
-        traceback.print_exc()
-        sys.exit(CRASHED)
+        _crash()
+
+
+@contextmanager
+def outputs(*paths: str | None) -> Iterator[Callable[[], AbstractContextManager[None]]]:
+    """Claim a command's files before its work, and let no output that fails lose the others.
+
+    Write each file, and print the result, under `with attempt():`. Errors come after all of them.
+    """
+    failures: list[Exception] = []
+
+    @contextmanager
+    def attempt() -> Iterator[None]:
+        try:
+            yield
+        except (InputError, LimitError, OSError) as error:
+            failures.append(error)
+
+    named = [path for path in paths if path is not None]
+    with ExitStack() as claims:
+        for path in named:
+            if [*map(os.path.realpath, named)].count(os.path.realpath(path)) > 1:
+                raise InputError(f"two outputs both name {path}; give each its own file")
+            claims.enter_context(claiming(path))
+        yield attempt
+    for failure in failures[:-1]:
+        click.echo(f"error: {failure}", err=True)
+    if failures:
+        raise failures[-1]
 
 
 def print_json(
@@ -165,6 +195,12 @@ def _ending_on_closed_pipe(ctx: click.Context) -> Iterator[None]:
 def _discard(descriptor: int) -> None:
     """Keep Python from failing once more when it flushes a dead stream at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _crash() -> NoReturn:
+    """Python's own status for a crash is 1, which a script would read as a refutation."""
+    traceback.print_exc()
+    sys.exit(CRASHED)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
+from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
 from precise_dynamics.cli.options import check_plot
 from precise_dynamics.errors import InputError
 from precise_dynamics.text import counted
@@ -54,21 +54,23 @@ def command(
         if method != "opgd" or not isinstance(kernel, Periodic):
             raise InputError("--exact applies only to --method opgd on kernel or kernel-offset")
         learner = replace(chosen.opgd, estimator=Expansion(kernel))
-    with progress_bar(f"{method} on {name}") as report:
-        count = chosen.seeds if seeds is None else seeds
-        result = simulate(
-            chosen.game, learner, steps, seeds=count, seed=seed, jobs=jobs, progress=report
-        )
-    if as_json:
-        print_json(_as_json(name, result))
-    else:
-        _print_summary(name, result)
-    if plot is not None:
-        from precise_dynamics.figures.opgd import plot_errors
-        from precise_dynamics.figures.style import save_figure
+    with outputs(plot) as attempt:
+        with progress_bar(f"{method} on {name}") as report:
+            count = chosen.seeds if seeds is None else seeds
+            result = simulate(
+                chosen.game, learner, steps, seeds=count, seed=seed, jobs=jobs, progress=report
+            )
+        with attempt():
+            if as_json:
+                print_json(_as_json(name, result))
+            else:
+                _print_summary(name, result)
+        if plot is not None:
+            from precise_dynamics.figures.opgd import plot_errors
+            from precise_dynamics.figures.style import save_figure
 
-        rate = chosen.rate if method == "opgd" else None
-        save_figure(plot_errors(result, rate=rate, title=name), plot)
+            rate = chosen.rate if method == "opgd" else None
+            save_figure(plot_errors(result, rate=rate, title=name), plot)
     return 0
 
 

@@ -1,21 +1,21 @@
 """The `run` command."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from precise_dynamics.cli import options as shared
-from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
+from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
 from precise_dynamics.cli.game_options import game_from_options, game_options
 from precise_dynamics.display import proof_text, result_cell, short_cell, strategy_rows
 from precise_dynamics.errors import InputError
-from precise_dynamics.files import claiming
 from precise_dynamics.numbers.exact import count_text
 
 if TYPE_CHECKING:
     from precise_dynamics.runs.exports import Export
+    from precise_dynamics.runs.game_orbit import GameOrbit
     from precise_dynamics.runs.long_runs import LongRun
     from precise_dynamics.runs.trajectory import Trajectory
 
@@ -56,64 +56,74 @@ def command(
 
     from precise_dynamics.certificates.writing import check_certificate_path, save_certificate
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup, chosen_steps
-    from precise_dynamics.runs.long_runs import LongRun
     from precise_dynamics.runs.trajectory import Trajectory, new_orbit
 
     given = shared.given_options(options)
-    setup, limits, export = chosen_setup(game, given), shared.take_limits(given), None
+    setup, limits = chosen_setup(game, given), shared.take_limits(given)
     orbit = new_orbit(setup, chosen_steps(given), limits=limits, **chosen_precision(given, 1000))
     if certificate is not None:
-        target = check_certificate_path(certificate, orbit.arithmetic).resolve()
-        if out is not None and target == Path(out).resolve():
-            raise InputError(f"--out and --certificate both name {out}; give each its own file")
-    if out is None:
-        with progress_bar("playing") as orbit.progress:
-            run = Trajectory(orbit)
-    else:
-        with claiming(out), orbit.request():
-            run, export = _play_and_save(LongRun(orbit, out, every=every, resume=resume), resume)
-    if certificate is not None:
-        save_certificate(run, certificate)
-    estimates = {}
-    try:
-        if lyapunov:
-            with progress_bar("Lyapunov exponent") as orbit.progress:
-                estimates["lyapunov_estimate"] = f"{run.lyapunov_exponent():.4g}"
-    finally:
-        # A run is shown even if its exponent is out of reach.
-        if as_json:
-            written = export and {"out": out, "rows": export.rows, "every": export.every}
-            resumed = {"rechecked": False} if run.certified and not run.rechecked else {}
-            print_json(run.summary() | estimates | resumed | (written or {}), orbit.parameters())
-        else:
-            _print_summary(run, [name for name in (export, certificate) if name])
-            for exponent in estimates.values():
-                click.echo(f"largest Lyapunov exponent: about {exponent} (an estimate, not proved)")
-    if plot is not None:
-        from precise_dynamics.figures.runs import save_figure
+        check_certificate_path(certificate, orbit.arithmetic)
+    run, export, written, estimates = None, None, list[object](), {}
+    with outputs(out, certificate, plot) as attempt:
+        try:
+            if out is None:
+                with progress_bar("playing") as orbit.progress:
+                    run = Trajectory(orbit)
+            else:
+                with orbit.request(), _long_run(orbit, out, every, resume) as job:
+                    with progress_bar("playing") as report:
+                        run = job.play(report)
+                    with attempt(), progress_bar(f"writing {job.path.suffix}") as report:
+                        written.append(export := job.save(run, report))
+            if certificate is not None:
+                with attempt():
+                    save_certificate(run, certificate)
+                    written.append(certificate)
+            if lyapunov:
+                with attempt(), progress_bar("Lyapunov exponent") as orbit.progress:
+                    estimates["lyapunov_estimate"] = f"{run.lyapunov_exponent():.4g}"
+        finally:
+            # A run that was played is shown, even after Ctrl-C in what follows it.
+            with attempt():
+                if run is not None and as_json:
+                    _print_json(run, estimates, out, export)
+                elif run is not None:
+                    _print_summary(run, estimates, written)
+        if plot is not None:
+            from precise_dynamics.figures.runs import save_figure
 
-        save_figure(run.plot(), plot)
+            with attempt():
+                save_figure(run.plot(), plot)
     return 0
 
 
-def _play_and_save(job: "LongRun", resume: bool) -> tuple["Trajectory", "Export"]:
+@contextmanager
+def _long_run(orbit: "GameOrbit", out: str, every: str | None, resume: bool) -> Iterator["LongRun"]:
+    """Say where the run resumes, and after Ctrl-C that it can."""
+    from precise_dynamics.runs.long_runs import LongRun
+
+    job = LongRun(orbit, out, every=every, resume=resume)
     if resume:
-        reached = count_text(job.orbit.front.t)
-        found = job.checkpoint.exists()
+        reached, found = count_text(orbit.front.t), job.checkpoint.exists()
         note = f"resuming at round {reached}" if found else "no checkpoint, so starting at round 1"
         click.echo(note, err=True)
     try:
-        with progress_bar("playing") as report:
-            run = job.play(report)
-        with progress_bar(f"writing {job.path.suffix}") as report:
-            return run, job.save(run, report)
+        yield job
     except KeyboardInterrupt:
         if job.checkpoint.exists():
             click.echo(f"\n{job.checkpoint} is kept; add --resume to carry on", err=True, nl=False)
         raise
 
 
-def _print_summary(run: "Trajectory", written: Sequence[object]) -> None:
+def _print_json(
+    run: "Trajectory", estimates: dict[str, str], out: str | None, export: "Export | None"
+) -> None:
+    written = {"out": out, "rows": export.rows, "every": export.every} if export else {}
+    resumed = {"rechecked": False} if run.certified and not run.rechecked else {}
+    print_json(run.summary() | estimates | resumed | written, run.orbit.parameters())
+
+
+def _print_summary(run: "Trajectory", estimates: dict[str, str], written: Sequence[object]) -> None:
     from precise_dynamics.games.sources import game_text
     from precise_dynamics.play.quantities import player_name
 
@@ -133,3 +143,5 @@ def _print_summary(run: "Trajectory", written: Sequence[object]) -> None:
         click.echo(f"{'this is the first round that meets' if run.met else 'no round met'} --until")
     for file in written:
         click.echo(f"wrote {file}")
+    for exponent in estimates.values():
+        click.echo(f"largest Lyapunov exponent: about {exponent} (an estimate, not proved)")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from precise_dynamics.cli import options as shared
-from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
+from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
 from precise_dynamics.cli.game_options import GAME
 from precise_dynamics.display import proof_text, result_cell, short_cell
 from precise_dynamics.errors import InputError
@@ -31,22 +31,25 @@ def command(delta: str | None, certificate: str | None, as_json: bool, **options
     setup, precision = chosen_setup(a_delta(delta), given), chosen_precision(given, 20)
     if certificate is not None:
         check_certificate_path(certificate, precision["arithmetic"])
-    with progress_bar("searching") as report:
-        orbit = stage_orbit(setup, limits=shared.take_limits(given), **precision)
-        orbit.progress = lambda t, _: report(t, None)
-        stages = find_stages(orbit)
-    if certificate is not None:
-        save_certificate(stages, certificate)
-    result = stages.as_text()
-    if as_json:
-        print_json(result, stages.parameters)
-        return 0
-    proof = proof_text(stages.certified, precision["arithmetic"], stages.digits)
-    click.echo(f"{short_cell(setup.label, 80)} on A_δ, δ = {short_cell(delta)}: {proof}")
-    print_table(
-        (name, result_cell(name, result[name], stages.digits), meaning)
-        for name, meaning in STAGE_MEANINGS.items()
-    )
-    if certificate is not None:
-        click.echo(f"wrote {certificate}")
+    orbit = stage_orbit(setup, limits=shared.take_limits(given), **precision)
+    with outputs(certificate) as attempt:
+        with progress_bar("searching") as report:
+            orbit.progress = lambda t, _: report(t, None)
+            stages = find_stages(orbit)
+        result = stages.as_text()
+        with attempt():
+            if as_json:
+                print_json(result, stages.parameters)
+            else:
+                proof = proof_text(stages.certified, precision["arithmetic"], stages.digits)
+                where = f"on A_δ, δ = {short_cell(delta)}"
+                click.echo(f"{short_cell(setup.label, 80)} {where}: {proof}")
+                print_table(
+                    (name, result_cell(name, result[name], stages.digits), meaning)
+                    for name, meaning in STAGE_MEANINGS.items()
+                )
+        if certificate is not None:
+            save_certificate(stages, certificate)
+            if not as_json:
+                click.echo(f"wrote {certificate}")
     return 0

@@ -9,6 +9,7 @@ from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import (
     UNDECIDED,
     json_option,
+    outputs,
     print_json,
     print_table,
     progress_bar,
@@ -86,23 +87,29 @@ def _sweep(
     limits = shared.take_limits(given)
     job = Sweep(kind, given, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
     shared.check_plot(plot)
-    try:
-        with progress_bar("sweeping") as report:
-            job.compute(report, announce=_announce)
-    except KeyboardInterrupt:
-        if out is None:
-            _print_rows(job.rows(), as_json, most=len(job.options))
-        else:
-            click.echo(
-                "\nfinished points are kept; the same command carries on", err=True, nl=False
-            )
-        raise
-    rows = job.rows()
-    _print_rows(rows, as_json, most=len(rows) if out is None else _MOST_ROWS)
-    if plot is not None:
-        from precise_dynamics.figures.runs import plot_sweep, save_figure
+    with outputs(out, plot) as attempt:
+        try:
+            with progress_bar("sweeping") as report:
+                job.compute(report, announce=_announce)
+        except KeyboardInterrupt:
+            if out is None:
+                _print_rows(job.rows(), as_json, most=len(job.options))
+            else:
+                note = "finished points are kept; the same command carries on"
+                click.echo(f"\n{note}", err=True, nl=False)
+            raise
+        rows, most = job.rows(), len(job.options)
+        if out is not None:
+            with attempt():
+                job.write()
+                most = _MOST_ROWS
+        with attempt():
+            _print_rows(rows, as_json, most)
+        if plot is not None:
+            from precise_dynamics.figures.runs import plot_sweep, save_figure
 
-        save_figure(plot_sweep(rows, x=plot_x, y=plot_y), plot)
+            with attempt():
+                save_figure(plot_sweep(rows, x=plot_x, y=plot_y), plot)
     if failed := sum(row["error"] is not None for row in rows):
         click.echo(f"{failed:,} of {len(rows):,} points failed", err=True)
     return UNDECIDED if failed else 0

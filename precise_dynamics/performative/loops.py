@@ -8,24 +8,16 @@ one fixed order, and are quick because the innermost index, the run, carries no 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
+from precise_dynamics.arithmetics.numba_cache import cached_njit
 from precise_dynamics.numbers.floats import Floats
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def cached(decorator: Any, function: Any, **options: Any) -> Any:
-    """Apply one of numba's decorators, with its cache if it finds a folder that it can write in."""
-    try:
-        return decorator(cache=True, **options)(function)
-    except RuntimeError:
-        return decorator(**options)(function)
-
-
 def compiled(function: _Function, fastmath: set[str] | bool = False) -> _Function:
-    return cast(_Function, cached(numba.njit, function, error_model="numpy", fastmath=fastmath))
+    return cast(_Function, cached_njit(function, error_model="numpy", fastmath=fastmath))
 
 
 @compiled

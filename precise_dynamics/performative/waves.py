@@ -5,12 +5,11 @@ Feature m is scales[m]·Π_k table[k, choices[m, k]], where the table is that of
 
 import math
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.performative.loops import cached, compiled
+from precise_dynamics.performative.loops import compiled
 
 _TAYLOR = tuple(
     ((-1) ** n / math.factorial(2 * n), (-1) ** n / math.factorial(2 * n + 1))
@@ -32,15 +31,22 @@ def _on_circle(turns: float) -> tuple[float, float]:
     return x * axis_x - y * axis_y, y * axis_x + x * axis_y
 
 
-def _cos(angle: float) -> float:
-    return _on_circle(angle / (2 * np.pi))[0]
+@compiled
+def _wave(angles: Floats, is_sine: bool) -> Floats:
+    values = np.empty(angles.size)
+    for place in range(angles.size):
+        x, y = _on_circle(angles[place] / (2 * np.pi))
+        values[place] = y if is_sine else x
+    return values
 
 
-def _sin(angle: float) -> float:
-    return _on_circle(angle / (2 * np.pi))[1]
+def cos(angles: ArrayLike) -> Floats:
+    """Like `sin`, it takes a number or a row of them, and returns a row."""
+    return _wave(np.ascontiguousarray(angles, float), False)
 
 
-cos, sin = cached(numba.vectorize, _cos), cached(numba.vectorize, _sin)
+def sin(angles: ArrayLike) -> Floats:
+    return _wave(np.ascontiguousarray(angles, float), True)
 
 
 @compiled

@@ -10,7 +10,7 @@ import numpy as np
 
 from precise_dynamics.display import new_csv
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.files import PathLike, check_writable
+from precise_dynamics.files import Kind, PathLike, check_writable
 from precise_dynamics.limits import MAX_STEPS
 from precise_dynamics.numbers.exact import Exact, count_text, to_count
 from precise_dynamics.pace import Pace, Progress, seconds_text
@@ -88,7 +88,8 @@ def plan_export(
     orbit: GameOrbit, steps: int, path: PathLike, every: Exact
 ) -> tuple[Path, int | None]:
     """Refuse what could not be written. Return the path, and the step or None for a sample."""
-    target = check_writable(path, tuple(_MAX_BYTES))
+    kind = Kind.SAVED_RUN if Path(path).suffix.lower() == ".json" else Kind.ROUNDS
+    target = check_writable(path, tuple(_MAX_BYTES), kind)
     row_bytes = _row_bytes(orbit)
     if every is None:
         is_small = steps <= max(_FEWEST_ROWS, min(_USUAL_ROWS, _USUAL_BYTES // row_bytes))

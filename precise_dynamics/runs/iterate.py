@@ -108,6 +108,8 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
     measures = {}
     if values or dynamics.setup.afterwards:
         for name, value in measures_of(dynamics, shown, target_bits(digits)).items():
+            if isinstance(value, arb) and value.is_nan():
+                raise Undecided(f"the measure {name} may be undefined")
             measures[name] = to_digits(value, accuracy_of(name, digits))
     is_proved = is_proved_for(shown, t)
     # Rounding may leave a gap of 0 just below it.

@@ -75,6 +75,8 @@ class LongRun:
                     "to carry on from it, or delete it to start again"
                 )
             self._restore(self.checkpoint)
+        else:
+            orbit.iterate(1)  # Every export lists round 1, so refuse now if that has no proof.
         self._due = time.monotonic() + CHECKPOINT_SECONDS
 
     def play(self, progress: Progress | None = None) -> Trajectory:

@@ -6,7 +6,7 @@ from contextlib import closing, nullcontext
 from typing import Any
 
 from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.files import PathLike, check_writable, claiming, replacing
+from precise_dynamics.files import Kind, PathLike, check_writable, claiming, replacing
 from precise_dynamics.games.sources import game_text
 from precise_dynamics.limits import Limits
 from precise_dynamics.numbers.exact import Exact
@@ -43,12 +43,17 @@ def sweep(
     [512, 5112]
     """
     job = Sweep(kind, options, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
-    job.compute(progress)
+    with claiming(job.out) if job.out else nullcontext():
+        job.compute(progress)
+        job.write()
     return job.numeric_rows()
 
 
 class Sweep:
-    """One sweep. The constructor checks every point, and `compute` does those not yet saved."""
+    """One sweep. The constructor checks every point, and `compute` does those not yet saved.
+
+    Call `compute` and then `write`, inside `claiming(out)`.
+    """
 
     def __init__(
         self,
@@ -78,7 +83,7 @@ class Sweep:
                 continue
             self._waiting.setdefault(key, (point, []))[1].append(index)
         # Only now are the games' files known, which the output must not replace.
-        self.out = None if out is None else check_writable(out, (".csv", ".json"))
+        self.out = None if out is None else check_writable(out, (".csv", ".json"), Kind.SWEEP)
         if not self._waiting:
             raise InputError(self.results[0]["error"])
 
@@ -89,27 +94,25 @@ class Sweep:
     ) -> None:
         """Before the long work, `announce` hears the results known so far and how many are due."""
         report = progress or (lambda done, total: None)
-        with claiming(self.out) if self.out else nullcontext():
-            journal = Journal(f"{self.out}.points") if self.out else None
-            if journal and (finished := journal.results):
-                for key, (point, _) in list(self._waiting.items()):
-                    if result := finished.get(key) or finished.get(point.version1_key()):
-                        self._finish(key, result)
-            announce(list(self.results.values()), len(self.options))
-            report(len(self.results), len(self.options))
-            keys = list(self._waiting)
-            with closing(self._as_finished([self._waiting[key][0] for key in keys])) as results:
-                for place, result in results:
-                    self._finish(keys[place], result)
-                    if journal and "error" not in result:
-                        journal.add(keys[place], result)
-                    report(len(self.results), len(self.options))
-            self._write()
+        journal = Journal(f"{self.out}.points") if self.out else None
+        if journal and (finished := journal.results):
+            for key, (point, _) in list(self._waiting.items()):
+                if result := finished.get(key) or finished.get(point.version1_key()):
+                    self._finish(key, result)
+        announce(list(self.results.values()), len(self.options))
+        report(len(self.results), len(self.options))
+        keys = list(self._waiting)
+        with closing(self._as_finished([self._waiting[key][0] for key in keys])) as results:
+            for place, result in results:
+                self._finish(keys[place], result)
+                if journal and "error" not in result:
+                    journal.add(keys[place], result)
+                report(len(self.results), len(self.options))
 
     def _finish(self, key: str, result: Result) -> None:
         self.results |= dict.fromkeys(self._waiting.pop(key)[1], result)
 
-    def _write(self) -> None:
+    def write(self) -> None:
         if self.out and self.out.suffix.lower() == ".csv":
             write_table(self.out, self.rows())
         elif self.out:

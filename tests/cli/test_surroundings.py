@@ -148,3 +148,14 @@ def test_ctrl_c_is_one_line_and_no_verdict(package, arguments):
     )
     done = start(package, arguments, before)
     assert (done.returncode, done.stdout, done.stderr.strip()) == (130, "", "error: interrupted")
+
+
+def test_a_file_that_ends_early_is_not_taken_for_an_interruption(capsys):
+    @click.command()
+    def reading():
+        raise EOFError("Ran out of input")
+
+    with pytest.raises(SystemExit) as stop:
+        run_program(reading, [])
+    assert stop.value.code == 70
+    assert "Ran out of input" in capsys.readouterr().err

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 
@@ -19,3 +20,21 @@ def test_sine_and_cosine_are_as_accurate_as_their_argument():
 def test_a_function_that_numba_cannot_cache_is_compiled_all_the_same():
     # A function with no file has no place in the cache, just as where no folder can be written.
     assert compiled(eval("lambda x: x + 1"))(1) == 2
+
+
+def _successor(x):
+    return x + 1
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_an_emptied_cache_file_is_compiled_again(monkeypatch, tmp_path, ending):
+    def was_loaded():
+        function = compiled(_successor)
+        assert function(1) == 2
+        return bool(function.stats.cache_hits)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert [was_loaded(), was_loaded()] == [False, True]
+    (path,) = tmp_path.rglob(f"*.{ending}")
+    path.write_bytes(b"")
+    assert [was_loaded(), was_loaded()] == [False, True]

@@ -1,8 +1,10 @@
-"""What no writer may do: replace a game's file, share an output, or give up on one failure."""
+"""What no writer may do: replace a game or another result, share an output, or lose work."""
 
+import errno
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ from precise_dynamics import (
     files,
     load_run,
     read_losses,
+    save_certificate,
     save_run,
     simulate,
     simulate_to_file,
@@ -134,3 +137,117 @@ def test_a_point_that_could_not_be_kept_is_kept_with_the_next(monkeypatch, caplo
     sweep("run", delta=0.1, steps=[1, 2, 3], jobs=1, out="a.csv")
     assert caplog.text.count("the sweep goes on") == 1
     assert len(Journal("a.csv.points").results) == 3
+
+
+RUN = ["run", "--delta", "0.1", "--steps", "5", "--digits", "5"]
+STAGES = ["stages", "--delta", "0.1"]
+SWEEP = ["sweep", *RUN, "--jobs", "1"]
+COMMANDS = {
+    "saved run": [*RUN, "--out", "a.json"],
+    "certificate": [*RUN, "--certificate", "a.json"],
+    "certificate of stages": [*STAGES, "--certificate", "a.json"],
+    "sweep as JSON": [*SWEEP, "--out", "a.json"],
+    "rounds": [*RUN, "--out", "a.csv"],
+    "sweep as CSV": [*SWEEP, "--out", "a.csv"],
+}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(a, b) for a in COMMANDS for b in COMMANDS if COMMANDS[a][-1] == COMMANDS[b][-1]],
+)
+def test_a_result_is_replaced_only_by_its_own_kind(dynamics, first, second):
+    path = Path(COMMANDS[first][-1])
+    path.write_text("not a result of ours")
+    assert dynamics(*COMMANDS[first]).status == 0
+    before, outcome = path.read_bytes(), dynamics(*COMMANDS[second])
+    if first.split()[0] == second.split()[0]:
+        assert outcome.status == 0
+    else:
+        assert (outcome.status, outcome.out, path.read_bytes()) == (2, "", before)
+        assert "another kind of result" in outcome.err
+
+
+def test_the_writer_itself_keeps_another_kind():
+    run = simulate(a_delta(0.1), OMWU(), 5, digits=5)
+    save_run(run, "a.json")
+    with pytest.raises(InputError, match="it holds a saved run"):
+        save_certificate(run, "a.json")
+    with pytest.raises(InputError, match="it holds a saved run"), files.replacing("a.json") as new:
+        new.write_text("{}")
+    assert (os.listdir(), load_run("a.json").last) == (["a.json"], run.last)
+
+
+@pytest.mark.parametrize("command", [*COMMANDS.values(), [*RUN, "--plot", "a.svg"]])
+def test_every_output_is_claimed_before_the_work(dynamics, command):
+    with files.claiming(command[-1]):
+        outcome = dynamics(*command)
+    assert (outcome.status, outcome.out, os.listdir()) == (2, "", [])
+    assert "another run or sweep" in outcome.err
+
+
+def test_saving_from_python_respects_a_claim(monkeypatch):
+    monkeypatch.setattr(files, "BUSY_SECONDS", 0)
+    run = simulate(a_delta(0.1), OMWU(), 5, digits=5)
+    with files.claiming("a.json"), ThreadPoolExecutor(1) as other:
+        for save in (save_run, save_certificate):
+            with pytest.raises(InputError, match="another run or sweep"):
+                other.submit(save, run, "a.json").result()
+
+
+def test_two_outputs_cannot_share_a_file(dynamics):
+    outcome = dynamics(*RUN, "--out", "a.json", "--certificate", "./a.json")
+    assert (outcome.status, os.listdir()) == (2, [])
+    assert "give each its own file" in outcome.err
+
+
+@pytest.mark.parametrize("command", COMMANDS.values())
+def test_a_result_is_printed_although_its_file_fails(dynamics, monkeypatch, command):
+    monkeypatch.setattr(files, "BUSY_SECONDS", 0)
+    deny(monkeypatch, Path(command[-1]).suffix, 10)
+    outcome = dynamics(*command)
+    assert outcome.status == 2
+    assert "gap" in outcome.out
+    assert "wrote" not in outcome.out
+    assert f"cannot write {command[-1]}" in outcome.err
+
+
+def test_a_file_that_fails_loses_no_other(dynamics, monkeypatch):
+    monkeypatch.setattr(files, "BUSY_SECONDS", 0)
+    deny(monkeypatch, ".csv", 10)
+    deny(monkeypatch, ".svg", 10)
+    outputs = ["--out", "a.csv", "--certificate", "a.json", "--plot", "a.svg"]
+    outcome = dynamics(*RUN, *outputs, "--json")
+    assert (outcome.status, outcome.json["t"], os.listdir()) == (2, 5, ["a.json"])
+    assert outcome.err.count("error: cannot write") == 2
+
+
+@pytest.mark.parametrize(
+    ("formula", "status", "cause"),
+    [
+        ("1/log(t)", 2, "in round 1, the measure m is undefined"),
+        ("1/(t - 300)", 2, "in round 300, the measure m is undefined"),
+        ("1/(sin(t)^2 + cos(t)^2 - t)", 3, "the measure m may be undefined"),
+    ],
+)
+def test_an_undefined_measure_ends_a_long_run_at_once(dynamics, formula, status, cause):
+    options = ["--steps", "3e5", "--digits", 20, "--measure", f"m={formula}", "--out", "u.csv"]
+    outcome = dynamics("run", "--delta", "0.01", *options)
+    assert (outcome.status, os.listdir()) == (status, [])
+    assert cause in outcome.err
+
+
+@pytest.mark.filterwarnings("ignore:flock not supported")
+def test_without_flock_a_lock_still_excludes_and_names_its_owner(monkeypatch):
+    def unsupported(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", unsupported)
+    with files.claiming("a.json"), pytest.raises(InputError, match=f"process {os.getpid()} on"):
+        simulate_to_file("a.json", a_delta(0.1), OMWU(), 5)
+    Path(".a.json.lock").write_text("123\nnode7\n")
+    with pytest.raises(InputError, match=r"123 on node7 has ended, delete .*\.a\.json\.lock"):
+        simulate_to_file("a.json", a_delta(0.1), OMWU(), 5)
+    Path(".a.json.lock").unlink()
+    simulate_to_file("a.json", a_delta(0.1), OMWU(), 5)
+    assert os.listdir() == ["a.json"]

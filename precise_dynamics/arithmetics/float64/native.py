@@ -8,18 +8,18 @@ import hashlib
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numba
 import platformdirs
 
 from precise_dynamics.arithmetics.float64.routines import OPTIONS, SCOPE
+from precise_dynamics.arithmetics.numba_cache import cached_njit, keep
 from precise_dynamics.errors import InputError
-from precise_dynamics.files import replacing
 from precise_dynamics.guesses import newton
 
 MachineCode = Callable[..., int]
@@ -39,11 +39,14 @@ def machine_code(source: str) -> MachineCode:
     path = cache_folder() / f"kernel_{key}.py"
     with _LOCK, _compiler_on():
         function = _function(source, path)
-        # numba raises RuntimeError if it finds no folder that it can write in.
-        with suppress(OSError, InputError, RuntimeError):
-            return _through_cache(function, source, path)
-        compiled: MachineCode = numba.njit(_SIGNATURE, nogil=True, **OPTIONS)(function)
-        return compiled
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            keep(path, source.encode())
+            dispatcher = cached_njit(function, nogil=True, **OPTIONS)
+            dispatcher.compile(_SIGNATURE)
+        except (OSError, InputError):
+            dispatcher = numba.njit(_SIGNATURE, nogil=True, **OPTIONS)(function)
+        return cast(MachineCode, dispatcher)
 
 
 def _function(source: str, path: Path) -> Any:
@@ -52,37 +55,6 @@ def _function(source: str, path: Path) -> Any:
     vars(module).update(SCOPE)
     exec(compile(source, path, "exec"), vars(module))
     return module.play
-
-
-def _through_cache(function: Any, source: str, path: Path) -> MachineCode:
-    """numba would run damaged machine code, so keep a checksum of its files, and check it first."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _keep(path, source.encode())
-    dispatcher = numba.njit(cache=True, nogil=True, **OPTIONS)(function)
-    folder = Path(dispatcher.stats.cache_path)
-    seal, pattern = folder / f"{path.stem}.sha256", f"{path.stem}.*.nb?"
-
-    def checksum() -> bytes:
-        return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.glob(pattern))))).digest()
-
-    if not _holds(seal, checksum()):
-        for doubtful in list(folder.glob(pattern)):
-            doubtful.unlink(missing_ok=True)
-    dispatcher.compile(_SIGNATURE)
-    _keep(seal, checksum())
-    compiled: MachineCode = dispatcher
-    return compiled
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.read_bytes() == content
-
-
-def _keep(path: Path, content: bytes) -> None:
-    """Leave a file alone if it is right, since numba takes a newer source for a changed one."""
-    if not _holds(path, content):
-        with replacing(path) as scratch:
-            scratch.write_bytes(content)
 
 
 @cache
