@@ -37,8 +37,8 @@ class Kind(Enum):
 
     SAVED_RUN = "a saved run", rb'"format":\s*"precise-dynamics run"'
     CERTIFICATE = "a certificate", rb'"format":\s*"precise-dynamics certificate"'
-    ROUNDS = "a run's rounds", rb'\A(\xef\xbb\xbf)?t,"?x1\b'
-    SWEEP = "a sweep's table", rb'\A(\{\s*"rows":\s*\[\s*\{|.*,error\r?\n)'
+    ROUNDS = "a run's rounds", rb'\A(\xef\xbb\xbf)?"?t[",;\t ]+x1\b'
+    SWEEP = "a sweep's table", rb'\A(\{\s*"rows":\s*\[\s*\{|.*[",;\t]error"?\r?\n)'
 
 
 def read_start(path: PathLike, size: int) -> bytes:
