@@ -143,7 +143,7 @@ def test_names_the_round_that_overflows():
 
 
 def test_a_nan_is_not_hidden_by_a_clip():
-    with pytest.raises(InputError, match="in round 5 a number became infinite or NaN"):
+    with pytest.raises(InputError, match="in round 5, the measure m is undefined"):
         floats(a_delta("0.1"), OGDA(), 100, measures={"m": lambda r: maximum(sqrt(4 - r.t), 0)})
 
 
