@@ -36,6 +36,7 @@ _SWITCHES = {
     "header": "Whether a table's first row names the columns.",
     "labels": "Whether its first column names the rows.",
     "summary": "Whether its last row or column is a summary, to be left out.",
+    "profiles": "Whether each line is one combination of actions, followed by the payoffs.",
 }
 
 

@@ -2,8 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,11 +10,13 @@ from precise_dynamics.files import PathLike, protect_game_file, read_start
 from precise_dynamics.games.entries import shape_text
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.normal_form import Game, NormalFormGame, simplest_form
-from precise_dynamics.games.readers.json_game import parse_json
+from precise_dynamics.games.readers.blocks import chosen_blocks
+from precise_dynamics.games.readers.formats import parse_json, parse_npy, parse_xlsx
 from precise_dynamics.games.readers.layout import Layout
 from precise_dynamics.games.readers.nfg import parse_nfg
-from precise_dynamics.games.readers.pasted import looks_pasted
-from precise_dynamics.games.readers.table import Table, parse_table, read_pages
+from precise_dynamics.games.readers.pasted import looks_pasted, pasted_matrices
+from precise_dynamics.games.readers.rows import Block, split_lines, uncommented_lines
+from precise_dynamics.games.readers.table import read_table
 from precise_dynamics.games.scale import Scale
 from precise_dynamics.text import abbreviate, printable
 
@@ -32,6 +32,7 @@ def read_losses(
     summary: bool | None = None,
     comma: str | None = None,
     block: int | str | None = None,
+    profiles: bool | None = None,
 ) -> Game:
     """Read what the players minimise, from a table, `.xlsx`, `.npy`, `.json` or the text itself.
 
@@ -41,12 +42,14 @@ def read_losses(
     A table that can be read in two ways is refused until an option says which. `header` and
     `labels` say whether the first row and column are names, and `summary` whether the last ones
     are totals. `comma` is "decimal", "thousands", "pair" or "separator". `block` picks one of
-    several blocks or sheets by its number, or is "all" or "players".
+    several blocks or sheets by its number, or is "all" or "players". `profiles` says whether
+    each line holds the players' actions and then their numbers.
 
     >>> read_losses("[3 -1; -2 4]")
     <MatrixGame 2×2, losses [[3, -1], [-2, 4]]>
     """
-    return read_game("losses", path, path_y, Layout(header, labels, summary, comma, block))
+    layout = Layout(header, labels, summary, comma, block, profiles)
+    return read_game("losses", path, path_y, layout)
 
 
 def read_payoffs(
@@ -58,13 +61,15 @@ def read_payoffs(
     summary: bool | None = None,
     comma: str | None = None,
     block: int | str | None = None,
+    profiles: bool | None = None,
 ) -> Game:
     """Read what the players maximise: as `read_losses` does, or from Gambit's `.nfg`.
 
     >>> read_payoffs("[3 -1; -2 4]")
     <MatrixGame 2×2, payoffs [[3, -1], [-2, 4]]>
     """
-    return read_game("payoffs", path, path_y, Layout(header, labels, summary, comma, block))
+    layout = Layout(header, labels, summary, comma, block, profiles)
+    return read_game("payoffs", path, path_y, layout)
 
 
 def read_game(meaning: str, source: PathLike, source_y: PathLike | None, layout: Layout) -> Game:
@@ -85,20 +90,16 @@ def _read(source: PathLike, meaning: str, layout: Layout) -> Game:
         if re.fullmatch(r"[-+\d.,; ]+", source) and layout.comma is None:
             # Nobody types one row with decimal commas as an option's value.
             layout = replace(layout, comma="separator")
-        with _naming(repr(abbreviate(printable(source)))):
-            return _from_tables(parse_table(source, layout), meaning)
-    protect_game_file(Path(source))
-    content = read_start(source, MAX_BYTES + 1)
-    with _naming(str(source)):
-        return _parse(content, Path(source).suffix.lower(), meaning, layout)
-
-
-@contextmanager
-def _naming(source: str) -> Iterator[None]:
+        name, suffix = repr(abbreviate(printable(source))), ""
+        content = source.encode(errors="surrogatepass")
+    else:
+        protect_game_file(Path(source))
+        name, suffix = str(source), Path(source).suffix.lower()
+        content = read_start(source, MAX_BYTES + 1)
     try:
-        yield
+        return _parse(content, suffix, meaning, layout)
     except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
 
 
 def _parse(content: bytes, suffix: str, meaning: str, layout: Layout) -> Game:
@@ -107,13 +108,9 @@ def _parse(content: bytes, suffix: str, meaning: str, layout: Layout) -> Game:
     if suffix in (".npy", ".json", ".nfg"):
         layout.refuse_without_table(f"a {suffix} file")
     if suffix == ".npy":
-        from precise_dynamics.games.readers.npy import parse_npy
-
-        return MatrixGame.from_dict({meaning: parse_npy(content)})
+        return parse_npy(content, meaning)
     if suffix in (".xlsx", ".xlsm"):
-        from precise_dynamics.games.readers.xlsx import parse_xlsx
-
-        return _from_tables(read_pages(parse_xlsx(content), layout, "\t", "line"), meaning)
+        return _parse_pages(parse_xlsx(content), meaning, layout)
     if suffix in (".xls", ".ods", ".npz", ".mat", ".efg"):
         raise InputError(f"{suffix} files are not read; save the matrix as CSV or .xlsx")
     try:
@@ -127,39 +124,28 @@ def _parse(content: bytes, suffix: str, meaning: str, layout: Layout) -> Game:
         if meaning != "payoffs":
             raise InputError("a .nfg file holds payoffs; give it with --payoffs or read_payoffs")
         return parse_nfg(text)
-    return _from_tables(parse_table(text, layout), meaning)
+    lines = uncommented_lines(text)
+    pages = pasted_matrices("".join(lines), layout.comma) or [split_lines(lines, layout.comma)]
+    return _parse_pages(pages, meaning, layout)
 
 
-def _from_tables(tables: list[Table], meaning: str) -> Game:
-    make = MatrixGame.from_payoffs if meaning == "payoffs" else MatrixGame.from_losses
-    games: list[Game] = [
-        make(entries, row_labels=rows, column_labels=columns) for entries, rows, columns in tables
-    ]
+def _parse_pages(pages: list[Block], meaning: str, layout: Layout) -> Game:
+    games = [read_table(block, layout, meaning) for block in chosen_blocks(pages, layout.block)]
     return games[0] if len(games) == 1 else _for_two_players(games)
 
 
 def _for_two_players(games: list[Game]) -> NormalFormGame:
     """Join the row player's and the column player's matrices."""
-    matrices = [
-        game
-        for game in games
-        if isinstance(game, MatrixGame) and game.scale == Scale() and not game.loss_sum
-    ]
-    if len(matrices) != 2 or len(games) != 2:
+    plain = [game for game in games if isinstance(game, MatrixGame)]
+    if len(plain) != 2 or any(game.loss_sum or game.scale != Scale() for game in plain):
         raise InputError("each player's matrix must hold single numbers, without pairs or a scale")
-    first, second = matrices
-    layout_rule = "both need a row for each of the row player's actions"
-    if first.shape != second.shape:
+    first, second = plain
+    names = list(zip(first.labels, second.labels, strict=True))
+    if first.shape != second.shape or any(one and other and one != other for one, other in names):
         raise InputError(
-            f"the shapes disagree: the row player's matrix is {shape_text(first.shape)}, and the "
-            f"column player's is {shape_text(second.shape)}; {layout_rule}"
+            f"the players' matrices, {shape_text(first.shape)} and {shape_text(second.shape)}, "
+            "must both have a row for each of the row player's actions, and name the actions alike"
         )
-    labels = []
-    for kind, one, other in zip(("rows", "columns"), first.labels, second.labels, strict=True):
-        if one and other and one != other:
-            raise InputError(
-                f"the two matrices name their {kind} differently; {layout_rule}, in the same order"
-            )
-        labels.append(one or other)
-    losses = tuple(tuple([v for row in game.losses for v in row]) for game in matrices)
-    return NormalFormGame(first.shape, losses, tuple(labels), first.given_as_payoffs)
+    losses = tuple(tuple([v for row in game.losses for v in row]) for game in plain)
+    labels = tuple(one or other for one, other in names)
+    return NormalFormGame(first.shape, losses, labels, first.given_as_payoffs)

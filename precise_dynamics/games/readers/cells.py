@@ -1,7 +1,8 @@
 """Cells as spreadsheets write them: decimal commas, grouped thousands, percentages, pairs."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Iterable
 from fractions import Fraction
 from unicodedata import normalize
 
@@ -40,31 +41,28 @@ _FAILED_NUMBER = re.compile(
     | [0-9]{1,2}[-.\ ]+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_R_INDEX = re.compile(r"\[\d*,\d*\]")
+_R_INDEX = re.compile(r"\[(?:\d+,|,\d+)\]")
 _SAVED_FLOAT = re.compile(r"-?[0-9]\.([0-9]{16,18})e[+-][0-9]{2,3}")
-_PAIR = re.compile(r"\(([^(),;]++)[,;]([^(),;]++)\)|([^(),;]++),([^(),;]++)")
-_IN_ONE_BRACKET = re.compile(r"\((?=[^()\n]*[,;])[-+−\d\s.,;/eE%]++\)")
+_PAIR = re.compile(r"[(\[]([^][(),;]++)[,;]([^][(),;]++)[)\]]|([^(),;]++),([^(),;]++)")
+PYTHON_NUMBERS = [
+    (r"\b(?:\w++\.)?(?:Fraction|Rational|F)\(\s*+(-?\d++)\s*+,\s*+(\d++)\s*+\)", r"\1/\2"),
+    (r"\b(?:\w++\.)?(?:Fraction|Decimal|mpf|u?int\d++|float\d++)\('?([^(),']*+)'?\)", r"\1"),
+]
+_IN_ONE_BRACKET = re.compile(r"\((?=[^()\n]*[,;])([-+−\d\s.,;/eE%]++)\)")
+_PARTS = re.compile(r"(?<!\s)\s*+[,;]\s*+")
 # A character for private use stands in for a pair's comma while a line is split.
-_JOINED = "\ue000"
-JOINED_PAIR = rf"\([^(){_JOINED}]++{_JOINED}[^()]*+\)"
+JOINED = "\ue000"
+
+
+def respelt(text: str, spellings: list[tuple[str, str]]) -> str:
+    for pattern, replacement in spellings:
+        text = re.sub(pattern, replacement, text)
+    return text
 
 
 def join_pairs(text: str) -> str:
-    """Keep `(3, -3)` in one cell, whatever the separator, until `restore_pairs`."""
-    if "(" not in text:
-        return text
-    return _IN_ONE_BRACKET.sub(
-        lambda pair: (
-            _JOINED.join(part.strip() for part in re.split("[,;]", pair[0]))
-            .replace("( ", "(")
-            .replace(" )", ")")
-        ),
-        text,
-    )
-
-
-def restore_pairs(cell: str) -> str:
-    return cell.replace(_JOINED, ",")
+    """Keep `(3, -3)` in one cell, whatever the separator, until the line is split."""
+    return _IN_ONE_BRACKET.sub(lambda m: f"({JOINED.join(_PARTS.split(m[1].strip()))})", text)
 
 
 def is_number(cell: str) -> bool:
@@ -83,15 +81,37 @@ def is_text(cell: str) -> bool:
     return bool(cell) and not is_entry(cell) and not _FAILED_NUMBER.fullmatch(cell)
 
 
-def lone_value(cell: str) -> Fraction | None:
-    """Return what a cell would be by itself, to compare it with its neighbours."""
+def values_of(cells: Iterable[str]) -> list[Fraction]:
+    """Return what each cell would be by itself, or nothing unless all are numbers."""
     try:
-        return CellReader([cell], ";" if "," in cell else ",")(cell)
+        return [_number(cell, _decimal_mark([cell], ";") if "," in cell else ".") for cell in cells]
     except InputError:
-        return None
+        return []
 
 
-def holds_pairs(cells: Collection[str], comma: str | None) -> bool:
+class CellReader:
+    """Reads the cells of one table, which are all pairs or else share a decimal mark."""
+
+    def __init__(self, cells: Counter[str], separator: str | None, comma: str | None) -> None:
+        self._entry, self._pairs = EntryReader(), _holds_pairs(cells, comma)
+        self._known: dict[str, list[Fraction]] = {}
+        self._mark = "," if comma == "decimal" else "."
+        is_open = comma is None and not self._pairs
+        if is_open and (separator == ";" or any("," in cell for cell in cells)):
+            self._mark = _decimal_mark(cells, separator)
+
+    def __call__(self, cell: str) -> list[Fraction]:
+        """Return the cell's number, or both of a pair."""
+        if cell not in self._known:
+            if not cell:
+                raise InputError("the cell is empty; write 0 if that is meant")
+            if not (parts := _pair(cell) if self._pairs else [cell]):
+                raise InputError(f"{abbreviate(cell)!r} is not a pair of numbers, such as (3, -1)")
+            self._known[cell] = [self._entry(_number(part, self._mark)) for part in parts]
+        return self._known[cell]
+
+
+def _holds_pairs(cells: Counter[str], comma: str | None) -> bool:
     """Decide whether a table's cells give a number for each of two players."""
     if comma in ("pair", "decimal", "thousands"):
         return comma == "pair"
@@ -103,9 +123,9 @@ def holds_pairs(cells: Collection[str], comma: str | None) -> bool:
         pairs.append(pair)
     if not all(map(is_number, cells)):
         return True
-    # Nobody writes a payoff as 05 or -0, or gives one player nothing but zeros.
+    # Nobody writes a payoff as 05 or -0, or gives one player nothing but zeros in 2×2 cells.
     padded = any(re.match(r"-0$|0[0-9]", part) for pair in pairs for part in pair)
-    if padded or any(set(own) == {"0"} for own in zip(*pairs, strict=True)):
+    if padded or (cells.total() > 3 and {"0"} in map(set, zip(*pairs, strict=True))):
         return False
     readings = {"pair": "be two players' entries"}
     for name, mark in (("decimal", ","), ("thousands", ".")):
@@ -114,71 +134,40 @@ def holds_pairs(cells: Collection[str], comma: str | None) -> bool:
     raise question(f"a cell such as {abbreviate(next(iter(cells)))!r}", "comma", readings)
 
 
-class CellReader:
-    """Reads the cells of one table, which share a decimal mark, or one player's part of pairs."""
+def _number(cell: str, mark: str) -> Fraction:
+    if _PLAIN.fullmatch(cell):
+        return to_fraction(cell, "the entry")
+    # savetxt spells out a float's rounding, and a float means its shortest decimal.
+    if (saved := _SAVED_FLOAT.fullmatch(cell)) and f"{float(cell):.{len(saved[1])}e}" == cell:
+        return to_fraction(float(cell))
+    shown, match = repr(abbreviate(cell)), _match(cell)
+    if not match or (match["sign"] and match["late_sign"]):
+        raise InputError(f"{shown} is not a finite number; write one such as -3, 0.25 or 1/4")
+    if match["fraction"]:
+        number = to_fraction(match["fraction"].replace("//", "/")) + to_fraction(
+            match["whole"] or 0
+        )
+    else:
+        number = to_fraction(_with_point(match["digits"], mark, shown) + match["rest"])
+    if match["unit"] == "%":
+        number /= 100
+    return -number if "-" in (match["sign"], match["late_sign"]) else number
 
-    def __init__(
-        self,
-        cells: Collection[str],
-        separator: str,
-        comma: str | None = None,
-        player: int | None = None,
-    ) -> None:
-        self._entry, self._player = EntryReader(), player
-        self._known: dict[str, Fraction] = {}
-        self._mark = "," if comma == "decimal" else "."
-        open_question = comma is None and player is None
-        if open_question and (separator == ";" or any("," in cell for cell in cells)):
-            self._mark = _decimal_mark(cells, separator)
 
-    def __call__(self, cell: str) -> Fraction:
-        number = self._known.get(cell)
-        if number is None:
-            number = self._known[cell] = self._convert(self._own_part(cell))
-        return self._entry(number)
-
-    def _own_part(self, cell: str) -> str:
-        if not cell:
-            raise InputError("the cell is empty; write 0 if that is meant")
-        if self._player is None:
-            return cell
-        if (pair := _pair(cell)) is None:
-            raise InputError(f"{abbreviate(cell)!r} is not a pair of numbers, such as (3, -1)")
-        return pair[self._player]
-
-    def _convert(self, cell: str) -> Fraction:
-        if _PLAIN.fullmatch(cell):
-            return to_fraction(cell, "the entry")
-        # savetxt spells out a float's rounding, and a float means its shortest decimal.
-        if (saved := _SAVED_FLOAT.fullmatch(cell)) and f"{float(cell):.{len(saved[1])}e}" == cell:
-            return to_fraction(float(cell))
-        shown = repr(abbreviate(cell))
-        match = _match(cell)
-        if not match or (match["sign"] and match["late_sign"]):
-            raise InputError(f"{shown} is not a finite number; write one such as -3, 0.25 or 1/4")
-        if match["fraction"]:
-            number = to_fraction(match["fraction"].replace("//", "/"))
-            number += to_fraction(match["whole"] or 0)
-        else:
-            number = to_fraction(self._with_point(match["digits"], shown) + match["rest"])
-        if match["unit"] == "%":
-            number /= 100
-        return -number if "-" in (match["sign"], match["late_sign"]) else number
-
-    def _with_point(self, digits: str, shown: str) -> str:
-        if not self._mark and len(_marks(digits)) == 2 and re.search("[.,]", digits):
-            small, large = ("decimal", "thousands") if "," in digits else ("thousands", "decimal")
-            readings = {small: "have three decimals", large: "count thousands"}
-            raise question(f"{shown} is ambiguous: it", "comma", readings)
-        mark = self._mark or "."
-        if not _SPELLINGS[mark].fullmatch(digits):
-            name = "point" if mark == "." else "comma"
-            raise InputError(f"{shown} is not a number with a decimal {name}, as others here have")
-        return re.sub(f"[^0-9{mark}]", "", digits).replace(",", ".")
+def _with_point(digits: str, mark: str, shown: str) -> str:
+    if not mark and len(_marks(digits)) == 2 and re.search("[.,]", digits):
+        small, large = ("decimal", "thousands") if "," in digits else ("thousands", "decimal")
+        readings = {small: "have three decimals", large: "count thousands"}
+        raise question(f"{shown} is ambiguous: it", "comma", readings)
+    mark = mark or "."
+    if not _SPELLINGS[mark].fullmatch(digits):
+        name = "point" if mark == "." else "comma"
+        raise InputError(f"{shown} is not a number with a decimal {name}, as others here have")
+    return re.sub(f"[^0-9{mark}]", "", digits).replace(",", ".")
 
 
 def _pair(cell: str) -> tuple[str, str] | None:
-    if not (match := _PAIR.fullmatch(cell)):
+    if not (match := _PAIR.fullmatch(respelt(cell, PYTHON_NUMBERS) if "(" in cell[1:] else cell)):
         return None
     first, second = (part.strip() for part in match.groups() if part)
     return (first, second) if is_number(first) and is_number(second) else None
@@ -198,7 +187,7 @@ def _marks(digits: str) -> list[str]:
     return [mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(digits)]
 
 
-def _decimal_mark(cells: Iterable[str], separator: str) -> str:
+def _decimal_mark(cells: Iterable[str], separator: str | None) -> str:
     """Return the mark that the cells show, or nothing if they leave it open."""
     commas = points = False
     for cell in cells:

@@ -20,9 +20,10 @@ class Layout:
     summary: bool | None = None
     comma: str | None = None
     block: int | str | None = None
+    profiles: bool | None = None
 
     def __post_init__(self) -> None:
-        for name in ("header", "labels", "summary"):
+        for name in ("header", "labels", "summary", "profiles"):
             # pandas's header=0 means that there is one, so 0 must not pass for False.
             if not isinstance(value := getattr(self, name), bool | None):
                 raise InputError(f"{name} must be True or False, not {abbreviate(repr(value))}")

@@ -26,7 +26,8 @@ def parse_nfg(text: str) -> NormalFormGame:
         shape = list(map(len, actions))
         outcomes = parser.body(math.prod(shape))
     except InputError as error:
-        raise InputError(f"line {parser.line}: {error}") from None
+        line = text.count("\n", 0, parser.position) + 1
+        raise InputError(f"line {line}: {error}") from None
     # In the file the first player's action varies fastest, and in the game the last one's.
     offsets = (range(0, math.prod(shape[: k + 1]), math.prod(shape[:k])) for k in range(len(shape)))
     ordered = (outcomes[sum(profile)] for profile in itertools.product(*offsets))
@@ -38,14 +39,10 @@ class _Parser:
     """Each method checks the current token before it moves on, so errors name the right line."""
 
     def __init__(self, text: str) -> None:
-        self._text, self._matches = text, _TOKEN.finditer(text)
-        self._entries: list[EntryReader] = []
-        self._token, self._position = "", 0
+        self._matches = _TOKEN.finditer(text)
+        self._entry, self._players = EntryReader(), 0
+        self._token, self.position = "", 0
         self._advance()
-
-    @property
-    def line(self) -> int:
-        return self._text.count("\n", 0, self._position) + 1
 
     def header(self) -> list[list[str]]:
         """Return the names of each player's actions, which may be empty."""
@@ -53,11 +50,10 @@ class _Parser:
         self._expect("1")
         self._expect("R", "D")
         self._string()
-        players = len(self._list(self._string))
-        check_profiles([1] * players)
-        self._entries = [EntryReader() for _ in range(players)]
+        self._players = len(self._list(self._string))
+        check_profiles([1] * self._players)
         self._expect("{")
-        actions = [self._actions() for _ in range(players)]
+        actions = [self._actions() for _ in range(self._players)]
         self._expect("}")
         check_profiles(list(map(len, actions)))
         if self._token.startswith('"'):
@@ -68,11 +64,11 @@ class _Parser:
         """Return the players' payoffs for each profile of actions."""
         table = None
         if self._token == "{":
-            table = [(Fraction(0),) * len(self._entries), *self._list(self._outcome)]
+            table = [(Fraction(0),) * self._players, *self._list(self._outcome)]
         outcomes: list[Outcome] = []
         while self._token and len(outcomes) < count:
             if table:
-                outcomes.append(table[self._count("an outcome's number", len(table) - 1, 0)])
+                outcomes.append(table[self._number(to_count, "an outcome", len(table) - 1, 0)])
             else:
                 outcomes.append(self._payoffs())
         if self._token or len(outcomes) < count:
@@ -83,7 +79,7 @@ class _Parser:
     def _actions(self) -> list[str]:
         if self._token == "{":
             return self._list(self._string)
-        return [""] * self._count("a number of actions", MAX_ENTRIES, 1)
+        return [""] * self._number(to_count, "a number of actions", MAX_ENTRIES, 1)
 
     def _outcome(self) -> Outcome:
         self._expect("{")
@@ -93,19 +89,14 @@ class _Parser:
         return payoffs
 
     def _payoffs(self) -> Outcome:
-        return tuple(map(self._payoff, range(len(self._entries))))
+        return tuple(self._number(self._entry) for _ in range(self._players))
 
-    def _payoff(self, player: int) -> Fraction:
+    def _number(self, convert: Callable[..., Item], *details: object) -> Item:
         if self._token in ("", "}"):
-            raise InputError("there are too few payoffs: each player needs one")
-        number = self._entries[player](self._token)
+            raise InputError("there are too few numbers for the players")
+        number = convert(self._token, *details)
         self._advance()
         return number
-
-    def _count(self, name: str, most: int, least: int) -> int:
-        count = to_count(self._token, name, most, least)
-        self._advance()
-        return count
 
     def _list(self, read: Callable[[], Item]) -> list[Item]:
         self._expect("{")
@@ -135,5 +126,5 @@ class _Parser:
 
     def _advance(self) -> str:
         token, match = self._token, next(self._matches, None)
-        self._token, self._position = (match[0], match.start()) if match else ("", self._position)
+        self._token, self.position = (match[0], match.start()) if match else ("", self.position)
         return token

@@ -9,14 +9,14 @@ from collections.abc import Iterable
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.readers.cells import (
-    JOINED_PAIR,
+    PYTHON_NUMBERS,
     is_entry,
     is_number,
     join_pairs,
-    restore_pairs,
+    respelt,
 )
 from precise_dynamics.games.readers.layout import question
-from precise_dynamics.games.readers.rows import Block, Row, filled_rows, respelt
+from precise_dynamics.games.readers.rows import Block, Row, filled_rows
 from precise_dynamics.text import abbreviate
 
 _START = re.compile(
@@ -33,12 +33,17 @@ _REMARKS = re.compile(
 _LINE_IN_BRACKETS = re.compile(r"(?!\([^\s,]*\))[\[(⎡⎢⎣]([^][()⎤⎥⎦]*+)[\])⎤⎥⎦],?")
 _SPELLINGS = [
     (r"""(?<=[\[({,\s])(['"])([^'",\n]{1,999})\1""", r"\2"),
-    (r"\b(?:\w++\.)?(?:Fraction|Rational|F)\(\s*+(-?\d++)\s*+,\s*+(\d++)\s*+\)", r"\1/\2"),
-    (r"\b(?:\w++\.)?(?:Fraction|Decimal|mpf|u?int\d++|float\d++)\(([^(),]*+)\)", r"\1"),
+    *PYTHON_NUMBERS,
     (r"\b(?:\w++\.)?array\((\[[^][]*+\])\)", r"\1"),
     (r"(?<=\d) *+//? *+(?=\d)", "/"),
     (r"\*\^", "e"),
 ]
+# A caption, as in Nashpy's printout; an empty line between two matrices; or the next one's name.
+_BETWEEN = re.compile(r"(?m)^[^\W\d][^][(){}\n]*: *+$|(?<=\]\]|\}\})\n *+\n|^(?=\w++ *+=)")
+_TWO_NUMBERS = re.compile(r"\d\s++[\d¼-¾⅐-⅞]")
+_TUPLE = r"\(([^(),]++,[^()]*+)\)"
+# In a formula (3) is 3. Only in a table is it an accountant's −3.
+_GROUPED = re.compile(r"^\s*+([-+]?)\(([-+−\d\s./eE]++)\)\s*+$")
 _INNER_ROW = re.compile(r"[\[{]([^][{}]*+)[\]}]")
 
 _ENVIRONMENT = re.compile(
@@ -49,15 +54,17 @@ _DECORATION = re.compile(
     r"\\(?:begin|end|label)\{[^{}]*+\}|\\(?:left|right|[bB]igg?[lr]?|q?quad)\b|\\[][(),;! ]"
     r"|[][()$.,;&\s]"
 )
+_ARGUMENT = r"\s*+(?:(\d)|\{\s*+([^{}\s]*+)\s*+\})"
 _LATEX = [
-    (r"\\(?:hline|toprule|midrule|bottomrule|left|right|displaystyle)\b|\\[,;! ]|\$|~", ""),
+    (r"\\(?:hline|toprule|midrule|bottomrule|left|right|displaystyle)\b|\\[,!]|\$", ""),
+    (r"\\[; ]|~", " "),
     (r"\\(?:cline|cmidrule|[hv]?phantom)(?:\(\w*+\))?\{[^{}]*+\}", ""),
-    (r"\\(?:text\w*+|math\w++|emph|boldsymbol)\{([^{}]*+)\}", r"\1"),
+    (r"\\(?:text\w*+|math\w++|emph|boldsymbol|underline|boxed)\{([^{}]*+)\}", r"\1"),
     (r"\\multirow\{\d++\}\{[^{}]*+\}\{([^{}]*+)\}", r"\1"),
-    (r"(\\[dt]?frac)\s*+(\d)\s*+(\d)", r"\1{\2}{\3}"),
-    (r"\\(?:[dtc]?|nice|s)frac\s*+\{\s*+([^{}]*+)\}\s*+\{([^{}]*+)\}", r" \1/\2"),
-    (r"(?<=\d)\s*+\\(?:times|cdot)\s*+10\^(?:\{([-+]?\d++)\}|(\d))", r"e\1\2"),
-    (r"(?<![\d.])10\^(?:\{([-+]?\d++)\}|(\d))", r"1e\1\2"),
+    # An argument is one digit or a group. The space after it keeps further digits out of it.
+    (rf"\\(?:[dtc]?|nice|s)frac{_ARGUMENT}{_ARGUMENT}", r" \1\2/\3\4 "),
+    (rf"(?<=\d)\s*+\\(?:times|cdot)\s*+10\^{_ARGUMENT}", r"e\1\2 "),
+    (rf"(?<![\d.])10\^{_ARGUMENT}", r"1e\1\2 "),
     (r"\{([-,])\}|\\(%)", r"\1\2"),
 ]
 
@@ -69,7 +76,22 @@ def looks_pasted(text: str) -> bool:
     return bool(_START.match(text) or _ENVIRONMENT.search(text) or re.search(r"[;\n]", text))
 
 
-def bracketed_rows(text: str, comma: str | None) -> list[Row] | None:
+def pasted_matrices(text: str, comma: str | None) -> list[Block]:
+    """Return the matrices that a text holds in these notations, or none if it is a table."""
+    if tables := _latex_tables(text):
+        return tables
+    matrices = []
+    for piece in filter(str.strip, _BETWEEN.split(text)):
+        if not (rows := _bracketed_rows(piece, comma) or _one_line_rows(piece, comma)):
+            return []
+        # Mathematica multiplies 1 1/2, MATLAB has two entries there, and Python neither.
+        for cell in filter(_TWO_NUMBERS.search, (cell for row in rows for cell in row.cells)):
+            raise InputError(f"{abbreviate(cell)!r} is not one number; add a comma, or work it out")
+        matrices.append(Block(rows, ",", bare=True))
+    return matrices
+
+
+def _bracketed_rows(text: str, comma: str | None) -> list[Row] | None:
     """Return the rows of a matrix in brackets, or None if the text is something else."""
     lines = [_LINE_IN_BRACKETS.fullmatch(line.strip()) for line in text.strip().split("\n")]
     if len(lines) > 1 and all(lines) and comma != "pair":
@@ -84,22 +106,22 @@ def bracketed_rows(text: str, comma: str | None) -> list[Row] | None:
         matrix = matrix.removesuffix(")").rstrip()
     if matrix[0] + matrix[-1] not in ("[]", "{}", "()"):
         return None
-    inner = join_pairs(respelt(matrix, _SPELLINGS)[1:-1])
+    inner = respelt(matrix, _SPELLINGS)[1:-1]
+    if re.fullmatch(rf"\s*+{_TUPLE}(?:\s*+,\s*+{_TUPLE})*+[\s,]*+", inner):
+        return _rows(re.findall(_TUPLE, inner), comma)  # Python's rows may be tuples.
+    inner = join_pairs(inner)
     if re.search(r"[][{}]", inner):
         if re.search(r"[^\s,;]", _INNER_ROW.sub("", inner)):
             raise InputError(
                 "the brackets do not hold one list of rows, such as [[1, 0], [0, 2]]; "
                 "write two players' entries as pairs, such as [[(3, 3), (0, 5)], [(5, 0), (1, 1)]]"
             )
-        return _rows(_INNER_ROW.findall(inner), comma)
-    if re.fullmatch(rf"\s*+{JOINED_PAIR}(?:\s*+,\s*+{JOINED_PAIR})*+[\s,]*+", inner):
-        # Python's rows may be tuples.
-        return _rows((restore_pairs(row)[1:-1] for row in re.findall(JOINED_PAIR, inner)), comma)
+        return _rows(_INNER_ROW.findall(inner), comma, spaces=matrix[0] != "{")
     continued = re.sub(r"(?:\A|(?<=\S)) *+\.\.\. *+\n", " ", inner)
     return _rows(re.split(r"[;\n]", continued), comma)
 
 
-def one_line_rows(text: str, comma: str | None) -> list[Row] | None:
+def _one_line_rows(text: str, comma: str | None) -> list[Row] | None:
     """Return the rows of MATLAB's notation without its brackets, as in `1 2; 3 4`, or None."""
     line = text.strip()
     if "\n" in line or len(parts := join_pairs(line).removesuffix(";").split(";")) < 2:
@@ -118,9 +140,7 @@ def one_line_rows(text: str, comma: str | None) -> list[Row] | None:
     return rows if is_matrix else None
 
 
-def latex_tables(text: str) -> list[Block]:
-    if "\\begin" not in text:
-        return []
+def _latex_tables(text: str) -> list[Block]:
     text, tables, position = re.sub(r"(?<!\\)%.*", "", text), [], 0
     while start := _ENVIRONMENT.search(text, position):
         name, first = start["name"], start.end()
@@ -131,7 +151,7 @@ def latex_tables(text: str) -> list[Block]:
         if "matrix" not in name and (columns := _COLUMN_FORMAT.match(text, first)):
             first = columns.end()
         rows = re.split(r"\\\\(?:\[[^][]*+\])?", text[first:end])
-        records = ((k, _latex_cells(row), False) for k, row in enumerate(rows, 1))
+        records = ((k, _latex_cells(row, name), False) for k, row in enumerate(rows, 1))
         tables.append(Block(filled_rows(records), bare="matrix" in name))
         position = end + len(closing)
     return tables
@@ -146,19 +166,21 @@ def _refuse_operations(before: str, after: str) -> None:
             raise InputError(f"{shown} beside the matrix is not applied; work it into the entries")
 
 
-def _latex_cells(row: str) -> list[str]:
+def _latex_cells(row: str, environment: str) -> list[str]:
     row = re.sub(
         r"\\multicolumn\{(\d{1,3})\}\{[^{}]*+\}\{((?:[^{}]|\{[^{}]*+\})*+)\}",
         lambda match: match[2] + "&" * (int(match[1]) - 1),
         row,
     )
-    return [" ".join(cell.split()) for cell in respelt(row, _LATEX).split("&")]
+    cells = [" ".join(cell.split()) for cell in respelt(row, _LATEX).split("&")]
+    return cells if environment == "tabular" else [_GROUPED.sub(r"\1\2", cell) for cell in cells]
 
 
-def _rows(rows: Iterable[str], comma: str | None) -> list[Row]:
+def _rows(rows: Iterable[str], comma: str | None, *, spaces: bool = True) -> list[Row]:
     def cells(row: str) -> list[str]:
         # Never both at once: `3,3 0,5` holds two cells, not four.
-        return row.split(",") if "," in row and comma in (None, "separator") else row.split()
+        by_commas = not spaces or ("," in row and comma in (None, "separator"))
+        parts = row.split("," if by_commas else None)
+        return [_GROUPED.sub(r"\1\2", part) for part in parts] if "(" in row else parts
 
-    filled = (row for row in rows if row.strip())
-    return filled_rows((k, cells(row), False) for k, row in enumerate(filled, 1))
+    return filled_rows((k, cells(row), False) for k, row in enumerate(filter(str.strip, rows), 1))

@@ -4,15 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games.entries import MAX_ENTRIES
-from precise_dynamics.games.readers.cells import is_entry, is_text, join_pairs, restore_pairs
+from precise_dynamics.games.readers.cells import JOINED, is_entry, is_text, join_pairs, respelt
 
 MAX_CELLS = 4 * MAX_ENTRIES
 
+# Lines that would pass for titles, above numbers that are not the matrix.
+_MISLEADING = {
+    r"1\.0+e[+-]\d+ \*|Common scale factor": "the common factor above the numbers is not applied",
+    r"Columns \d+ (?:through|and|to) \d+:?\s*$": "the display has split the columns into groups",
+    r"%%MatrixMarket": "Matrix Market files are not read",
+}
 _COMMENT = re.compile(
     r"\s*[#%](?:\s|$|#+\s|[A-Za-z][^,;\t/!?]*$)|```\w*\s*$"
     # Prompts, and the sizes that pandas and MATLAB print.
@@ -20,6 +26,8 @@ _COMMENT = re.compile(
 )
 _RULE = re.compile(r"(?=.*(?:---|===|-\s*\||:-|-:))[-=+|:\s]*+$")
 _WORD_AND_NUMBER = re.compile(r"(?<!\S)([^\W\d]++) (-?[\d.]++)(?!\S)")
+# Lines that only happen to split well: the title `Game 7`, and the pairs `1,2 300,4`.
+_BY_CHANCE = {" ": r"^\s*+[^\W\d]++\s++\d++\s*+$", ",": r"\d,-?\d++ \d{3},"}
 _ORNAMENTS = {
     # A bar after the row's name or at its end, MATLAB's semicolon, and the space in a pair.
     " ": [(r"^([^|\d]*+)\||[|;]$", r"\1 "), (r", (?<=\d, )(?=[-−\d])", ",")],
@@ -59,17 +67,34 @@ class Block(NamedTuple):
     """The rows of a file or a sheet, or of one table there."""
 
     body: list[Row]
+    separator: str | None = None
+    """What the lines were cut at. A sheet and LaTeX have cells of their own."""
     bare: bool = False
     """Whether its notation, such as [[1, 2], [3, 4]], has no place for names."""
-    above: Row | None = None
-    """The line of words just above the numbers: a title, or the columns' names."""
+    above: Sequence[Row] = ()
+    """The lines of words above the numbers: titles, and the columns' names."""
+
+    @property
+    def columns(self) -> list[int]:
+        """Those that hold something. A bare matrix has no empty ones to skip."""
+        used = {j for row in self.body for j, cell in enumerate(row.cells) if cell}
+        return list(range(max(used) + 1)) if self.bare else sorted(used)
+
+
+class Entries(NamedTuple):
+    """Where a game's numbers are, in the order of its profiles, and each player's actions."""
+
+    rows: list[Row]
+    columns: list[int]
+    shape: list[int]
+    labels: list[list[str] | None]
 
 
 def filled_rows(records: Iterable[tuple[int, Iterable[str], bool]]) -> list[Row]:
     """Return the rows that are not empty, given each one's line, cells and `set_off`."""
     rows, gap = [], False
     for line, record, set_off in records:
-        cells = [restore_pairs(cell.strip()) for cell in record]
+        cells = [cell.strip().replace(JOINED, ",") for cell in record]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
@@ -78,22 +103,22 @@ def filled_rows(records: Iterable[tuple[int, Iterable[str], bool]]) -> list[Row]
     return rows
 
 
-def check_cell_count(text: str) -> None:
+def uncommented_lines(text: str) -> list[str]:
     if max(map(text.count, "\n\r\t;,|&[{")) > MAX_CELLS or text.count(" ") > 8 * MAX_CELLS:
         raise InputError(f"the table has more than {MAX_ENTRIES:,} entries, the limit")
-
-
-def uncommented_lines(text: str) -> list[str]:
+    for pattern, fault in _MISLEADING.items():
+        if re.search(rf"(?m)^ *+(?:{pattern})", text):
+            raise InputError(f"{fault}; save the whole matrix as CSV")
     return ["\n" if _COMMENT.match(line) else line for line in io.StringIO(text, newline=None)]
 
 
-def split_lines(lines: Sequence[str], separator: str | None = None) -> tuple[list[Row], str]:
-    """Return the rows, and what separates their cells."""
+def split_lines(lines: Sequence[str], comma: str | None) -> Block:
     lines = list(map(join_pairs, lines))
     if lines and (hint := re.fullmatch(r'"?sep=([,;\t|])"?\s*', lines[0])):
         separator, lines[0] = hint[1], "\n"
-    separator = separator or _separator(lines)
-    return filled_rows(_records(lines, separator)), separator
+    else:
+        separator = "," if comma == "separator" else _separator(lines, in_cells=bool(comma))
+    return Block(filled_rows(_records(lines, separator)), separator)
 
 
 def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str], bool]]:
@@ -119,31 +144,28 @@ def _quote_numbered_names(text: str) -> str:
     for one, other in pairwise(_WORD_AND_NUMBER.finditer(text)):
         if one[1] == other[1] and one[2] != other[2]:
             names |= {one.start(), other.start()}
-    if not names:
-        return text
     return _WORD_AND_NUMBER.sub(lambda m: f'"{m[0]}"' if m.start() in names else m[0], text)
 
 
-def respelt(text: str, spellings: list[tuple[str, str]]) -> str:
-    for pattern, replacement in spellings:
-        text = re.sub(pattern, replacement, text)
-    return text
-
-
-def _separator(lines: Sequence[str]) -> str:
-    """Return the separator that best splits the lines into entries."""
+def _separator(lines: Sequence[str], *, in_cells: bool) -> str:
+    """Return what best splits the lines into entries. `in_cells` says that those have commas."""
     with_digits = list(filter(re.compile(r"\d").search, lines))
     sample = [line[:2000] for line in with_digits[:30] + with_digits[30:][-30:]]
 
     def score(separator: str) -> tuple[int, int]:
-        rows = [row for line in sample for row in filled_rows(_records([line], separator))]
-        split = [row.filled for row in rows if len(row.cells) > 1]
-        # A wide gap or a comma in the first cell shows that something else separates the cells.
-        split = [cells for cells in split if not re.search(r"(?:\t|  )[-−\d]|,$", cells[0])]
-        whole = sum(is_entry(cells[-1]) and all(map(is_entry, cells[1:50])) for cells in split)
-        partial = sum(any(map(is_entry, cells)) for cells in split)
+        whole = partial = 0
+        for line in sample:
+            for row in filled_rows(_records([line], separator)):
+                cells = row.filled[:50]
+                is_cut = len(row.cells) > 1 or (in_cells and "," in line and " " not in cells[0])
+                # A wide gap or a comma in the first cell shows that something else separates them.
+                if is_cut and not re.search(r"(?:\t|  )[-−\d]|^,|,$", cells[0]):
+                    tail = cells[1:] if separator == " " else dropwhile(is_text, cells[1:])
+                    is_sure = not re.search(_BY_CHANCE.get(separator, "(?!)"), line)
+                    whole += is_sure and is_entry(cells[-1]) and all(map(is_entry, tail))
+                    partial += any(map(is_entry, cells))
         return whole, 0 if whole else partial
 
     # Among equals, the first wins: a comma may be a decimal mark, and a space part of a name.
-    best = max("\t;|, ", key=score)
+    best = max("\t;| ," if in_cells else "\t;|, ", key=score)
     return best if any(score(best)) else ","

@@ -1,5 +1,7 @@
 import io
 import random
+import re
+import zipfile
 from fractions import Fraction as F
 
 import numpy as np
@@ -82,9 +84,12 @@ def test_json_keeps_every_digit(tmp_path):
         ("npy", saved(np.save, np.array([[F(1)]])), "holds object"),
         ("npy", saved(np.save, np.zeros(3)), "shape"),
         ("npy", FILES["c.npy"][:-1], "damaged"),
-        ("npy", FILES["c.npy"].replace(b"(2, 3), }     ", b"(99999,9999),}"), "limit"),
+        ("npy", FILES["c.npy"].replace(b"(2, 3), }     ", b"(99999,9999),}"), "damaged"),
         ("json", b"[[1, NaN]]", "column 2"),
         ("json", b"[" * 100_000, "nested"),
+        ("json", b'{"payoffs": [[1]], "payoffs_y": [[2]]}', "all matrices under"),
+        ("npy", FILES["c.npy"] * 2, "several arrays"),
+        ("npy", FILES["text.npy"][:-4] + b"\xff" * 4, "damaged"),
         ("json", b'{"losses": [[1]]}', "holds losses"),
         ("json", b'{"payoffs": [[1]], "payoffs": [[2]]}', "twice"),
         ("nfg", HEAD + "1 -1 2", "too few"),
@@ -111,6 +116,23 @@ def test_savetxt_gives_the_game_that_npy_gives(tmp_path):
         assert read_losses(tmp_path / "g.txt") == MatrixGame.from_losses(array)
     # No float is written so, so these digits are meant.
     assert read_losses("[5.000000000000000001e-01]").losses == ((F(1, 2) + F(1, 10**19),),)
+
+
+@pytest.mark.parametrize(("stored", "asks"), [("0", True), ("0", False), ("7", True)])
+def test_a_zero_that_stands_in_for_a_formula_is_refused(stored, asks, tmp_path):
+    """XlsxWriter stores 0 and sets fullCalcOnLoad. A spreadsheet program's 0 is a real one."""
+    with (
+        zipfile.ZipFile(io.BytesIO(workbook([[3, "=A1+4"], [0, 1]]))) as source,
+        zipfile.ZipFile(path := tmp_path / "g.xlsx", "w") as book,
+    ):
+        for name in source.namelist():
+            part = re.sub("<v ?/>|<v></v>", f"<v>{stored}</v>", source.read(name).decode())
+            book.writestr(name, part if asks else part.replace('fullCalcOnLoad="1"', ""))
+    if (stored, asks) == ("0", True):
+        with pytest.raises(InputError, match=r"B1 .* never calculated"):
+            read_losses(path)
+    else:
+        assert read_losses(path) == MatrixGame.from_losses([[3, stored], [0, 1]])
 
 
 def test_sheets_are_blocks(tmp_path):

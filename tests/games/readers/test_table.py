@@ -7,16 +7,14 @@ import pytest
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import MatrixGame, NormalFormGame, read_losses
 from precise_dynamics.games.normal_form import simplest_form
-from precise_dynamics.games.readers import table
-from precise_dynamics.games.readers.layout import Layout
 
 GAME = [[F(3, 2), -1, 1250], [F(1, 4), 0, 6]]
 PLAIN = [[7, -2, 5], [-3, 8, 6]]
 
 
 def parse_table(text):
-    [found] = table.parse_table(text, Layout())
-    return found
+    game = read_losses(text + "\n")
+    return [list(row) for row in game.losses], *(names and list(names) for names in game.labels)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +69,13 @@ def parse_table(text):
         "A = [ ...\n 1.5 -1 ...\n 1250; % top\n 0.25 0 6];",
         "[1.5, -1, 1250]\n[0.25, 0, 6]",
         "⎡3/2  -1  1250⎤\n⎢             ⎥\n⎣1/4  0    6  ⎦",
+        "Plan,L,M,R\n,EUR,EUR,EUR\nTop,1.5,-1,1250\nLow,0.25,0,6",
+        "Payoffs for the player 1\n\nTop 1.5 -1 1250\nLow 0.25 0 6",
+        "Game 7\n\tCol 1\tCol 2\tCol 3\nBuy 10\t1.5\t-1\t1250\nSell 20\t0.25\t0\t6",
+        "Our very first game\nRow\\Col 1 2 3\nTop 1.5 -1 1250\nLow 0.25 0 6",
+        "Payoffs:\n[[(1.5), -(1), 1250], [(1/4), 0, 6]]",
+        r"\begin{pmatrix} \left(\frac32\right) & (-1) & (1250) \\ \frac1{4} & 0 & 6 \end{pmatrix}",
+        r"\begin{tabular}{lrrr} \alpha & 1.5 & (1) & 1250 \\ \beta & .25 & 0 & 6 \end{tabular}",
         "2 3\n1.5 -1 1250\n0.25 0 6",
         "1,5 -1 1250\n0,25 0 6",
         "A =\n\n   1.5 -1 1250\n   0.25 0 6\n",
@@ -102,6 +107,7 @@ def test_labels():
     text = 'A title\n;"Left; far";=R\nTop;0;1\n2 fingers;1;0\n'
     assert parse_table(text) == ([[0, 1], [1, 0]], ["Top", "2 fingers"], ["Left; far", "=R"])
     assert parse_table("L,R\n0,1\n1,0") == ([[0, 1], [1, 0]], None, ["L", "R"])
+    assert parse_table("Plan,L,R\n,EUR,EUR\nU,7,2")[1:] == (["U"], ["L", "R"])
     assert parse_table("| | L | R |\n|---|---|---|\n| U | 7 | 2 |")[1:] == (["U"], ["L", "R"])
 
 
@@ -132,7 +138,7 @@ def test_one_column(text):
 
 
 @pytest.mark.parametrize("text", ["A,0,1\nB,1,0", "r1,0,1\nr2,1,0"])
-def test_a_series_of_names_has_no_corner(text):
+def test_a_name_like_the_others_is_no_corner(text):
     assert parse_table(text)[0] == [[0, 1], [1, 0]]
 
 
@@ -155,6 +161,8 @@ def test_brackets_hold_no_names():
         "[[(3, 3), (0, -5)], [(5, 0), (1, 1)]]",
         "[(3, 3) (0, -5); (5, 0) (1, 1)]",
         "(3,3) (0,-5); (5,0) (1,1)",
+        ',C,D\nC,"[3, 3]","[0, -5]"\nD,"[5, 0]","[1, 1]"',
+        '"(np.int64(3), np.float64(3.0))","(0, -5)"\n"(5, 0)","(Fraction(2, 2), 1)"',
         r"\begin{pmatrix} 3,3 & 0,-5 \\ 5,0 & (1,1) \end{pmatrix}",
     ],
 )
@@ -224,6 +232,29 @@ TWO_READINGS = {
         "--comma pair": ([[60, 90], [80, 70]], [[40, 10], [20, 30]]),
         "--comma decimal": [[60.4, 90.1], [80.2, 70.3]],
     },
+    "Ann\n3 0\nBob\n3 5": {
+        "--block 1": [[3, 0]],
+        "--block 2": [[3, 5]],
+        "--block players": ([[3, 0]], [[3, 5]]),
+    },
+    "Bi matrix game:\n\nRow player:\n[[4 0]\n [2 1]]\n\nColumn player:\n[[1 2]\n [0 5]]": {
+        "--block 1": [[4, 0], [2, 1]],
+        "--block 2": [[1, 2], [0, 5]],
+        "--block players": ([[4, 0], [2, 1]], [[1, 2], [0, 5]]),
+    },
+    "Up 3,1\nDown 0,2": {
+        "--labels": [[1], [2]],
+        "--comma pair": ([[3], [0]], [[1], [2]]),
+        "--comma decimal": [[3.1], [0.2]],
+    },
+    "100,200 300,400": {
+        "--comma pair": ([[100, 300]], [[200, 400]]),
+        "--comma decimal": [[100.2, 300.4]],
+        "--comma thousands": [[100200, 300400]],
+    },
+    ",Left,,Right,\n,P1,P2,P1,P2\nUp,4,1,0,2": {"--header": [[4, 1, 0, 2]]},
+    "Stake;7\nr1;2\nr2;0": {"--header": [[2], [0]], "--no-header": [[7], [2], [0]]},
+    "U\t0,5\nD\t0,3": {"--comma pair": ([[0], [0]], [[5], [3]]), "--comma decimal": [[0.5], [0.3]]},
     "9,4;5,8": {
         "--comma separator": [[9, 4], [5, 8]],
         "--comma decimal": [[9.4, 5.8]],
@@ -266,6 +297,19 @@ def test_each_piece_of_advice_gives_its_game(text, tmp_path):
     for flags, rows in TWO_READINGS[text].items():
         assert any(flags.startswith(flag) for flag in offered)
         assert read_losses(path, **as_keywords(flags)) == game_of(rows), flags
+
+
+@pytest.mark.parametrize("text", ["3,0\n\n3,5", ",L,R\nU,3,0\n\n,L,R\nU,3,5", "A=[3 0]\nB=[3 5]"])
+def test_a_block_of_one_row_for_each_player(text):
+    assert read_losses(text, block="players") == game_of(([[3, 0]], [[3, 5]]))
+
+
+def test_a_block_of_one_column_for_each_player():
+    assert read_losses("3,,3\n5,,0", block="players") == game_of(([[3], [5]], [[3], [0]]))
+
+
+def test_a_comma_that_is_said_to_be_decimal_separates_nothing():
+    assert read_losses("1,5\n2,5", comma="decimal") == game_of([[1.5], [2.5]])
 
 
 def test_summaries_on_both_sides_leave_their_corner_empty():
@@ -353,6 +397,22 @@ def test_numbered_margins_are_never_misread():
         ("  Columns 1 through 2\n\n 5 2\n 3 4\n\n  Column 3\n\n 7\n 1", "split the columns"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 5\n2 2 7", "Matrix Market"),
         ("row,col,payoff\nU,L,2\nU,R,8\nD,L,9\nD,R,7", "pivot"),
+        (",Left,Right\nUp,4;1,0;2\nDown,2;0,1;5", "'Up,4' may be a row's name"),
+        ("L,R\nUp: 3, 1\nDown: 0, 2", "'Up: 3' may be a row's name"),
+        (",Left,,Right,\nUp,4,1,0,2\nDown,2,0,1,5", "two columns for each action"),
+        (",L,R\nUp,4,0\n,1,2\nDown,2,1\n,0,5", "two rows for each action"),
+        (",L,R\n,7,3\nDown,2,4", "repeat or are missing"),
+        ("U,3,0\n\nU,3,5", "repeat or are missing"),
+        ("Plan,L,R\nUp,x,y\nDown,1,2", "line 2 has a label but no numbers"),
+        ("U,3,0,1\n\n,L,R\nU,3,5\nD,1,1", "2 blocks"),
+        ("{{1 1/2, 3}}", "'1 1/2' is not one number"),
+        ("{{1 1/2}, {3 4}}", "'1 1/2' is not one number"),
+        ("[[1 250, 3]]", "'1 250' is not one number"),
+        (r"\begin{pmatrix} \frac123 \end{pmatrix}", "'1/2 3' is not"),
+        (r"\begin{pmatrix} \frac{1}{2}3 \end{pmatrix}", "'1/2 3' is not"),
+        (r"\begin{pmatrix} \frac{1 1}{2} \end{pmatrix}", "is not a finite"),
+        (r"\begin{pmatrix} 10^23 \end{pmatrix}", "is not a finite"),
+        (r"\begin{pmatrix} 1~2 \end{pmatrix}", "'1 2' is not"),
         ("[[1 2]\n ...\n [3 4]]", "brackets"),
         ("[[1, 2], [3]]", "ragged: row 2"),
         ("[[1, 2], [3, 4]].T", "line 1"),
