@@ -342,7 +342,7 @@ def reachable(text, options):
     try:
         return [read_losses(text, **options)]
     except InputError as error:
-        answers = map(as_keywords, advice(str(error)))
+        answers = (new for new in map(as_keywords, advice(str(error))) if new.keys() - options)
         return [game for answer in answers for game in reachable(text, options | answer)]
 
 
@@ -435,6 +435,22 @@ def test_numbered_margins_are_never_misread():
 def test_doubtful_tables_are_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_table(text)
+
+
+def test_a_player_with_one_named_action_is_never_misread():
+    rng = random.Random(2)
+    for _ in range(300):
+        m, n = rng.choice([(1, 1), (1, 2), (1, 3), (2, 1), (3, 1)])
+        first, second = ([[rng.randint(0, 9) for _ in range(n)] for _ in range(m)] for _ in "xy")
+        separator = rng.choice(",;\t ")
+        form = rng.choice(["{}", "({}, {})", "{},{}" if separator != "," else "{}"])
+        rows = [
+            [name, *map(form.format, own, other)]
+            for name, own, other in zip(["Up", "Mid", "Down"], first, second, strict=False)
+        ]
+        rows[:0] = rng.choice([[], [["Payoffs"]], [[rng.choice(['""', "Plan"]), *"LMR"[:n]]]])
+        text = "\n".join(map(separator.join, rows)) + "\n"
+        assert game_of(first if form == "{}" else (first, second)) in reachable(text, {}), text
 
 
 def test_random_layouts_give_the_same_game():
