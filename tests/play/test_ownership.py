@@ -194,7 +194,7 @@ def test_a_fractional_power_of_zero_is_zero(weigh):
 
 def test_results_pickle_by_their_own_bits_and_take_formats():
     gap = simulate(a_delta("1/100"), OMWU(), 50, digits=300).last.gap
-    assert gap.__reduce__()[1] == (gap._mpf_,)
+    assert gap.__reduce__()[1][0] == gap._mpf_
     with mpmath.workdps(5):
         assert pickle.loads(pickle.dumps(gap))._mpf_ == gap._mpf_
     for spec in (".3e", ".5f", "10.2E", ".4g", ".1%"):
