@@ -20,7 +20,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 DEFAULT_SECONDS = 30.0
-_RETRY_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 class _Interrupt(BaseException):
@@ -29,20 +29,21 @@ class _Interrupt(BaseException):
 
 class _Deadline:
     def __init__(self, seconds: float, task: str) -> None:
-        self.end = time.monotonic() + seconds
+        self.end = time.thread_time() + seconds
         self.message = f"{task} reached the time limit of {seconds:g} s"
         self.is_left = threading.Event()
         self.is_watched = False
-        self.interruptible_thread: int | None = None
+        self.interruptible: tuple[int, float] | None = None
+        """The thread in such a call, and the process's CPU time at which to stop it."""
         self.lock = threading.Lock()
 
     def watch(self) -> None:
         """Once time is up, interrupt the call. Repeat, as a finalizer may swallow the exception."""
-        while not self.is_left.wait(max(self.end - time.monotonic(), _RETRY_SECONDS)):
+        while not self.is_left.wait(_POLL_SECONDS):
             with self.lock:
-                if self.interruptible_thread is not None:
+                if self.interruptible and time.process_time() >= self.interruptible[1]:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                        ctypes.c_ulong(self.interruptible_thread), ctypes.py_object(_Interrupt)
+                        ctypes.c_ulong(self.interruptible[0]), ctypes.py_object(_Interrupt)
                     )
 
 
@@ -56,9 +57,10 @@ def to_seconds(limit: Exact) -> float:
 
 @contextmanager
 def deadline(seconds: float, task: str) -> Iterator[None]:
-    """Give the block so many seconds on the clock. Of nested deadlines, the earliest counts.
+    """Give the block so many seconds of its thread's CPU time, however busy the machine is.
 
-    `task` names the work in the LimitError, which is also raised if the stack runs out.
+    Of nested deadlines, the earliest counts. `task` names the work in the LimitError, which is
+    also raised if the stack runs out.
     """
     own, outer = _Deadline(seconds, task), _EARLIEST.get()
     token = _EARLIEST.set(outer if outer and outer.end <= own.end else own)
@@ -73,7 +75,7 @@ def deadline(seconds: float, task: str) -> Iterator[None]:
 
 def check_deadline() -> None:
     """Raise LimitError if this thread's deadline has passed."""
-    if (current := _EARLIEST.get()) and time.monotonic() >= current.end:
+    if (current := _EARLIEST.get()) and time.thread_time() >= current.end:
         raise LimitError(current.message)
 
 
@@ -92,11 +94,13 @@ def interruptibly(
         threading.Thread(target=current.watch, daemon=True).start()
     try:
         try:
-            current.interruptible_thread = threading.get_ident()
+            # No portable call reads another thread's clock, so the watcher goes by the process's.
+            stop = time.process_time() + current.end - time.thread_time()
+            current.interruptible = threading.get_ident(), stop
             return function(*args, **kwargs)
         finally:
             with current.lock:
-                current.interruptible_thread = None
+                current.interruptible = None
     except _Interrupt:
-        current.interruptible_thread = None
+        current.interruptible = None
         raise LimitError(current.message) from None

@@ -43,8 +43,11 @@ def test_other_code_and_other_threads_are_never_interrupted():
     with deadline(0.1, "the block"):
         with suppress(LimitError):
             interruptibly(int)  # This starts the thread that interrupts.
-        for _ in range(30):
-            time.sleep(0.01)
+        time.sleep(0.2)
+        check_deadline()  # Waiting, as on a busy machine, takes none of the time.
+        busy_until = time.thread_time() + 0.3
+        while time.thread_time() < busy_until:
+            pass
         with ThreadPoolExecutor() as pool:
             assert pool.submit(interruptibly, int, "3").result() == 3
         with pytest.raises(LimitError):

@@ -1,5 +1,6 @@
 """The float64 summary of a run that plots use, in bounded memory."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from precise_dynamics.numbers.floats import Floats
 
 Part = tuple[NDArray[Any], Floats]
 """Rounds and their rows. Rounds past int64 are Python integers."""
+Inspect = Callable[[NDArray[Any], Floats], None]
+"""Is shown the rounds and their rows as they are added, and may raise an error."""
 
 _MAX_NUMBERS = 2**23
 _MAX_ROWS = 2**20
@@ -20,7 +23,8 @@ class Record:
     From then on each group of rounds keeps its highest and its lowest gap, so no peak is lost.
     """
 
-    def __init__(self, columns: int) -> None:
+    def __init__(self, columns: int, inspect: Inspect | None = None) -> None:
+        self.inspect = inspect
         self.capacity = max(1024, min(_MAX_ROWS, _MAX_NUMBERS // columns))
         self.group = 1
         self._rounds: list[NDArray[Any]] = [np.empty(0, np.int64)]
@@ -46,6 +50,8 @@ class Record:
         self.add_samples(offsets + first, rows.take(kept, axis=0) if self.group > 2 else rows)
 
     def add_samples(self, rounds: NDArray[Any], rows: Floats) -> None:
+        if self.inspect:
+            self.inspect(rounds, rows)
         self.room(len(rounds))[:] = rows
         self._rounds.append(rounds)
         self._count += len(rounds)

@@ -25,7 +25,6 @@ from precise_dynamics.numbers.digits import MAX_DIGITS, format_ball
 from precise_dynamics.numbers.exact import (
     MAX_EXPONENT,
     Exact,
-    StandIn,
     bound_text,
     count_text,
     exact_text,
@@ -54,7 +53,6 @@ __all__ = [
     "LimitError",
     "PathLike",
     "Progress",
-    "StandIn",
     "Table",
     "Tabular",
     "Undecided",

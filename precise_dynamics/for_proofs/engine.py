@@ -10,7 +10,6 @@ from precise_dynamics.learners import ALGORITHMS, FTRL, OFTRL, OOMD, Rule, rule_
 from precise_dynamics.learners.mirror import RegularizedRule
 from precise_dynamics.learners.step_sizes import SteppedRule
 from precise_dynamics.play.dynamics import Dynamics
-from precise_dynamics.play.recorded import watched
 from precise_dynamics.play.rounds import Player, Profile, Slot, TracedRound, trace_round
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.programs.compiler import Compiled
@@ -19,7 +18,7 @@ from precise_dynamics.programs.operations import OPERATIONS
 from precise_dynamics.programs.primitives import Equation, invert
 from precise_dynamics.programs.program import Program, ordered, substitute
 from precise_dynamics.programs.system import System, Tally
-from precise_dynamics.programs.values import LinearMap, Watch, lift, stand_in, variable
+from precise_dynamics.programs.values import LinearMap, Watch, lift, variable
 from precise_dynamics.regularizers import (
     Entropy,
     Euclidean,
@@ -28,14 +27,12 @@ from precise_dynamics.regularizers import (
     Tsallis,
     to_regularizer,
 )
-from precise_dynamics.regularizers.base import IS_STAND_IN
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
 
 __all__ = [
     "ALGORITHMS",
     "FTRL",
-    "IS_STAND_IN",
     "MAX_TRACKED",
     "OFTRL",
     "OOMD",
@@ -82,10 +79,8 @@ __all__ = [
     "ordered",
     "rule_name",
     "stage_orbit",
-    "stand_in",
     "substitute",
     "to_regularizer",
     "trace_round",
     "variable",
-    "watched",
 ]

@@ -29,7 +29,7 @@ class EntryReader:
 
     def __call__(self, value: Any) -> Fraction:
         number = to_fraction(value, "the entry")
-        if type(number) is not Fraction:  # A stand-in has no digits to count.
+        if type(number) is not Fraction:  # A parameter has no digits to count.
             return number
         bits = number.numerator.bit_length() + number.denominator.bit_length()
         self._bits += bits

@@ -9,6 +9,7 @@ from typing import Any
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers.exact import Exact, short_fraction, to_fraction
+from precise_dynamics.numbers.parametric import can_compare
 
 _DOUBLE_BITS = 53
 
@@ -81,6 +82,8 @@ def exact_strategy(values: Iterable[Exact], actions: int, name: str) -> tuple[Fr
     strategy = tuple(to_fraction(value, f"a probability in {name}") for value in given)
     if len(strategy) != actions:
         raise InputError(f"{name} must have {actions} probabilities, not {len(strategy)}")
+    if not all(map(can_compare, strategy)):
+        return strategy
     if any(probability < 0 for probability in strategy):
         raise InputError(f"{name} has a probability of {short_fraction(min(strategy))}")
     if (total := sum(strategy, Fraction(0))) == 1:

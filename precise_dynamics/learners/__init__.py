@@ -13,7 +13,7 @@ from precise_dynamics.learners.mirror import (
     Extragradient,
     MirrorProx,
 )
-from precise_dynamics.learners.named import ALGORITHMS, named_rule, rule_options
+from precise_dynamics.learners.named import ALGORITHMS, is_built_in, named_rule, rule_options
 from precise_dynamics.learners.regret_matching import (
     PredictiveRegretMatchingPlus,
     RegretMatching,
@@ -48,6 +48,7 @@ __all__ = [
     "Rule",
     "SmoothPredictiveRegretMatchingPlus",
     "State",
+    "is_built_in",
     "named_rule",
     "rule_name",
     "rule_options",

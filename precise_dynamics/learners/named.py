@@ -15,6 +15,7 @@ from precise_dynamics.learners.step_sizes import (
     Adaptive,
     Constant,
     Decaying,
+    StepFunction,
     SteppedRule,
 )
 from precise_dynamics.numbers.exact import Exact, fraction_text
@@ -79,9 +80,15 @@ def named_rule(
     return cast(Rule, rule)
 
 
+def is_built_in(rule: Any) -> bool:
+    """Whether it holds none of the user's Python, and so needs no recording."""
+    step = getattr(rule, "step_size", None)
+    return type(rule) in ALGORITHMS.values() and not isinstance(step, StepFunction)
+
+
 def rule_options(rule: Any) -> dict[str, str] | None:
     """Return the exact arguments of `named_rule` that rebuild the rule, if there are such."""
-    if type(rule) not in ALGORITHMS.values():
+    if not is_built_in(rule):
         return None
     if not isinstance(rule, SteppedRule):
         return {"algorithm": rule.name.lower()}

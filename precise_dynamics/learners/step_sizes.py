@@ -10,6 +10,8 @@ from precise_dynamics.errors import InputError
 from precise_dynamics.immutable import Immutable
 from precise_dynamics.numbers.exact import Exact, fraction_text, to_positive
 from precise_dynamics.programs.domains import call_keeping_domain
+from precise_dynamics.numbers.parametric import Parametric
+from precise_dynamics.programs.program import parameters_in
 from precise_dynamics.programs.values import Operand, Value, entrywise, lift, sqrt
 from precise_dynamics.text import abbreviate
 
@@ -63,19 +65,6 @@ class Constant:
 
     def __repr__(self) -> str:
         return repr(self.eta.text)
-
-
-@dataclass(frozen=True, eq=False)
-class Symbolic:
-    """An unknown, for proofs about every step size. Nothing here checks that it is positive."""
-
-    value: Value
-
-    def size(self, memory: Value) -> Value:
-        return self.value
-
-    def remember(self, memory: Value, losses: Value) -> Value:
-        return memory
 
 
 @dataclass(frozen=True, init=False)
@@ -149,7 +138,7 @@ class StepFunction(_Counting):
         return entrywise("step_size", call_keeping_domain(self.function, t, given=[t]), t)
 
 
-StepSize = Constant | Symbolic | Adaptive | Decaying | StepFunction
+StepSize = Constant | Adaptive | Decaying | StepFunction
 
 
 def to_step_size(eta: Exact) -> StepSize:
@@ -157,8 +146,12 @@ def to_step_size(eta: Exact) -> StepSize:
     if isinstance(eta, StepSize):
         return eta
     if isinstance(eta, Value):
-        return Symbolic(eta)
+        return Constant(Eta.of(Parametric.of(eta))) if parameters_in([eta]) else _always(eta)
     return StepFunction(eta) if callable(eta) else Constant(Eta.of(eta))
+
+
+def _always(size: Value) -> StepFunction:
+    return StepFunction(lambda t: size)
 
 
 class SteppedRule(Immutable):

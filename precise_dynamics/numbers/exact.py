@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
 from precise_dynamics.errors import InputError
+from precise_dynamics.numbers.parametric import Parametric, can_compare
 from precise_dynamics.text import abbreviate
 
 Exact: TypeAlias = Any
@@ -22,17 +23,6 @@ _LONGEST_WHOLE = 10**30
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
 
 
-class StandIn(Fraction):
-    """Takes the place of an exact number, in a proof for a whole range of that number.
-
-    Its owner answers comparisons with it, so a check such as `0 < delta` needs no second version.
-    It has no numerator and no denominator.
-    """
-
-    traced: Any
-    """The number as a traced value."""
-
-
 def to_fraction(value: Exact, name: str = "number") -> Fraction:
     """Return the exact value. A float means its shortest decimal, so 0.1 is 1/10."""
     # A Fraction made from NumPy's integers keeps them, and they overflow.
@@ -42,8 +32,10 @@ def to_fraction(value: Exact, name: str = "number") -> Fraction:
         return Fraction(value)
     if isinstance(value, str | float):
         return _from_text(str(value), name)
-    if isinstance(value, StandIn):
+    if isinstance(value, Parametric):
         return value
+    if hasattr(type(value), "as_exact"):  # A lemma's argument, or a term of the solver.
+        return to_fraction(value.as_exact(), name)
     if isinstance(value, bool):
         raise InputError(f"{name} must be a number, not {value}")
     if isinstance(value, numbers.Rational) or type(value).__name__ in ("fmpq", "fmpz"):
@@ -63,7 +55,7 @@ def to_fraction(value: Exact, name: str = "number") -> Fraction:
 def to_positive(value: Exact, name: str) -> Fraction:
     """Return the exact value, which must be above zero."""
     number = to_fraction(value, name)
-    if number <= 0:
+    if can_compare(number) and number <= 0:
         raise InputError(f"{name} must be positive, not {short_fraction(number)}")
     return number
 

@@ -6,14 +6,14 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from precise_dynamics.immutable import cached_property
-from precise_dynamics.learners import Rule
+from precise_dynamics.learners import Rule, is_built_in
 from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.play.measures import Measures, gap_of
 from precise_dynamics.play.quantities import Round, to_quantity, to_watch
 from precise_dynamics.play.rounds import trace_round
 from precise_dynamics.programs.system import CLOCK, System
-from precise_dynamics.programs.values import Watch
+from precise_dynamics.programs.values import Value, Watch
 
 if TYPE_CHECKING:
     from precise_dynamics.play.setup import Setup
@@ -22,11 +22,12 @@ Item = TypeVar("Item")
 
 
 class Dynamics:
-    def __init__(self, setup: "Setup") -> None:
+    def __init__(self, setup: "Setup", *, is_exact: bool = False) -> None:
+        """`is_exact` says that the round is for exact reasoning, where ties need no help."""
         self.setup, game = setup, setup.game
         losses_of = Losses(game)
-        rules = _rules_to_trace(setup, losses_of)
-        traced = trace_round(losses_of, rules, setup.starts, setup.alternate)
+        rules = setup.rules if is_exact else _rules_to_trace(setup, losses_of)
+        self.traced = traced = trace_round(losses_of, rules, setup.starts, setup.alternate)
         gap = gap_of(traced.played, traced.losses, losses_of.total)
         built_in = Measures(setup.measures, traced, gap, losses_of, losses_of.total)
         self.plain_round = Round(
@@ -50,6 +51,12 @@ class Dynamics:
     def until(self) -> Watch | None:
         return None if self.setup.until is None else to_watch(self.setup.until, self.round)
 
+    @cached_property
+    def unchecked_players(self) -> list[int]:
+        """Those whose rule is the user's, and may play something other than probabilities."""
+        played = enumerate(zip(self.setup.rules, self.round.strategies, strict=True))
+        return [at for at, (rule, x) in played if not (is_built_in(rule) or _is_chosen(x))]
+
     @property
     def measure_names(self) -> tuple[str, ...]:
         """Those that the System computes, and then those that are worked out afterwards."""
@@ -66,6 +73,13 @@ class Dynamics:
     def _parts(self) -> list[slice]:
         ends = [*accumulate(self.setup.game.shape, initial=1), None]
         return [slice(*pair) for pair in pairwise(ends)]
+
+
+def _is_chosen(strategy: Value) -> bool:
+    """Whether it is what a regularizer's `choose` returned."""
+    if strategy.op == "stack":
+        return strategy.data == "weights" and all(entry.op == "named" for entry in strategy.args)
+    return strategy.op == "named" and strategy.data[0] == "choose"
 
 
 def _rules_to_trace(setup: "Setup", losses: Losses) -> Sequence[Rule]:

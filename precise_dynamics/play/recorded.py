@@ -5,19 +5,20 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.immutable import AnyCachedProperty, Immutable
-from precise_dynamics.learners import ALGORITHMS, Rule, State, rule_name
+from precise_dynamics.learners import Rule, State, rule_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.score_shapes import adds_scores_to_vectors
 from precise_dynamics.programs.domains import call_keeping_domain
 from precise_dynamics.programs.storage import Stored, retrace, store
 from precise_dynamics.programs.values import Value, differences, lift, variable
-from precise_dynamics.regularizers import to_regularizer
+from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.base import SCORES_AS_VECTORS
 from precise_dynamics.text import abbreviate
 
@@ -33,9 +34,11 @@ def apply_stored(program: Stored, *arguments: Value) -> list[Value]:
 def _expand(method: str, regularizer: Any, operand: Value) -> Value:
     if (method, regularizer) == ("differences", None):
         return differences(operand)
-    if method not in ("choose", "settle", "scores_of") or not isinstance(regularizer, str):
+    if isinstance(regularizer, str):
+        regularizer = _regularizer(regularizer)
+    if method not in ("choose", "settle", "scores_of") or not isinstance(regularizer, Regularizer):
         raise ValueError("a regularizer's method is misnamed")
-    result: Value = getattr(_regularizer(regularizer), method)(operand)
+    result: Value = getattr(regularizer, method)(operand)
     return result
 
 
@@ -51,7 +54,7 @@ class RecordedRule:
     @classmethod
     def of(cls, rule: Rule, start: Sequence[Fraction]) -> Self:
         """Record a rule, and refuse one that keeps anything outside its state."""
-        own = watched(rule, start)
+        own = _Watched(rule, adds_scores_to_vectors(Player(_Watched(rule), start)))
         programs = _recording(own, start)
         if programs != _recording(own, start):
             raise _not_pure(rule, "it computes something else each time that it is called")
@@ -96,31 +99,39 @@ class RecordedRule:
         return results[0]
 
 
-def watched(rule: Rule, start: Sequence[Fraction | Value]) -> Rule:
-    """Return a rule as it is to be traced, for a record and for a proof alike."""
-    if type(rule) in (RecordedRule, *ALGORITHMS.values()):
-        return rule
-    return _Watched(rule, adds_scores_to_vectors(Player(_Watched(rule), start)))
-
-
 class _Watched:
-    """Passes calls on to a rule, and refuses it if one after `start` changes its attributes."""
+    """Passes calls on to a rule, and refuses it if one after `start` changes its attributes.
+
+    The rule's state may hold tuples, such as another rule's state. From outside it is flat.
+    """
 
     def __init__(self, rule: Rule, scores_as_vectors: bool = False) -> None:
         self.rule, self.name, self._as_vectors = rule, rule_name(rule), scores_as_vectors
         self.looks_ahead = hasattr(rule, "look_ahead")
+        self._opening: Any = ()
 
     def start(self, strategy: Value) -> Any:
-        return self._run("start", strategy)
+        self._opening = self._run("start", strategy)
+        return _flat(self._opening)
 
     def play(self, state: State) -> Any:
-        return self._call("play", state)
+        return self._call("play", self._nested(state))
 
     def update(self, state: State, strategy: Value, losses: Value) -> Any:
-        return self._call("update", state, strategy, losses)
+        return _flat(self._call("update", self._nested(state), strategy, losses))
 
     def look_ahead(self, state: State, strategy: Value, losses: Value) -> Any:
-        return self._call("look_ahead", state, strategy, losses)
+        return self._call("look_ahead", self._nested(state), strategy, losses)
+
+    def _nested(self, state: State) -> Any:
+        parts = iter(state)
+
+        def like(model: Any) -> Any:
+            if not isinstance(model, tuple | list):
+                return next(parts)
+            return getattr(model, "_make", tuple)([like(inner) for inner in model])
+
+        return like(self._opening)
 
     def _call(self, method: str, *arguments: Any) -> Any:
         before = _contents(self.rule, _ATTRIBUTE_DEPTH)
@@ -138,13 +149,20 @@ class _Watched:
         return context.run(call_keeping_domain, getattr(self.rule, method), *arguments, given=given)
 
 
+def _flat(state: Any) -> Any:
+    if not isinstance(state, tuple | list):
+        return state
+    inner = (_flat(part) if isinstance(part, tuple | list) else [part] for part in state)
+    return tuple(chain.from_iterable(inner))
+
+
 def _recording(rule: Rule, start: Sequence[Fraction]) -> dict[str, Stored]:
     player = Player(rule, start)
     strategy, losses = variable(len(start)), variable(len(start))
     # The rule sees a part that never changes as its constant, but the record has an input for it.
     state = [part if part.op == "input" else variable(part.size) for part in player.state]
     updated = zip(player.update(strategy, losses), player.state, state, strict=True)
-    following = [stand_in if new is old else new for new, old, stand_in in updated]
+    following = [own if new is old else new for new, old, own in updated]
     calls = {"play": ([*state], [player.play(player.state)])}
     calls["update"] = [*state, strategy, losses], following
     if player.looks_ahead:

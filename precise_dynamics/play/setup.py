@@ -1,17 +1,21 @@
-"""Everything that determines a sequence of rounds, as immutable data and in JSON's types."""
+"""Everything that determines a sequence of rounds, as immutable data and in JSON's types.
+
+It is the one way in: `simulate`, lemmas, ranges and the solver all begin with `Setup.checked`.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any, ClassVar, Self, TypeAlias, cast
+from typing import Any, Self, TypeAlias
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.games import Game, exact_strategy, game_from_dict, require_zero_sum
 from precise_dynamics.immutable import cached_property
-from precise_dynamics.learners import Rule, named_rule, rule_name, rule_options
+from precise_dynamics.learners import Rule, is_built_in, named_rule, rule_name, rule_options
 from precise_dynamics.learners.step_sizes import nominal_eta
 from precise_dynamics.numbers.exact import Exact, fraction_text
+from precise_dynamics.numbers.parametric import can_compare
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.measures import OVER_ALL_ROUNDS
@@ -22,7 +26,7 @@ from precise_dynamics.play.quantities import (
     recorded_condition,
     recorded_quantity,
 )
-from precise_dynamics.play.recorded import RecordedRule, watched
+from precise_dynamics.play.recorded import RecordedRule
 from precise_dynamics.programs.storage import Stored
 from precise_dynamics.regularizers import Regularizer
 from precise_dynamics.text import abbreviate, counted
@@ -55,9 +59,6 @@ class Setup:
     own_measures: Mapping[str, str | Stored] = field(default_factory=dict)
     until: str | Stored | None = None
 
-    records: ClassVar[bool] = True
-    """False in a subclass that traces the user's objects at once, and never stores them."""
-
     @classmethod
     def checked(
         cls,
@@ -73,18 +74,10 @@ class Setup:
         until: Condition | None = None,
     ) -> Self:
         """Check the options of `simulate`, and record whatever the user wrote in Python."""
-        if not isinstance(game, Game):
-            raise InputError(
-                "the game must be a MatrixGame or a NormalFormGame; make one with "
-                "MatrixGame.from_losses or MatrixGame.from_payoffs"
-            )
-        rules = _rules(rule, rule_y, len(game.shape))
+        rules = cls.rules_of(game, rule, rule_y)
         given, names = _starts(start_x, start_y, starts, len(game.shape))
         exact = tuple(map(_start, rules, given, game.shape, names))
         built_in, own = _measures(measures, game)
-        if not cls.records:
-            live = tuple(map(watched, rules, exact))
-            return cls(game, live, exact, bool(alternate), built_in, cast(Any, own))
         setup = cls(game, tuple(map(_owned, rules, exact)), exact, bool(alternate), built_in)
         if own:
             now = Dynamics(setup).plain_round
@@ -94,6 +87,16 @@ class Setup:
             condition = recorded_condition(until, Dynamics(setup).round, "the condition")
             setup = replace(setup, until=condition)
         return setup
+
+    @staticmethod
+    def rules_of(game: Game, rule: Rule | Sequence[Rule], rule_y: Rule | None) -> list[Rule]:
+        """Return each player's rule as it was given."""
+        if not isinstance(game, Game):
+            raise InputError(
+                "the game must be a MatrixGame or a NormalFormGame; make one with "
+                "MatrixGame.from_losses or MatrixGame.from_payoffs"
+            )
+        return _rules(rule, rule_y, len(game.shape))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], rules: Sequence[Rule] | None = None) -> Self:
@@ -181,7 +184,7 @@ def _per_player(data: Mapping[str, Any], first: str, second: str, others: str) -
 
 
 def _owned(rule: Rule, start: Sequence[Fraction]) -> Rule:
-    is_immutable = isinstance(rule, RecordedRule) or rule_options(rule) is not None
+    is_immutable = isinstance(rule, RecordedRule) or is_built_in(rule)
     return rule if is_immutable else RecordedRule.of(rule, start)
 
 
@@ -233,6 +236,8 @@ def _start(rule: Rule, start: Start, actions: int, name: str) -> tuple[Fraction,
     if start is None:
         return uniform
     strategy = exact_strategy(start, actions, name)
+    if not all(map(can_compare, strategy)):
+        return strategy
     if isinstance(regularizer := getattr(rule, "regularizer", None), Regularizer):
         regularizer.check_start(strategy)
     # A uniform start is traced in its own way, and that must also hold where a range meets it.

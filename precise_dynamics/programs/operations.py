@@ -52,6 +52,7 @@ def _ramp_slopes(out: Value, a: Value, power: Value) -> Sequence[Operand]:
 OPERATIONS = {
     "input": Operation(0, shape="layout"),
     "constant": Operation(0, shape="layout"),
+    "parameter": Operation(0, shape="layout"),
     "pi": Operation(0, is_rational=False),
     "element": Operation(1, shape="layout"),
     "stack": Operation(None, shape="layout"),

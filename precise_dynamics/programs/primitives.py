@@ -1,7 +1,7 @@
 """Operations from which the choice maps are built. Rules do not use them directly."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from precise_dynamics.programs.program import Program
@@ -61,7 +61,9 @@ def heights(vector: Value) -> Value:
     return node("heights", (vector,), vector.size)
 
 
-def named(value: Value, scores: Value, method: str, regularizer: str, entry: int | None) -> Value:
+def named(
+    value: Value, scores: Value, method: str, regularizer: Hashable, entry: int | None
+) -> Value:
     """Mark the value as what a regularizer's method returns for these scores, or one entry of it.
 
     A file stores the mark in place of the computation, and a proof may leave the method abstract.

@@ -17,7 +17,11 @@ class Program:
     @cached_property
     def nodes(self) -> list[Value]:
         """Every value that the outputs need, each after its operands."""
-        return known(ordered([value for group in self.groups for value in group], operands))
+        nodes = ordered([value for group in self.groups for value in group], operands)
+        for value in nodes:
+            if value.op == "parameter":
+                value.data.refuse()
+        return nodes
 
     @cached_property
     def is_rational(self) -> bool:
@@ -29,12 +33,8 @@ def operands(value: Value) -> Sequence[Value]:
     return value.args[:1] if value.op in ("with_derivative", "named") else value.args
 
 
-def known(values: list[Value]) -> list[Value]:
-    """Return the values. If one is an unknown constant, its owner raises an error instead."""
-    for value in values:
-        if value.op == "stand_in":
-            value.data()
-    return values
+def parameters_in(roots: Iterable[Value]) -> list[Value]:
+    return [value for value in ordered(roots, lambda v: v.args) if value.op == "parameter"]
 
 
 def width(values: Iterable[Value]) -> int:

@@ -13,9 +13,17 @@ from precise_dynamics.numbers.exact import fraction_text, to_count
 from precise_dynamics.programs.allowance import spend
 from precise_dynamics.programs.domains import unguarded
 from precise_dynamics.programs.operations import OPERATIONS
-from precise_dynamics.programs.program import known, ordered
+from precise_dynamics.programs.program import ordered
 from precise_dynamics.programs.system import System, require_inputs
-from precise_dynamics.programs.values import MAX_ROOT_DEGREE, Value, constant, entrywise, stack
+from precise_dynamics.programs.values import (
+    MAX_ROOT_DEGREE,
+    Parameter,
+    Value,
+    constant,
+    entrywise,
+    parameter,
+    stack,
+)
 from precise_dynamics.text import abbreviate
 
 Stored: TypeAlias = dict[str, Any]
@@ -37,7 +45,7 @@ def store(inputs: Sequence[Value], outputs: Sequence[Value]) -> Stored:
     outputs = unguarded(outputs)
     places = {value: place for place, value in enumerate(inputs)}
     operations = []
-    for value in known(ordered(outputs, _stored_operands)):
+    for value in ordered(outputs, _stored_operands):
         if value not in places:
             if OPERATIONS[value.op].is_internal:
                 raise InputError(f"it uses {value.op}, which is internal to the regularizers")
@@ -85,7 +93,7 @@ def _details(value: Value) -> list[Any]:
     match value.op:
         case "constant":
             return [fraction_text(value.data), value.size]
-        case "element" | "root":
+        case "element" | "root" | "parameter":
             return [value.data]
         case "named":
             return list(value.data)
@@ -128,6 +136,8 @@ class _Reader:
         match name, details:
             case "constant", (str(text), size):
                 return constant(text, None if size is None else to_count(size, "size", MAX_ENTRIES))
+            case "parameter", (Parameter() as owner,):  # No file can hold one.
+                return parameter(owner)
             case "element", (int(index),):
                 return operands[0][index]
             case "root", (degree,):

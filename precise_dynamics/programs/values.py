@@ -9,7 +9,8 @@ from typing import Any, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
 
 from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, StandIn, to_fraction
+from precise_dynamics.numbers.exact import Exact, to_fraction
+from precise_dynamics.numbers.parametric import Parametric
 from precise_dynamics.programs.allowance import spend
 
 Operand: TypeAlias = Any
@@ -156,12 +157,22 @@ class Watch:
     __bool__ = _refuse
 
 
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """What a `parameter` stands for. It is compared by identity."""
+
+    meaning: Any
+    refuse: Callable[[], NoReturn]
+    """Is called on an attempt to run a program that holds the parameter."""
+
+
 class LinearMap:
     """An exact matrix that multiplies vectors. It is compared by identity, which is quick."""
 
     def __init__(self, rows: Iterable[Iterable[Fraction]]) -> None:
         self.rows = tuple(map(tuple, rows))
-        self.is_known = not any(issubclass(k, StandIn) for r in self.rows for k in {*map(type, r)})
+        kinds = {type(entry) for row in self.rows for entry in row}
+        self.is_known = not any(issubclass(kind, Parametric) for kind in kinds)
 
     def __call__(self, vector: Value) -> Value:
         if len(self.rows) == 2 and _is_two_weights(vector):
@@ -203,14 +214,14 @@ def constant(number: Exact, size: int | None = None) -> Value:
     3
     """
     exact = to_fraction(number, "a constant in a rule")
-    if isinstance(exact, StandIn):
+    if isinstance(exact, Parametric):
         return _arithmetic("add", exact.traced, constant(0, size))
     return node("constant", (), size, exact)
 
 
-def stand_in(refuse: Callable[[], NoReturn]) -> Value:
-    """Return a new unknown constant. Running or storing a program that holds it calls `refuse`."""
-    return Value("stand_in", (), None, refuse)
+def parameter(owner: Parameter) -> Value:
+    """Return a number that is the same in all rounds, and that only its owner knows about."""
+    return node("parameter", (), None, owner)
 
 
 def lift(operand: Operand) -> Value:
@@ -302,9 +313,11 @@ def _root(value: Value, degree: int) -> Value:
 
 
 def _arithmetic(op: str, left: Operand, right: Operand) -> Value:
+    right = right if isinstance(right, Value) else to_fraction(right, "a constant in a rule")
     first, second = lift(left), lift(right)
     size = _common_size((first, second))
-    if op == "truediv" and (right == 0 if isinstance(right, StandIn) else is_constant(second, 0)):
+    is_ranged = isinstance(right, Parametric) and right.is_comparable
+    if op == "truediv" and (right == 0 if is_ranged else is_constant(second, 0)):
         raise InputError("the rule divides by zero")
     if second.op == "constant":
         if first.op == "constant":

@@ -11,8 +11,6 @@ from precise_dynamics.programs.values import Value, constant, differences, stack
 
 SCORES_AS_VECTORS = ContextVar("scores_as_vectors", default=False)
 """Set while a user's rule is recorded that adds the result of `scores_of` to a vector."""
-IS_STAND_IN = ContextVar("is_stand_in", default=False)
-"""Set while a regularizer stands for others in a proof, which must see each use of it by name."""
 
 
 class Regularizer(Immutable, ABC):
@@ -56,19 +54,19 @@ class Regularizer(Immutable, ABC):
         scores = differences(scores)
         if scores.size is None:
             pair = self._pair(scores)
-            return two_weights(*(named(pair[i], scores, "choose", self.name, i) for i in (0, 1)))
+            return two_weights(*(self._named(pair[i], scores, "choose", i) for i in (0, 1)))
         if scores.size == 1:
             return constant(1, 1)
         strategy, mobility = self._many(scores)
         strategy = with_derivative(strategy, fixed(-mobility) * centred(scores, mobility))
-        return named(strategy, scores, "choose", self.name, None)
+        return self._named(strategy, scores, "choose")
 
     def settle(self, scores: Value) -> Value:
         """Return −∇R at `choose(scores)`: the scores, less whatever a clip forgets."""
         self.refuse_subclass()
         scores = differences(scores)
         settled = self._settled(scores)
-        return scores if settled is scores else named(settled, scores, "settle", self.name, None)
+        return scores if settled is scores else self._named(settled, scores, "settle")
 
     def _settled(self, scores: Value) -> Value:
         return scores
@@ -84,8 +82,10 @@ class Regularizer(Immutable, ABC):
             return differences(strategy * 0)
         scores = differences(-stack(self.gradient(strategy[i]) for i in range(len(strategy))))
         # A recorded rule's start is traced again on the real strategy, which may be uniform.
-        is_unknown = strategy.op == "input" or IS_STAND_IN.get()
-        return named(scores, strategy, "scores_of", self.name, None) if is_unknown else scores
+        return self._named(scores, strategy, "scores_of") if strategy.op == "input" else scores
+
+    def _named(self, result: Value, operand: Value, method: str, entry: int | None = None) -> Value:
+        return named(result, operand, method, self.name, entry)
 
     def refuse_subclass(self) -> None:
         """Proofs and records know a regularizer by its name, which a subclass would belie."""

@@ -17,7 +17,7 @@ from precise_dynamics.play.quantities import Round
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.programs.values import Value
-from precise_dynamics.runs.iterate import Iterate, to_iterate
+from precise_dynamics.runs.iterate import Iterate, check_samples, to_iterate
 from precise_dynamics.search.orbit import Orbit
 
 
@@ -36,6 +36,8 @@ class GameOrbit(Orbit):
             _ = require_zero_sum(setup.game, "a measure").equilibria
         self.setup, self.dynamics = setup, Dynamics(setup)
         system, sampled = self.dynamics.system, self.dynamics.sampled
+        if self.dynamics.unchecked_players:
+            options["inspect"] = partial(check_samples, setup.game.shape)
         super().__init__(system, sampled, digits, steps, size_bits=setup.size_bits, **options)
 
     @property

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from flint import arb
+from numpy.typing import NDArray
 
 from precise_dynamics.checker.proved import is_proved_for
 from precise_dynamics.display import NEVER_NEGATIVE, Cell, Displayed
@@ -14,12 +16,15 @@ from precise_dynamics.errors import InputError, Undecided
 from precise_dynamics.games import require_zero_sum
 from precise_dynamics.numbers.balls import working_precision
 from precise_dynamics.numbers.digits import Accuracy, target_bits, to_digits, to_text
+from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import player_name, weight_name
 from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.text import abbreviate
 
+SLACK = 1e-3
+"""How far a weight may be off a strategy, as when a rule adds a small number to a divisor."""
 _AFTERWARDS_GUARD_BITS = 64
 # A ball that is good for even one digit has no larger radius.
 _NARROW = 2.0 ** -target_bits(1)
@@ -134,11 +139,19 @@ def measures_of(dynamics: Dynamics, shown: Sequence[Number], bits: int) -> dict[
     return measures
 
 
+def check_samples(shape: Sequence[int], rounds: NDArray[Any], rows: Floats) -> None:
+    """Check the strategies of many rounds, in the floats that are kept for plots."""
+    paths = [rows[:, first:last] for first, last in pairwise(accumulate(shape, initial=1))]
+    errors = [np.maximum(-own.min(axis=1), abs(own.sum(axis=1) - 1)) for own in paths]
+    for row in np.flatnonzero(np.max(errors, axis=0) > SLACK):
+        check_strategies(int(rounds[row]), [own[row] for own in paths])
+
+
 def check_strategies(t: int, strategies: Sequence[Sequence[Number]]) -> None:
     """A user's rule may play something else, and then the gap would mean nothing."""
     for player, strategy in enumerate(strategies):
         weights = list(map(float, strategy))
-        if not (min(weights) >= -1e-3 and abs(sum(weights) - 1) <= 1e-3 * len(weights)):
+        if not (min(weights) >= -SLACK and abs(sum(weights) - 1) <= SLACK * len(weights)):
             if any(isinstance(w, arb) and not w.rad() <= _NARROW for w in strategy):
                 raise Undecided(f"the enclosure of {player_name(player)} is too wide")
             name, shown = player_name(player), abbreviate(str(weights), 60)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from precise_dynamics.arithmetics.record import Record
+from precise_dynamics.arithmetics.record import Inspect, Record
 from precise_dynamics.arithmetics.walker import Checkpoint, Walker
 from precise_dynamics.checker import Scan
 from precise_dynamics.checker.ellipsoid import ErrorEllipsoid
@@ -53,7 +53,7 @@ class Orbit:
 
     `horizon` is about the latest round that will be wanted, and `size_bits` about the bits that a
     round's numbers have before the point. They only guide the effort. With `record`, the `sampled`
-    values of each round are kept for plots.
+    values of each round are kept for plots. `inspect` is shown them.
     """
 
     def __init__(
@@ -67,6 +67,7 @@ class Orbit:
         arithmetic: str = "arb",
         limits: Limits | None = None,
         record: bool = False,
+        inspect: Inspect | None = None,
         leaps: bool = True,
         guard: int | None = None,
         progress: Progress | None = None,
@@ -76,7 +77,7 @@ class Orbit:
         self.digits, self.horizon, self.arithmetic = digits, horizon, arithmetic
         self.limits, self.progress = limits or Limits(), progress
         self.target, self._size = target_bits(digits), horizon.bit_length() + size_bits
-        self._records, self._leaps = record, leaps
+        self._records, self._inspect, self._leaps = record or bool(inspect), inspect, leaps
         self._lock = threading.RLock()
         self._request_start: float | None = None
         self._has_lost_digits = False
@@ -93,7 +94,7 @@ class Orbit:
         self.front = self._cursor = self.new_walker(self.checkpoints[-1])
         """The walker that has got furthest. It alone records."""
         self._spacing, self._unsaved = 1, 0
-        self.front.record = Record(width(self.sampled)) if self._records else None
+        self.front.record = Record(width(self.sampled), self._inspect) if self._records else None
 
     @property
     def can_leap(self) -> bool:

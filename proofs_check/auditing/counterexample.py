@@ -19,11 +19,13 @@ def claim_2_bound(
     """Try the bound in round T1, for entropy at a δ and η that must be in the theorem's range."""
     claim = Claim(
         "claim-2-bound",
-        "the proof of Claim 2 uses x ≥ 4/(4+δ) from T1 on, for as long as y < 1/(2+2δ)",
+        "the proof of Claim 2 has a gap: it derives x ≥ 4/(4+δ) for all t ≥ T1 from the rounds in "
+        "which y < 1/(2+2δ), and those do not give it",
         Verdict.UNDECIDED,
         f"on the proved trajectory of entropy, with δ = {exact_text(delta)} and "
         f"η = {exact_text(eta)}",
         trusts=(BALLS, "the simulator's error bounds, in docs/proofs.md"),
+        ours=True,
     )
     assumptions = check_assumptions("entropy", lipschitz=STATED_LIPSCHITZ)
     delta_hat = assumptions.constants and assumptions.constants.delta_hat
@@ -38,9 +40,9 @@ def claim_2_bound(
     repair = "x ≥ (1+c3)/(1+c3+δ) from Th until T2 serves instead, and claim-2 is proved with it"
     return replace(
         claim,
-        verdict=Verdict.REFUTED,
+        verdict=Verdict.PROVED,
         witness=Witness(text, {"delta": delta, "eta": eta, "t": stages.T1}),
         repair=repair if claim_2.verdict == Verdict.PROVED else None,
-        caveat="only the bound is refuted, not that T2 exists; the paper states it while supposing "
-        "that T2 never comes, but derives it from the rounds so far",
+        caveat="this refutes no statement of the paper, which has the bound only while it supposes "
+        "that T2 never comes; the run here has a T2",
     )

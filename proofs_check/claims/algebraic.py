@@ -12,7 +12,7 @@ from proofs_check.claims.claim import Claim, solved_claim
 from proofs_check.claims.hypotheses import L, delta, eta
 from proofs_check.invariants import Condition, Function, Law, Term, parameters
 from proofs_check.invariants.arguments import Hint, prove_in_order
-from proofs_check.invariants.recurrences import duality_gap, losses_at
+from proofs_check.invariants.recurrences import at_strategies
 from proofs_check.invariants.terms import Operand
 
 FINITE = "that a regularizer is finite at its minimisers and between them"
@@ -70,9 +70,9 @@ def proposition_1() -> Claim:
 
 def _on_a_delta() -> tuple[list[Condition], Term, Term, Term]:
     """Return the ranges of δ, x and y, and then e_x, e_y and the gap."""
-    of_x, of_y = losses_at(paper.a_delta_losses(delta), (_X, 1 - _X), (_Y, 1 - _Y))
+    of_x, of_y, gap = at_strategies(paper.a_delta_losses(delta), (_X, 1 - _X), (_Y, 1 - _Y))
     ranges = [delta > 0, delta < HALF, is_weight(_X), is_weight(_Y)]
-    return ranges, of_x[0] - of_x[1], of_y[0] - of_y[1], duality_gap(of_x, of_y)
+    return ranges, of_x[0] - of_x[1], of_y[0] - of_y[1], gap
 
 
 def proposition_2() -> Claim:

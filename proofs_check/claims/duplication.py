@@ -8,12 +8,25 @@ the induction shows of a few traced copies of an action holds for all n of them.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from operator import and_
 
 import sympy
 
-from precise_dynamics.for_proofs.engine import OFTRL, OPERATIONS, Player, Rule, ordered, variable
+from precise_dynamics.for_proofs.engine import (
+    OFTRL,
+    OPERATIONS,
+    Entropy,
+    Euclidean,
+    LogBarrier,
+    MatrixGame,
+    Player,
+    Rule,
+    Tsallis,
+    duplicate,
+    ordered,
+    variable,
+)
 from proofs_check.claims.algebraic import FINITE, is_weight, minimises
 from proofs_check.claims.claim import Claim, solved_claim
 from proofs_check.claims.hypotheses import eta
@@ -26,13 +39,16 @@ from proofs_check.invariants import (
     Proof,
     Stage,
     Term,
+    least,
     parameters,
     prove_by_invariants,
 )
 from proofs_check.invariants.arguments import Hint, Hypothesis, prove_in_order
-from proofs_check.invariants.recurrences import Matrix, duality_gap
+from proofs_check.invariants.recurrences import Matrix
 from proofs_check.invariants.terms import Operand, branch, to_term
-from proofs_check.invariants.translation import Entries
+from proofs_check.invariants.unknown_regularizer import ChoiceMapModel, Entries, UnknownRegularizer
+from proofs_check.lemmas import statements
+from proofs_check.lemmas.judging import Truth, judge
 
 n, scale = parameters("n scale")
 
@@ -41,13 +57,12 @@ _ALIKE = (
     "that OFTRL's code is the same for any number of actions above two, so that two copies of an "
     "action, each scored from its own losses alone, stand for n"
 )
-_RULE = OFTRL("euclidean", eta.traced)
 
 
 def theorem_3(lemma_3: Claim) -> Claim:
     F, entries = Function("F"), parameters("A11 A12 A21 A22")
     losses = [entries[:2], entries[2:]]
-    small = Play(losses, _RULE, choice_map=_OnTwoActions(F))
+    small = Play(losses, _oftrl(_OnTwoActions(F)))
     return solved_claim(
         "theorem-3",
         "n^(−α)·(A ⊗ ones(n, n)) keeps the 2×2 dynamics, with α = 0 (entropy), 1 (Euclidean), "
@@ -57,8 +72,26 @@ def theorem_3(lemma_3: Claim) -> Claim:
         _prove_block_weights(),
         Copies(small, losses, F).prove(),
         uses=[lemma_3],
-        identities=dict(_homogeneity()) | {"OFTRL scores each action alone": scores_alone(_RULE)},
+        identities={
+            **dict(_homogeneity()),
+            "OFTRL scores each action alone": scores_alone(OFTRL("euclidean")),
+            "real runs on games from `duplicate` agree": _holds_on_real_runs(),
+        },
         caveat=CAVEAT,
+    )
+
+
+def _oftrl(model: ChoiceMapModel) -> Rule:
+    return OFTRL(UnknownRegularizer(model), eta.traced)
+
+
+def _holds_on_real_runs() -> bool:
+    """This adds no proof. It shows that the game in the proof is the one that users can build."""
+    game, step = MatrixGame.from_losses([["2/3", "1/5"], [0, "6/7"]]), Fraction(1, 2)
+    return all(
+        judge(partial(statements.theorem_3, each, each.alpha(), game, 3, 3, step, 3)).truth
+        in (Truth.HOLDS, Truth.HOLDS_IF_EQUAL)
+        for each in (Entropy(), Euclidean(), LogBarrier(), Tsallis("1/2"))
     )
 
 
@@ -125,7 +158,7 @@ def _prove_block_weights() -> Proof:
 
 
 @dataclass(frozen=True)
-class _OnTwoActions:
+class _OnTwoActions(ChoiceMapModel):
     F: Function
 
     def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
@@ -134,7 +167,7 @@ class _OnTwoActions:
 
 
 @dataclass(frozen=True)
-class _OnBlocks:
+class _OnBlocks(ChoiceMapModel):
     """The choice map that `_prove_block_weights` derives. Elsewhere nothing is known of it."""
 
     F: Function
@@ -162,9 +195,11 @@ class Copies:
     def __init__(self, small: Play, losses: Matrix, F: Function, traced: int = 2) -> None:
         # Each traced copy counts n/traced times in the opponent's losses. At n = traced this is
         # the duplicated game itself.
-        rows = [_repeated([scale * to_term(a) * n / traced for a in row], traced) for row in losses]
+        entries = [[scale * to_term(a) * n / traced for a in row] for row in losses]
         self.small, self._traced = small, traced
-        self.large = Play(_repeated(rows, traced), _RULE, choice_map=_OnBlocks(F))
+        self.large = Play(
+            duplicate(MatrixGame.from_losses(entries), traced, 0), _oftrl(_OnBlocks(F))
+        )
 
     def prove(self, also: Sequence[Condition] = ()) -> Proof:
         """In every round the weights are shared out evenly, and the gap is scaled."""
@@ -181,12 +216,14 @@ class Copies:
             for own, copied in ((small.losses_x, large.losses_x), (small.losses_y, large.losses_y))
             for copy, loss in zip(copied, _repeated(own, self._traced), strict=True)
         ]
-        scaled = ([scale * loss for loss in own] for own in (small.losses_x, small.losses_y))
+        best_losses = []
+        for faced, by_copies in zip(small.losses, large.losses, strict=True):
+            scaled = least(*(scale * loss for loss in faced))
+            best_losses += [scaled == scale * least(*faced), least(*by_copies) == scaled]
         proof = prove_by_invariants(
             small.beside(large),
             [Stage("in step", invariant, hints=[*weights, *losses])],
             given=[n >= 1, scale > 0, eta > 0],
-            conclusion=[*weights, *losses, large.gap == scale * small.gap, *also],
-            lemmas=[duality_gap(*scaled) == scale * small.gap],
+            conclusion=[*weights, *losses, *best_losses, large.gap == scale * small.gap, *also],
         )
         return replace(proof, trusts=(*proof.trusts, _ALIKE))

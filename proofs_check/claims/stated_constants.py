@@ -7,7 +7,7 @@ from proofs_check.assumptions import check_assumptions, largest_delta_prime
 from proofs_check.claims.claim import BALLS, SYMPY, Claim
 from proofs_check.verdicts import Verdict
 
-TRANSCRIBED_C2 = "this c2 was read in one third-party transcription of the paper only"
+TRANSCRIBED = "read in one third-party transcription of the paper only"
 
 _METHOD = "ball arithmetic, for every δ in (0, δ′] and every E"
 _TRUSTS = (
@@ -43,7 +43,8 @@ def lemma_7() -> Claim:
 def lemma_7_printed() -> Claim:
     statement = "Lemma 7 with c2 as printed: √(1/4 + z²) − z, where z = B/2"
     c2 = "sqrt(1/4 + (B/2)^2) - B/2"
-    claim = replace(_stated("lemma-7-printed", statement, "log", c2=c2), caveat=TRANSCRIBED_C2)
+    caveat = f"probably a misprint, as z = 2/B gives F(−B/2) − 1/2; this c2 was {TRANSCRIBED}"
+    claim = replace(_stated("lemma-7-printed", statement, "log", c2=c2), caveat=caveat)
     if claim.verdict != Verdict.REFUTED:
         return claim
     any_delta = check_assumptions("log", lipschitz="1/2", c3="c1^2/(60*L)", c2=c2)

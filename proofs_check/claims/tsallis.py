@@ -10,7 +10,7 @@ from precise_dynamics.forgetfulness import HALF, Number
 from proofs_check.claims.claim import Claim, solved_claim
 from proofs_check.claims.hypotheses import L, c1, c2, c3, delta, delta_prime, item_1, item_2
 from proofs_check.claims.regularizer_formulas import BETA, TSALLIS, X
-from proofs_check.claims.stated_constants import TRANSCRIBED_C2
+from proofs_check.claims.stated_constants import TRANSCRIBED
 from proofs_check.invariants import Condition, Function, Law, Term, least, parameters
 from proofs_check.invariants.arguments import Argument
 from proofs_check.invariants.functions import LawInstance, arguments
@@ -95,7 +95,7 @@ def lemma_8() -> Claim:
             "R′(1/2) = 0": slope.subs(X, sympy.S.Half) == 0,
             "r″ = β·x^(β−2)": sympy.cancel(sympy.expand(excess)) == 0,
         },
-        caveat=TRANSCRIBED_C2,
+        caveat=f"c2 and c3 were {TRANSCRIBED}",
     )
 
 

@@ -1,7 +1,7 @@
 """Proofs by invariants, on z3, about every game of a family and every regularizer."""
 
 from proofs_check.invariants.choice_maps import AnyChoiceMap
-from proofs_check.invariants.functions import Function, Law, floor
+from proofs_check.invariants.functions import Function, Law, exp, floor, log, sqrt
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.recurrences import Play
 from proofs_check.invariants.stages import Stage, on_entry, prove_by_invariants
@@ -17,11 +17,14 @@ __all__ = [
     "Proof",
     "Stage",
     "Term",
+    "exp",
     "floor",
     "greatest",
     "least",
+    "log",
     "on_entry",
     "parameters",
     "prove_by_invariants",
+    "sqrt",
     "varying_step",
 ]

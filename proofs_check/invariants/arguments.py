@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
+from random import Random
 from typing import TypeAlias
 
 from precise_dynamics.for_proofs.basics import Exact, InputError, cached_property, to_seconds
 from proofs_check.invariants.functions import Function, Law, LawInstance, functions_in, known_facts
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.smt import Answer, Script, Solver, to_script
-from proofs_check.invariants.terms import Condition, Node, to_condition, to_term
+from proofs_check.invariants.terms import Condition, Node, Term, to_condition, to_term
 from proofs_check.verdicts import Verdict
 
 Hypothesis: TypeAlias = Condition | Law
@@ -21,6 +22,7 @@ SECONDS = 60
 SOLVER = "z3's answers of unsat"
 _FIRST_EFFORT, _MOST_EFFORT = 150_000, 2**31
 _EITHER = {"sat", "unsat"}
+_POINTS = 2
 _PROBES = (-(10**9), 0, 1, 10**9)
 _CONTRADICTION = "the hypotheses contradict each other, so they would prove anything"
 
@@ -44,6 +46,8 @@ class Argument:
         self._obligations: dict[str, Obligation] = {}
         self._functions: dict[Function, None] = {}
         self._instances: list[Condition] = []
+        self._found: dict[Node, Fraction] = {}
+        """Values that meet the hypotheses."""
 
     def establish(self, where: str, hints: Iterable[Hint]) -> None:
         self.facts += self.derive(where, [], hints)
@@ -102,6 +106,24 @@ class Argument:
         trusted = tuple(dict.fromkeys([SOLVER, *of_functions, *trusts]))
         return Proof(verdict, reason, tuple(self._obligations.values()), trusted, state)
 
+    def points(self, free: Sequence[Term]) -> list[dict[Term, Fraction]]:
+        """Return a few values for these variables: first arbitrary ones, and then some that meet
+        the hypotheses, with as many of those arbitrary ones as the solver finds room for."""
+        random = Random(0)
+        points: list[dict[Term, Fraction]] = []
+        for _ in range(_POINTS):
+            wished = {term: Fraction(random.randint(1, 15), 32) for term in free}
+            points += [wished] * (not points)
+            met, facts = {}, list(self._given)
+            for term, number in wished.items():
+                script = _Problem([*facts, term == number], _EITHER).script
+                answer = self._solver.ask(script, _FIRST_EFFORT // 16, 0)
+                if answer.status == "sat":
+                    met, facts = answer.values, [*facts, term == number]
+            met = met or self._found
+            points.append({term: met.get(term, number) for term, number in wished.items()})
+        return [point for at, point in enumerate(points) if point not in points[:at]]
+
     def _probe_laws(self) -> None:
         """Make one short search for a contradiction, with the laws at a few fixed points."""
         instances = []
@@ -147,6 +169,7 @@ class Argument:
             raise InputError(_CONTRADICTION)
         if answer.status != "sat":
             raise Unproved(f"no values that meet the hypotheses were found {self._in_time}")
+        self._found = answer.values
 
     @property
     def _in_time(self) -> str:

@@ -1,23 +1,32 @@
 """Every regularizer at once, as a choice map of which only Assumption 1 is known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
+
+from flint import arb
 
 from precise_dynamics.for_proofs.basics import InputError
 from precise_dynamics.forgetfulness import HALF
 from proofs_check.invariants.functions import Function, KnownFunction, arguments
 from proofs_check.invariants.terms import Condition, Operand, Term, to_term, variables
-from proofs_check.invariants.translation import Entries
+from proofs_check.invariants.unknown_regularizer import (
+    ChoiceMapModel,
+    Entries,
+    Meanings,
+    UnknownRegularizer,
+)
 
 _TINY = Fraction(1, 10**9)
 
 
-class AnyChoiceMap(Function):
+class AnyChoiceMap(Function, ChoiceMapModel):
     """F(E) = argmin over [0, 1] of xE + R(x), for any R that meets Assumption 1 of Cai et al.
 
     So F(0) = 1/2, F falls from 1 to 0 and never rises, and F is `lipschitz`-Lipschitz.
     `F.inverse(p)` is a point at which F is p, for 0 < p < 1. For example, a constant of 1/4 covers
     entropy, and `Play(losses, OFTRL("entropy", eta.traced), choice_map=F)` is OFTRL with F.
+
+    A rule of your own takes `F.regularizer`, or `F.steep_regularizer` for those with r′(0+) = −∞.
     """
 
     trusts = "that a choice map never rises, which is Lemma 1 of Cai et al."
@@ -39,6 +48,8 @@ class AnyChoiceMap(Function):
             lambda u, v: (self(v) == self(u), ((self(u) > 0) & (self(u) < 1)).implies(v == u)),
             "that mirror descent keeps its score, unless its weight is 0 or 1",
         )
+        self.regularizer = UnknownRegularizer(self)
+        self.steep_regularizer = UnknownRegularizer(self, is_steep=True)
 
     def __call__(self, *scores: Operand) -> Term:
         if len(scores) != 1:
@@ -54,11 +65,27 @@ class AnyChoiceMap(Function):
             yield (u <= v).implies((right <= left) & (left - right <= self.lipschitz * (v - u)))
 
     def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
-        """Return what stands for a regularizer's `choose` or `settle` of these scores."""
         if method not in ("choose", "settle"):
-            raise InputError(f"an AnyChoiceMap cannot stand for a regularizer's {method}")
+            raise InputError(f"F does not determine {method}, unless the strategy is uniform")
         if len(scores) != 1:
             raise InputError("an AnyChoiceMap is for players with two actions")
         if method == "settle":
             return (self._settled(*scores),)
         return (1 - self(*scores) if entry else self(*scores),)
+
+    def examples(self) -> Mapping[str, tuple[Condition, Meanings]]:
+        """These come from the definition of F, so that a run on them also tests the simulator's."""
+        entropy: Meanings = {
+            self: lambda u: 1 / (1 + u.exp()),
+            self.inverse: lambda p: (1 / p - 1).log(),
+            self._settled: lambda u: u,
+        }
+        euclidean: Meanings = {
+            self: lambda u: ((1 - u) / 2).max(arb(0)).min(arb(1)),
+            self.inverse: lambda p: 1 - 2 * p if 0 < p < 1 else arb.nan(),
+            self._settled: lambda u: u.max(arb(-1)).min(arb(1)),
+        }
+        return {
+            "entropy": (self.lipschitz >= HALF / 2, entropy),
+            "euclidean": (self.lipschitz >= HALF, euclidean),
+        }

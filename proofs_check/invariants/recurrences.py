@@ -1,41 +1,41 @@
-"""The rounds of a family of games, as a recurrence on the solver's terms."""
+"""The simulator's traced round, on a family of games, as a recurrence on the solver's terms."""
 
-from collections.abc import Collection, Sequence
-from contextvars import copy_context
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from operator import add
+from itertools import pairwise
+from operator import add, and_
 from typing import Any, TypeAlias
 
-from precise_dynamics.for_proofs.basics import Exact, InputError
-from precise_dynamics.for_proofs.engine import (
-    ALGORITHMS,
-    IS_STAND_IN,
-    MatrixGame,
-    Profile,
-    RegularizedRule,
-    Rule,
-    Scale,
-    SteppedRule,
-    TracedRound,
-    rule_name,
-    trace_round,
-    watched,
-)
-from precise_dynamics.tracing import Value, constant, stack
+from precise_dynamics.errors import InputError
+from precise_dynamics.games import Game, MatrixGame
+from precise_dynamics.learners import ALGORITHMS, OMD, Rule, rule_name
+from precise_dynamics.learners.mirror import RegularizedRule
+from precise_dynamics.numbers.parametric import Parametric
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.losses import Losses
+from precise_dynamics.play.measures import gap_of
+from precise_dynamics.play.quantities import player_name
+from precise_dynamics.play.rounds import Player
+from precise_dynamics.play.setup import Setup, Start
+from precise_dynamics.programs.program import parameters_in
+from precise_dynamics.programs.values import Value, constant, lift, stack, variable
+from proofs_check.invariants import terms
+from proofs_check.invariants.choice_maps import AnyChoiceMap
 from proofs_check.invariants.terms import (
     Condition,
     Kind,
     Operand,
     Term,
+    branch,
     least,
     substitute,
     to_term,
-    variable,
     variables,
 )
-from proofs_check.invariants.translation import Abstraction, Entries, Translation
+from proofs_check.invariants.translation import Translation
+from proofs_check.invariants.unknown_regularizer import Entries
 
 Matrix: TypeAlias = Sequence[Sequence[Operand]]
 
@@ -44,26 +44,33 @@ Matrix: TypeAlias = Sequence[Sequence[Operand]]
 class Recurrence:
     """Each state variable's value in round 1, and in the round after the present one.
 
-    `domain` must hold in a round for that round to be defined. `stand_ins` pairs each choice map
-    with the name of the regularizer that it replaces.
+    `domain` must hold in a round for that round to be defined. It is made of these `plays`.
     """
 
     first: dict[Term, Term]
     following: dict[Term, Term]
     domain: tuple[Condition, ...]
-    stand_ins: frozenset[tuple[Abstraction | None, str]]
+    plays: tuple["Play", ...]
 
     def __post_init__(self) -> None:
-        if len(dict(self.stand_ins)) < len(self.stand_ins):
+        replaced = {pair for play in self.plays for pair in play.replaced}
+        if len(dict(replaced)) < len(replaced):
             raise InputError("one choice map cannot stand for two different regularizers")
+        leads = {(id(step), lead) for play in self.plays for step, lead in play.step_leads}
+        if len(dict(leads)) < len(leads):
+            raise InputError(
+                "one varying step cannot serve both mirror descent, whose update in round t takes "
+                "η_(t+1), and a rule that takes η_t; give each its own"
+            )
 
     def next(self, formula: Kind) -> Kind:
         """Return the same term or condition, one round later."""
         for free in variables([formula]):
             if free.op == "state" and free not in self.following:
                 raise InputError(f"next cannot advance {free} of another Play; use beside")
-        steps = (free for free in variables([formula]) if free.op == "step")
-        later = {step: variable("next step", f"next {step}", step) for step in steps}
+        later = {
+            step: terms.variable("next step", f"next {step}", step) for step in steps([formula])
+        }
         return substitute(formula, self.following | later)
 
     def beside(self, other: "Recurrence") -> "Recurrence":
@@ -72,89 +79,63 @@ class Recurrence:
             self.first | other.first,
             self.following | other.following,
             self.domain + other.domain,
-            self.stand_ins | other.stand_ins,
+            self.plays + other.plays,
         )
 
 
 class Play(Recurrence):
-    """Any one round of a rule against itself, on a family of zero-sum games.
+    """Any one round of a run, on a family of games. It takes its options as `simulate` does.
 
-    `losses` is the row player's matrix, whose entries may be terms. The round is traced by the
-    function that the simulator uses. A `choice_map` replaces that of the rule's regularizer, which
+    `game` is a game, or the row player's losses in a zero-sum one. Its entries, the starts and the
+    step sizes may be terms. A `choice_map` replaces that of a built-in rule's regularizer, which
     then only says whether mirror descent can forget at the boundary: a steep one, such as entropy,
     stands for all steep ones, and "euclidean" for all regularizers.
 
-    `x`, `y`, `losses_x` and `losses_y` have a term for each action, and `gap` and `t` are terms.
-    `state_x` and `state_y` have a term, or a tuple of them, for each part of the rule's state.
-    `step_sum` adds up a `varying_step` over the rounds before this one.
+    `strategies` and `losses` have, for each player, a term for each action. `states` have a term,
+    or a tuple of them, for each part of the rule's state. `x`, `losses_x` and `state_x` are the
+    first player's, and likewise for `y`. `gap` and `t` are terms, and `step_sum` adds up a
+    `varying_step` over the rounds before this one.
     """
 
     def __init__(
         self,
-        losses: Matrix | MatrixGame,
-        rule: Rule,
+        losses: Matrix | Game,
+        rule: Rule | Sequence[Rule],
         *,
         rule_y: Rule | None = None,
-        start_x: Sequence[Operand] | None = None,
-        start_y: Sequence[Operand] | None = None,
+        start_x: Start = None,
+        start_y: Start = None,
+        starts: Iterable[Start] | None = None,
         alternate: bool = False,
-        choice_map: Abstraction | None = None,
+        choice_map: AnyChoiceMap | None = None,
     ) -> None:
-        if not isinstance(choice_map, Abstraction | None):
-            raise InputError("choice_map must be an AnyChoiceMap, such as AnyChoiceMap('1/4')")
-        if choice_map and not start_x is start_y is None:
-            raise InputError("with a choice_map, both players start from the uniform strategy")
-        rows = _checked(losses)
-        starts = _start(start_x, len(rows), "start_x"), _start(start_y, len(rows[0]), "start_y")
-        rules = rule, rule if rule_y is None else rule_y
-        traced = _trace(rows, rules, starts, alternate, is_abstract=bool(choice_map))
-        names = {
-            part: f"state_{player}[{index}]"
-            for player, state in zip("xy", traced.states, strict=True)
-            for index, part in enumerate(state)
-        }
-        slots = [slot for slot in traced.slots if slot.variable in names]
-        inputs = {part: self._variables(names[part], part.size) for part, _, _ in slots}
-        translate = Translation(inputs, choice_map)
-        # With alternation the round keeps a copy of x, which no invariant could tie to x.
-        for copy in (slot.variable for slot in traced.slots if slot.variable not in names):
-            translate.identify(copy, traced.strategies[0] if copy.size else traced.strategies[0][0])
-        (self.t,) = self._variables("t", None)
-        first, following = {self.t: to_term(1)}, {self.t: self.t + 1}
-        for slot in slots:
-            first.update(zip(inputs[slot.variable], translate(slot.first), strict=True))
-            following.update(zip(inputs[slot.variable], translate(slot.following), strict=True))
-
-        self.x, self.y = map(translate, traced.strategies)
-        if alternate and any(free.op == "step" for free in variables(self.x)):
-            raise InputError(
-                "with alternation y would face an x that is chosen with the next round's step; "
-                "use a constant step, or mirror descent"
-            )
-        self.losses_x, self.losses_y = map(translate, traced.losses)
-        self.gap = duality_gap(self.losses_x, self.losses_y)
-        self.state_x: list[Any]
-        self.state_y: list[Any]
-        self.state_x, self.state_y = (
-            [translate(part) if part.size else translate(part)[0] for part in state]
-            for state in traced.states
+        game = losses if isinstance(losses, Game) else MatrixGame.from_losses(losses)
+        if len(game.shape) < 2:
+            raise InputError("a Play needs a game of two or more players")
+        self.rules = Setup.rules_of(game, rule, rule_y)
+        """As they were given, but for the choice map."""
+        self.replaced = [(choice_map, _name_of_regularizer(r)) for r in self.rules if choice_map]
+        if choice_map is not None:
+            self.rules = [_with_choice_map(each, choice_map) for each in self.rules]
+        self.setup = Setup.checked(
+            game, self.rules, start_x=start_x, start_y=start_y, starts=starts, alternate=alternate
         )
-        self.gap.print_as("gap")
-        for name in ("x", "y", "losses_x", "losses_y"):
-            for index, term in enumerate(getattr(self, name)):
-                term.print_as(f"{name}[{index}]")
+        dynamics = Dynamics(self.setup, is_exact=True)
+        translate = self._translation(dynamics)
+        first, following = self._state_changes(dynamics, translate)
+        self._show(dynamics, translate)
+        self.step_leads = list(self._step_leads(dynamics))
+        """Each varying step that a rule uses, with the k for which it is η_(t+k) in round t."""
+        (self.t,) = self._variables("t", None)
+        first[self.t], following[self.t] = to_term(1), self.t + 1
         self._step_sum = None
-        used = variables([*following.values(), *self.x, *self.y])
-        if len(steps := [step for step in used if step.op == "step"]) == 1:
+        if len(used := list(dict(self.step_leads))) == 1:
             (self._step_sum,) = self._variables("step_sum", None)
-            first[self._step_sum], following[self._step_sum] = to_term(0), self._step_sum + steps[0]
-        strategies = [start for start in (start_x, start_y) if start is not None]
-        for each, strategy in zip(rules, traced.strategies, strict=True):
-            if not (_is_built_in(each) or _is_chosen(strategy)):
-                strategies.append(translate(strategy))
-        domain = *translate.domain, *map(_is_strategy, strategies)
-        stand_ins = frozenset((choice_map, name) for name in translate.replaced)
-        super().__init__(first, following, domain, stand_ins)
+            first[self._step_sum], following[self._step_sum] = to_term(0), self._step_sum + used[0]
+        domain = tuple(self._domain(dynamics, translate))
+        self.regularizers = list(translate.regularizers)
+        """The unknown ones."""
+        super().__init__(first, following, domain, (self,))
 
     @property
     def step_sum(self) -> Term:
@@ -162,94 +143,132 @@ class Play(Recurrence):
             raise InputError("step_sum needs rules that use exactly one varying_step")
         return self._step_sum
 
+    def _translation(self, dynamics: Dynamics) -> Translation:
+        """Give each part of a rule's state its variables."""
+        traced = dynamics.traced
+        inputs = {
+            part: self._variables(f"state_{player_name(player)}[{index}]", part.size)
+            for player, state in enumerate(traced.states)
+            for index, part in enumerate(state)
+            if part.op == "input"
+        }
+        translate = Translation(inputs)
+        # With alternation the round keeps a copy of x, which no invariant could tie to x.
+        copies = (slot.variable for slot in traced.slots if slot.variable not in inputs)
+        for copy, strategy in zip(copies, traced.strategies, strict=False):
+            if steps(translate(strategy)):
+                raise InputError(
+                    "with alternation y would face an x that is chosen with the next round's "
+                    "step; use a constant step, or mirror descent"
+                )
+            translate.identify(copy, strategy if copy.size else strategy[0])
+        return translate
+
+    def _state_changes(
+        self, dynamics: Dynamics, translate: Translation
+    ) -> tuple[dict[Term, Term], dict[Term, Term]]:
+        first: dict[Term, Term] = {}
+        following: dict[Term, Term] = {}
+        slots = {slot.variable: slot for slot in dynamics.traced.slots}
+        players = zip(self.setup.rules, self.setup.starts, dynamics.traced.states, strict=True)
+        for rule, start, state in players:
+            # A uniform start has scores of exactly 0, which a formula for the others need not give.
+            may_be_uniform = len(start) > 2 and any(isinstance(p, Parametric) for p in start)
+            uniform = Player(rule, [Fraction(1, len(start))] * len(start)).opening
+            weights = [translate(lift(weight))[0] for weight in start]
+            for part, if_uniform in zip(state, uniform, strict=True):
+                if part not in slots:
+                    continue
+                opening = translate(slots[part].first)
+                if may_be_uniform:
+                    is_uniform = reduce(and_, (p == q for p, q in pairwise(weights)))
+                    both = zip(translate(if_uniform + constant(0, part.size)), opening, strict=True)
+                    opening = tuple(branch(is_uniform, *pair) for pair in both)
+                first.update(zip(translate(part), opening, strict=True))
+                following.update(
+                    zip(translate(part), translate(slots[part].following), strict=True)
+                )
+        return first, following
+
+    def _show(self, dynamics: Dynamics, translate: Translation) -> None:
+        now = dynamics.round
+        self.strategies = tuple(map(translate, now.strategies))
+        self.losses = tuple(map(translate, now.losses))
+        self.states: list[list[Any]] = [
+            [translate(part) if part.size else translate(part)[0] for part in state]
+            for state in now.states
+        ]
+        (self.gap,) = translate(now.gap)
+        self.x, self.y = self.strategies[:2]
+        self.losses_x, self.losses_y = self.losses[:2]
+        self.state_x, self.state_y = self.states[:2]
+        self.gap.print_as("gap")
+        for prefix, vectors in (("", self.strategies), ("losses_", self.losses)):
+            for player, vector in enumerate(vectors):
+                for index, term in enumerate(vector):
+                    term.print_as(f"{prefix}{player_name(player)}[{index}]")
+
+    def _step_leads(self, dynamics: Dynamics) -> Iterator[tuple[Term, int]]:
+        rows = (row for at in range(len(self.rules)) for row in self.setup.game.loss_matrix(at))
+        numbers = [number for row in (*rows, *self.setup.starts) for number in row]
+        for term in _terms_in([n.traced for n in numbers if isinstance(n, Parametric)]):
+            if any(free.op != "parameter" for free in variables([term])):
+                raise InputError(f"a game or a start may mention only parameters, unlike {term}")
+        for given, rule, start in zip(self.rules, self.setup.rules, self.setup.starts, strict=True):
+            player, vector = Player(rule, start), variable(len(start))
+            results = [*player.opening, player.play(player.state), player.probe(vector, vector)]
+            for step in steps(_terms_in([*results, *player.update(vector, vector)])):
+                yield step, int(isinstance(given, OMD))
+
+    def _domain(self, dynamics: Dynamics, translate: Translation) -> list[Condition]:
+        vectors = [
+            [translate(lift(weight))[0] for weight in start]
+            for start in self.setup.starts
+            if any(isinstance(weight, Parametric) for weight in start)
+        ]
+        for player in dynamics.unchecked_players:
+            if type(self.rules[player]) not in ALGORITHMS.values():
+                vectors.append(list(self.strategies[player]))
+        are_strategies = ((least(*x) >= 0) & (reduce(add, x) == 1) for x in vectors)
+        return [*translate.domain, *are_strategies]
+
     def _variables(self, name: str, size: int | None) -> Entries:
         names = [name] if size is None else [f"{name}[{index}]" for index in range(size)]
-        return tuple(variable("state", each, self) for each in names)
+        return tuple(terms.variable("state", each, self) for each in names)
 
 
-def _trace(
-    rows: Matrix,
-    rules: Sequence[Rule],
-    starts: Sequence[Sequence[Fraction | Value]],
-    alternate: bool,
-    is_abstract: bool,
-) -> TracedRound:
-    for rule in rules:
-        if isinstance(rule, type) or not isinstance(rule, Rule):
-            raise InputError(f"a rule needs to be an object with start, play and update: {rule!r}")
-        # These rules project with the Euclidean choice map, which must stay what it is.
-        if is_abstract and isinstance(rule, SteppedRule) and not isinstance(rule, RegularizedRule):
-            raise InputError(f"{rule_name(rule)} has no regularizer for a choice_map to replace")
-
-    def losses_of(player: int, strategies: Profile) -> Value:
-        return stack(losses_at(rows, *strategies)[player])
-
-    prepared = list(map(watched, rules, starts))
-    context = copy_context()
-    context.run(IS_STAND_IN.set, is_abstract)
-    return context.run(trace_round, losses_of, prepared, starts, alternate)
+def at_strategies(
+    losses: Matrix, x: Sequence[Operand], y: Sequence[Operand]
+) -> tuple[Entries, Entries, Term]:
+    """Return both players' losses and the gap in a zero-sum game, as the simulator has them."""
+    losses_of, profile = Losses(MatrixGame.from_losses(losses)), (stack(x), stack(y))
+    faced, translate = (losses_of(0, profile), losses_of(1, profile)), Translation()
+    (gap,) = translate(gap_of(profile, faced, losses_of.total))
+    return translate(faced[0]), translate(faced[1]), gap
 
 
-def _is_built_in(rule: Rule) -> bool:
-    return type(rule) in ALGORITHMS.values()
+def steps(formulas: Iterable[terms.Node]) -> list[Term]:
+    """Return the varying steps that the formulas mention."""
+    return [free for free in variables(formulas) if free.op == "step"]
 
 
-def _is_chosen(strategy: Value) -> bool:
-    """Whether it is what a regularizer's `choose` returned, and so holds probabilities."""
-    if strategy.op == "stack":
-        return strategy.data == "weights" and all(entry.op == "named" for entry in strategy.args)
-    return strategy.op == "named" and strategy.data[0] == "choose"
+def _terms_in(values: Iterable[Value]) -> list[Term]:
+    meanings = (value.data.meaning for value in parameters_in(values))
+    return [meaning for meaning in meanings if isinstance(meaning, Term)]
 
 
-def losses_at(matrix: Matrix, x: Any, y: Any) -> tuple[list[Any], list[Any]]:
-    """Return Ay and −Aᵀx, on terms or on traced values."""
-
-    def product(row: Sequence[Operand], weights: Any) -> Any:
-        return reduce(add, (weights[index] * entry for index, entry in enumerate(row)))
-
-    columns = zip(*matrix, strict=True)
-    return [product(row, y) for row in matrix], [-product(column, x) for column in columns]
-
-
-def duality_gap(losses_x: Sequence[Term], losses_y: Sequence[Term]) -> Term:
-    return -(least(*losses_x) + least(*losses_y))
+def _name_of_regularizer(rule: Rule) -> str:
+    if not (type(rule) in ALGORITHMS.values() and isinstance(rule, RegularizedRule)):
+        raise InputError(
+            f"{rule_name(rule)} has no regularizer for a choice_map to replace; in a rule of your "
+            "own, use F.regularizer in place of a real one, and leave choice_map out"
+        )
+    return rule.regularizer.name
 
 
-def _checked(losses: Matrix | MatrixGame) -> list[list[Value]]:
-    if isinstance(losses, MatrixGame):
-        if losses.scale != Scale():
-            raise InputError(f"the solver cannot express this game's scale, {losses.scale}")
-        losses = losses.losses
-    if not _is_list(losses) or not all(map(_is_list, losses)):
-        raise InputError("the losses must be a list of rows, such as [[1, delta], [0, 1]]")
-    rows = [[_traced(entry) for entry in row] for row in losses]
-    if len({len(row) for row in rows}) != 1 or not rows[0]:
-        raise InputError("the losses need at least one row, and rows of one length")
-    return rows
-
-
-def _is_list(items: object) -> bool:
-    return isinstance(items, Collection) and not isinstance(items, str)
-
-
-def _traced(number: Operand) -> Value:
-    term = to_term(number)
-    if any(free.op != "parameter" for free in variables([term])):
-        raise InputError(f"a game or a start may mention only parameters, unlike {term}")
-    return constant(term.data) if term.op == "number" else term.traced
-
-
-def _start(start: Sequence[Exact] | None, actions: int, name: str) -> list[Fraction | Value]:
-    if start is None:
-        return [Fraction(1, actions)] * actions
-    if not _is_list(start) or len(start) != actions:
-        raise InputError(f"{name} needs {actions} weights, in a list")
-    weights = [each.data if each.op == "constant" else each for each in map(_traced, start)]
-    if all(isinstance(w, Fraction) for w in weights) and (min(weights) < 0 or sum(weights) != 1):
-        raise InputError(f"{name} must have no negative weight, and add up to 1")
-    return weights
-
-
-def _is_strategy(start: Sequence[Operand]) -> Condition:
-    weights = list(map(to_term, start))
-    return (least(*weights) >= 0) & (reduce(add, weights) == 1)
+def _with_choice_map(rule: Any, F: AnyChoiceMap) -> Rule:
+    if not isinstance(F, AnyChoiceMap):
+        raise InputError("choice_map must be an AnyChoiceMap, such as AnyChoiceMap('1/4')")
+    unknown = F.steep_regularizer if rule.regularizer.is_steep else F.regularizer
+    replaced: Rule = ALGORITHMS[rule.algorithm](unknown, rule.step_size)
+    return replaced

@@ -1,16 +1,25 @@
 """Conditions as SMT-LIB text, and z3's answer to that same text."""
 
+import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import z3
+from flint import fmpq
 
-from precise_dynamics.for_proofs.basics import fraction_text, printable
+from precise_dynamics.for_proofs.basics import (
+    InputError,
+    abbreviate,
+    fraction_text,
+    printable,
+    to_fraction,
+)
 from proofs_check.invariants.terms import Condition, Node, Term, parts
 
+MAX_MONOMIALS = 10_000
 # A longer part gets a name, so that the text grows no faster than the formula.
 _LONGEST_PART = 200
 _LONGEST_WAIT_MS = 2**31
@@ -32,6 +41,7 @@ def to_script(conditions: Sequence[Condition], linear: bool = False) -> Script:
             return part.args[1].op != "number" and (part.op == "/" or part.args[0].op != "number")
         return part.op == "apply" or (not part.args and part.op != "number")
 
+    _refuse_huge_polynomials(parts(conditions, is_unknown), is_unknown)
     texts: dict[Node, str] = {}
     unknowns: dict[str, Node] = {}
     lines = ["(set-logic QF_NRA)"]
@@ -56,6 +66,30 @@ def to_script(conditions: Sequence[Condition], linear: bool = False) -> Script:
     return Script("\n".join([*lines, "(check-sat)", ""]), unknowns)
 
 
+def _refuse_huge_polynomials(formulas: Sequence[Node], is_unknown: Callable[[Node], bool]) -> None:
+    """z3 multiplies polynomials out, and no time limit stops it while it does."""
+    sizes: dict[Node, tuple[int, int, frozenset[Node]]] = {}
+    """At most so many monomials, of at most this degree, in these unknowns."""
+    for part in formulas:
+        if part.op == "number" or is_unknown(part):
+            sizes[part] = (1, 0, frozenset()) if part.op == "number" else (1, 1, frozenset([part]))
+            continue
+        counts, degrees, unknowns = zip(*(sizes[arg] for arg in part.args), strict=True)
+        if part.op in ("*", "+", "-"):
+            count = math.prod(counts) if part.op == "*" else sum(counts)
+            degree, own = (sum if part.op == "*" else max)(degrees), frozenset().union(*unknowns)
+            sizes[part] = min(count, math.comb(len(own) + degree, degree)), degree, own
+        elif part.op == "/":
+            sizes[part] = counts[0], degrees[0] + 1, unknowns[0] | {part}
+        else:
+            sizes[part] = 1, 1, frozenset([part])
+        if sizes[part][0] > MAX_MONOMIALS:
+            raise InputError(
+                f"multiplied out, {abbreviate(repr(part), 60)} may have over {MAX_MONOMIALS:,} "
+                "terms, which is the limit; give a part of it a parameter of its own"
+            )
+
+
 def _number(number: Fraction) -> str:
     top, bottom = (fraction_text(Fraction(n)) for n in abs(number).as_integer_ratio())
     text = f"{top}.0" if bottom == "1" else f"(/ {top}.0 {bottom}.0)"
@@ -71,16 +105,16 @@ class Answer:
 
 
 class Solver:
-    """Asks z3 until a deadline. It has a context of its own, as z3's are not safe in threads."""
+    """Asks z3 for so much CPU time. It has a context of its own: z3's are not safe in threads."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
-        self._deadline = time.monotonic() + seconds
+        self._deadline = time.thread_time() + seconds
         self._context = z3.Context()
 
     @property
     def is_out_of_time(self) -> bool:
-        return time.monotonic() >= self._deadline
+        return time.thread_time() >= self._deadline
 
     def ask(self, script: Script, effort: int, attempt: int) -> Answer:
         """`effort` is in z3's own units of work, so the answer does not depend on the machine."""
@@ -109,13 +143,18 @@ class Solver:
         return str(self._check(z3.Tactic("nra", self._context).solver(), formula, effort))
 
     def _check(self, solver: Any, assertions: Any, effort: int) -> Any:
-        if self.is_out_of_time:
-            return z3.unknown
-        wait = min(int(1000 * (self._deadline - time.monotonic())) + 1, _LONGEST_WAIT_MS)
-        # z3's own handler would turn Ctrl-C into one more "unknown".
-        solver.set(timeout=max(wait, 1), rlimit=effort, ctrl_c=False)
         solver.add(assertions)
-        return solver.check()
+        wait = self._deadline - time.thread_time()
+        while not self.is_out_of_time:
+            # z3's own handler would turn Ctrl-C into one more "unknown".
+            milliseconds = min(int(1000 * wait) + 1, _LONGEST_WAIT_MS)
+            solver.set(timeout=milliseconds, rlimit=effort, ctrl_c=False)
+            began, result = time.monotonic(), solver.check()
+            if result != z3.unknown or time.monotonic() - began < wait:
+                return result
+            # z3 goes by the clock on the wall, which on a busy machine is ahead of ours.
+            wait *= 2
+        return z3.unknown
 
     def _methods(self, attempt: int) -> Iterator[Any]:
         def tactic(name: str, **options: object) -> Any:
@@ -130,7 +169,7 @@ class Solver:
         values = {}
         for name, unknown in script.unknowns.items():
             value = model.eval(z3.Real(name, self._context), model_completion=True)
-            values[unknown] = (
-                value.approx(30) if z3.is_algebraic_value(value) else value
-            ).as_fraction()
+            rational = value.approx(30) if z3.is_algebraic_value(value) else value
+            # Python's int refuses text of over 4,300 digits, and FLINT's does not.
+            values[unknown] = to_fraction(fmpq(rational.as_string()))
         return values

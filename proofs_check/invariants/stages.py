@@ -6,14 +6,18 @@ amounts whose sum diverges, so each stage ends.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from precise_dynamics.for_proofs.basics import Exact, InputError
+from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.text import counted
 from proofs_check.invariants.arguments import SECONDS, Argument, Hint, Hypothesis
+from proofs_check.invariants.evaluation import FALSE, TRUE, Evaluation
 from proofs_check.invariants.functions import Law, LawInstance
 from proofs_check.invariants.proofs import Proof
-from proofs_check.invariants.recurrences import Recurrence
+from proofs_check.invariants.real_runs import Example, Mismatch, examples, real_rounds
+from proofs_check.invariants.recurrences import Recurrence, steps
 from proofs_check.invariants.terms import (
     Condition,
     Kind,
@@ -26,6 +30,7 @@ from proofs_check.invariants.terms import (
     variable,
     variables,
 )
+from proofs_check.verdicts import Verdict
 
 TRACE = "that the traced round, which the simulator also runs, is the rule that is meant"
 INDUCTION = "induction over the rounds"
@@ -33,6 +38,7 @@ ARCHIMEDES = (
     "the Archimedean property: a term that stays ≥ 0 cannot fall by a fixed amount for ever"
 )
 DIVERGENCE = "a term that stays ≥ 0 cannot fall for ever by steps whose sum diverges"
+_TRIAL_BITS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +104,10 @@ def prove_by_invariants(
     conditions = [to_condition(each) for each in hypotheses if not isinstance(each, Law)]
     _Scope(play, stages).check(conditions, goals)
 
-    stated = [*play.following.values(), *conditions, *goals]
+    stated = [*play.first.values(), *play.following.values(), *play.domain, *conditions, *goals]
+    stated += [term for each in play.plays for term in (each.gap, *each.x, *each.y)]
     stated += [formula for stage in stages for formula in _statement(stage)]
-    positive = [free > 0 for free in variables(stated) if free.op == "step"]
+    positive = [step > 0 for step in steps(stated)]
     in_next_round = map(play.next, [*conditions, *positive])
     argument = Argument([*hypotheses, *positive, *in_next_round], time_limit)
 
@@ -118,7 +125,54 @@ def prove_by_invariants(
         argument.derive("conclusion", reached, [*_listed(hints), *goals])
 
     endings = (DIVERGENCE if _steps(s.by) else ARCHIMEDES for s in stages if s.until is not None)
-    return argument.conclude(reasoning, [TRACE, INDUCTION, *endings])
+    proof = argument.conclude(reasoning, [TRACE, INDUCTION, *endings])
+    if proof.verdict != Verdict.PROVED:
+        return proof
+    free = [each for each in variables(stated) if each.op in ("parameter", "step")]
+    tried = 0
+    for example in (each for point in argument.points(free) for each in examples(play, point)):
+        try:
+            with working_precision(_TRIAL_BITS):
+                tried += bool(rounds := real_rounds(play, example))
+                # No run shows that a law holds for all its arguments.
+                if rounds and not argument.laws and _is_covered(example, conditions):
+                    _follow(stages, goals, rounds)
+        except Mismatch as mismatch:
+            reason = f"every obligation holds, but in a real run with {example}, {mismatch}"
+            return replace(proof, verdict=Verdict.UNDECIDED, reason=f"{reason}. Please report this")
+    return replace(proof, reason=f"{proof.reason}; tried on {counted(tried, 'real run')}")
+
+
+def _is_covered(example: Example, hypotheses: Sequence[Condition]) -> bool:
+    first_two = map(example.in_round, (1, 2))
+    return all(now(each) == TRUE for now in first_two for each in (*hypotheses, *example.covered))
+
+
+def _follow(stages: Sequence[Stage], goals: list[Condition], rounds: list[Evaluation]) -> None:
+    """Take a real run through the stages, and raise Mismatch if it breaks what was proved."""
+    stated = [*goals, *(formula for stage in stages for formula in _statement(stage))]
+    on_entering = [free for free in variables(stated) if free.op == "entry"]
+    entry_values: dict[Node, Any] = {}
+    t = 1
+
+    def require(conditions: Iterable[Condition]) -> None:
+        rounds[t - 1].values |= entry_values
+        for condition in conditions:
+            if rounds[t - 1](condition) == FALSE:
+                raise Mismatch(f"{condition} fails in round {t}")
+
+    for stage in stages:
+        own = (each for each in on_entering if each.data[1] == stage.name)
+        entry_values |= {each: rounds[t - 1](each.data[2]) for each in own}
+        while True:
+            require([*stage.invariant, *(goals if stage.until is None else ())])
+            has_ended = FALSE if stage.until is None else rounds[t - 1](stage.until)
+            if has_ended == TRUE:
+                break
+            if has_ended != FALSE or t == len(rounds):
+                return
+            t += 1
+    require(goals)
 
 
 def _check_entry(
@@ -227,7 +281,7 @@ def _conditions(items: Iterable[Condition] | Condition) -> list[Condition]:
 
 
 def _steps(term: Operand) -> list[Term]:
-    return [free for free in variables([to_term(term)]) if free.op == "step"]
+    return steps([to_term(term)])
 
 
 def _is_constant(condition: Condition) -> bool:

@@ -13,7 +13,8 @@ from typing import Any, NoReturn, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
 from precise_dynamics.for_proofs.basics import InputError, abbreviate, fraction_text, to_fraction
-from precise_dynamics.tracing import Value
+from precise_dynamics.numbers.parametric import Parametric
+from precise_dynamics.programs.values import Parameter, Value, constant, parameter
 
 Operand: TypeAlias = Any
 """A Term, or an exact number."""
@@ -31,9 +32,10 @@ class Node:
     value on entering a stage) and "bound" (a law's argument). Equal formulas are one object.
     """
 
-    __slots__ = ("__weakref__", "_binding", "_text", "args", "data", "free", "op")
+    __slots__ = ("__weakref__", "_binding", "_parameter", "_text", "args", "data", "free", "op")
     _text: str
     _binding: int
+    _parameter: Parameter
 
     def __init__(self, op: str, args: tuple["Node", ...], data: Any) -> None:
         self.op, self.args, self.data = op, args, data
@@ -114,6 +116,12 @@ class Term(Node):
             raise InputError(f"a power must be whole, from 1 to {MAX_POWER}, not {exponent!r}")
         return reduce(operator.mul, [self] * exponent)
 
+    def __rpow__(self, base: object) -> NoReturn:
+        raise InputError(
+            f"the solver knows only whole powers, so {self} cannot be an exponent; "
+            "keep such a power in a rule's state, and multiply it in each round"
+        )
+
     def print_as(self, name: str) -> None:
         """Shorten the messages about a quantity of a round. Other terms may be shared."""
         if self.args and any(free.op == "state" for free in variables([self])):
@@ -121,8 +129,24 @@ class Term(Node):
 
     @property
     def traced(self) -> Value:
-        """The same number for use inside a rule, as in `OFTRL(F, eta.traced)`."""
-        return Value("input", (), None, self)
+        """The same number for use inside a rule, as in `OGDA(eta.traced)`."""
+        if self.op == "number":
+            return constant(self.data)
+        if not hasattr(self, "_parameter"):
+            self._parameter = Parameter(self, self._refuse_run)
+        return parameter(self._parameter)
+
+    def as_exact(self) -> Fraction:
+        """Return the same number as an entry of a game, a start or a step size."""
+        if any(free.op == "state" for free in variables([self])):
+            raise InputError(
+                f"{self} belongs to a round, so a game, a start or a rule cannot hold it; in "
+                "conditions, take exp, log and sqrt from proofs_check.invariants, not from tracing"
+            )
+        return Fraction(self.data) if self.op == "number" else Parametric.of(self.traced)
+
+    def _refuse_run(self) -> NoReturn:
+        raise InputError(f"{self} is an unknown of the solver, so only a Play can use it")
 
 
 Kind = TypeVar("Kind", bound=Node)
@@ -144,6 +168,11 @@ def to_term(value: Operand) -> Term:
         return value
     if isinstance(value, Condition):
         raise InputError(f"{value} is a condition, not a number; put each comparison in brackets")
+    if isinstance(value, Value):
+        raise InputError(
+            "a traced value belongs in a rule; in conditions, take exp, log and sqrt from "
+            "proofs_check.invariants, not from tracing"
+        )
     if isinstance(value, float) and float(f"{value:.{_FLOAT_DIGITS}g}") != value:
         raise InputError(f"the float {value} is not exact; write a fraction, such as '1/3'")
     return _node(Term, "number", data=to_fraction(value, "a number in a proof"))

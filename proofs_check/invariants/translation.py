@@ -4,16 +4,13 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import combinations
-from typing import Protocol, TypeAlias, runtime_checkable
 
 from precise_dynamics.for_proofs.basics import InputError
 from precise_dynamics.for_proofs.engine import ordered
 from precise_dynamics.tracing import Value
 from proofs_check.invariants.functions import exp, log, sqrt
 from proofs_check.invariants.terms import Condition, Term, branch, greatest, least, parts, to_term
-
-Entries: TypeAlias = tuple[Term, ...]
-"""A vector's entries, or a number alone."""
+from proofs_check.invariants.unknown_regularizer import Entries, UnknownRegularizer
 
 MAX_PROJECTED = 6
 """A projection on the simplex is written with a case for each set of actions."""
@@ -38,22 +35,15 @@ _DOMAINS: dict[str, Callable[..., Condition]] = {
 _TRANSPARENT = ("named", "fixed", "with_derivative")
 
 
-@runtime_checkable
-class Abstraction(Protocol):
-    """Stands for the regularizer, wherever the trace marks a result of one of its methods."""
-
-    def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries: ...
-
-
 class Translation:
     """`domain` collects what must hold for the translated values to be defined.
 
-    `replaced` collects the names of the regularizers that the abstraction stood for.
+    `regularizers` collects the unknown ones that they use.
     """
 
-    def __init__(self, inputs: Mapping[Value, Entries], abstraction: Abstraction | None) -> None:
-        self._entries, self._abstraction = dict(inputs), abstraction
-        self.replaced: set[str] = set()
+    def __init__(self, inputs: Mapping[Value, Entries] | None = None) -> None:
+        self._entries = dict(inputs or {})
+        self.regularizers: dict[UnknownRegularizer, None] = {}
         self.domain: list[Condition] = []
 
     def __call__(self, root: Value) -> Entries:
@@ -67,11 +57,8 @@ class Translation:
         """Translate the variable as the value that it always equals."""
         self._entries[variable] = self(meaning)
 
-    def _is_abstract(self, value: Value) -> bool:
-        return value.op == "named" and bool(self._abstraction) and value.data[1] is not None
-
     def _operands(self, value: Value) -> Sequence[Value]:
-        if self._is_abstract(value):
+        if _is_unknown_result(value):
             return value.args[1:]
         return value.args[:1] if value.op in _TRANSPARENT else value.args
 
@@ -82,17 +69,17 @@ class Translation:
             if op in _DOMAINS:
                 self.domain += [_DOMAINS[op](*row) for row in rows]
             return tuple(_ENTRYWISE[op](*row) for row in rows)
-        if self._abstraction and self._is_abstract(value):
+        if _is_unknown_result(value):
             method, regularizer, entry = value.data
-            self.replaced.add(regularizer)
-            return self._abstraction.result_of(method, entry, *args)
+            self.regularizers[regularizer] = None
+            return tuple(regularizer.model.result_of(method, entry, *args))
         if op in _TRANSPARENT:
             return args[0]
         match op:
-            case "input" if isinstance(value.data, Term):
-                divisors = (part.args[1] for part in parts([value.data]) if part.op == "/")
+            case "parameter" if isinstance(term := value.data.meaning, Term):
+                divisors = (part.args[1] for part in parts([term]) if part.op == "/")
                 self.domain += [to_term(each) != 0 for each in divisors if each.op != "number"]
-                return (value.data,)
+                return (term,)
             case "input":
                 raise InputError("the rule has a variable of its own; use a parameter's `.traced`")
             case "constant":
@@ -101,6 +88,8 @@ class Translation:
                 return tuple(number for (number,) in args)
             case "element":
                 return (args[0][value.data],)
+            case "matvec":
+                return tuple(_sum(list(map(operator.mul, args[0], row))) for row in value.data.rows)
             case "sum":
                 return (_sum(args[0]),)
             case "least":
@@ -111,6 +100,10 @@ class Translation:
             f"the solver cannot express the rule's operation {op!r} on {size} numbers; "
             "for a regularizer on two actions, give Play a choice_map"
         )
+
+
+def _is_unknown_result(value: Value) -> bool:
+    return value.op == "named" and isinstance(value.data[1], UnknownRegularizer)
 
 
 def _sum(terms: Sequence[Term]) -> Term:

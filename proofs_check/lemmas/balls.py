@@ -5,7 +5,7 @@ import operator
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from flint import arb
@@ -22,18 +22,15 @@ from precise_dynamics.for_proofs.basics import (
     to_fraction,
 )
 from proofs_check.lemmas.anchored import Anchored
-from proofs_check.lemmas.judging import EQUAL_DIGITS, Tie, current_precision, current_trial
+from proofs_check.lemmas.judging import EQUAL_DIGITS
+from proofs_check.lemmas.trials import Tie, current_precision, current_trial, voiding
 
 _TYPED_DIGITS = 12
 _FLOAT_ULPS = 16
 
 
-def _as_ball(number: Any) -> "Ball":
-    return number if isinstance(number, Ball) else Ball(number)
-
-
 def _operation(function: Callable[[Anchored, Anchored], Anchored]) -> Callable[[Any, Any], "Ball"]:
-    return lambda first, second: computed(function, first, _as_ball(second))
+    return lambda first, second: computed(function, first, Ball(second))
 
 
 def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Ball", Any], bool]:
@@ -44,19 +41,18 @@ def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Ball", Any],
         sign, rounded = difference.value.sign(), difference.rounded_float
         if rounded is not None and difference.with_rounding.sign():
             rounded = None
-        if (trial := current_trial()) is not None:
-            trial.comparisons += 1
+        trial, answer = current_trial(), relation(sign or 0, 0)
         if sign is not None and rounded is None:
-            return relation(sign, 0)
+            return answer if trial is None else trial.note(answer, difference.enclosure)
         if trial is None:
             if sign == 0:
-                return relation(0, 0)
+                return answer
             doubt = "" if rounded is None else f", as the float {rounded} may be rounded"
             raise Undecided(f"{first} cannot be told from {Ball(second)}{doubt}")
         seems_zero = sign is None and trial.has_most_digits and _seems_zero(difference)
         seems_equal = sign == 0 or seems_zero
         tie = Tie(seems_equal, sign is None and not seems_equal, rounded)
-        return trial.answer(tie, likely=relation(sign or 0, 0))
+        return trial.note(answer, difference.enclosure, tie)
 
     return compare
 
@@ -89,30 +85,29 @@ class Ball:
     with_rounding: Anchored
     """The value, widened by the rounding errors that such floats may have."""
 
-    def __new__(cls, number: "Ball | arb | Exact" = None) -> "Ball":
-        """A number that stands for a whole range brings its own kind of ball."""
-        ball: Ball | None = getattr(number, "varying_ball", None)
-        return super().__new__(cls) if ball is None else ball
-
-    def __init__(self, number: "Ball | arb | Exact") -> None:
+    def __new__(cls, number: "Ball | arb | Exact" = 0) -> "Ball":
         if isinstance(number, Ball):
-            for name in self.__slots__:
-                setattr(self, name, getattr(number, name))
-            return
+            return number
+        if as_ball := getattr(type(number), "as_ball", None):  # A lemma's argument.
+            return cast(Ball, as_ball(number))
+        ball = super().__new__(cls)
         if isinstance(number, Anchored | arb):
-            self._hold(number if isinstance(number, Anchored) else Anchored(offset=number))
-            return
+            ball._hold(number if isinstance(number, Anchored) else Anchored(offset=number))
+            return ball
         with current_precision():
             exact = to_fmpq(to_fraction(number, "a number in a lemma"))
-            self._hold(Anchored(exact))
-            self.detail_bits = max(self.detail_bits, exact.height_bits())
+            ball._hold(Anchored(exact))
+            ball.detail_bits = max(ball.detail_bits, exact.height_bits())
             if _is_floating(number):
-                self.rounded_float = float(number)
-                self.with_rounding = Anchored(exact, arb(0, _rounding_error(number)))
+                ball.rounded_float = float(number)
+                ball.with_rounding = Anchored(exact, arb(0, _rounding_error(number)))
+        return ball
 
     def _hold(self, value: Anchored) -> None:
         if not value.offset.is_finite():
-            raise Undecided("a number in the lemma may be undefined, as 1/0 and log(0) are")
+            raise voiding(
+                Undecided("a number in the lemma may be undefined, as 1/0 and log(0) are")
+            )
         self.value = self.with_rounding = value
         # Twice the exponent, because formulas in a tiny ε often differ only by ε².
         self.detail_bits, self.rounded_float = 2 * value.extreme_exponent(), None
@@ -144,7 +139,7 @@ class Ball:
     def __rpow__(self, base: Exact) -> "Ball":
         # In Python 3.11, Fraction ** Ball rounds the fraction to a float on its way here.
         if isinstance(base, float):
-            raise InputError("write Ball(base) ** exponent, so that the base is not rounded")
+            raise voiding(InputError("write Ball(base) ** exponent, so that no base is rounded"))
         return Ball(base) ** self
 
     def __neg__(self) -> "Ball":
@@ -214,10 +209,9 @@ def _is_floating(number: Exact) -> bool:
 def _rounding_error(number: Exact) -> arb:
     """Allow for a few roundings in its last place, and refuse a plain float such as 1/3."""
     if isinstance(number, float) and float(f"{number:.{_TYPED_DIGITS}g}") != number:
-        raise InputError(
-            f"the float {number} looks rounded, and could make a true lemma false; "
-            "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
-        )
+        remedy = "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
+        cause = f"the float {number} looks rounded, and could make a true lemma false"
+        raise voiding(InputError(f"{cause}; {remedy}"))
     # A 0.0 may be what is left of 1 − (1 − ε).
     size = abs(to_fraction(number)) or Fraction(1)
     if isinstance(number, float | np.floating):

@@ -8,6 +8,8 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from precise_dynamics.checker.balls import require_finite
+from precise_dynamics.errors import LimitError, Undecided
 from precise_dynamics.for_proofs.basics import (
     MAX_STEPS,
     Exact,
@@ -28,16 +30,23 @@ from precise_dynamics.for_proofs.engine import (
     to_regularizer,
     variable,
 )
+from precise_dynamics.runs.iterate import check_strategies
 from precise_dynamics.tracing import Value
 from proofs_check.lemmas.anchored import Anchored, anchor_largest
 from proofs_check.lemmas.balls import Ball, computed
-from proofs_check.lemmas.judging import (
+from proofs_check.lemmas.trials import (
     current_bits,
     current_digits,
     current_precision,
     current_trial,
+    voiding,
 )
 
+_OPTIONS = ("rule_y", "start_x", "start_y", "starts", "alternate", "measures")
+_REFUSED = {
+    **dict.fromkeys(("digits", "arithmetic"), "its balls narrow as the lemma needs"),
+    "until": "loop over the run's rounds in the lemma, and stop there",
+}
 _CONVERGED_BITS_A_ROUND = 4
 """A generous rate of linear convergence: OGDA's gap shrinks by less than one bit a round."""
 
@@ -74,7 +83,17 @@ class EnclosedRun:
     def at(self, t: Exact) -> EnclosedRound:
         t, orbit = to_count(t, "the round", self.steps), self._orbit_with_digits(current_digits())
         dynamics = orbit.dynamics
-        gap, profile, measures = dynamics.split_shown(orbit.evaluate(dynamics.shown, t, _balls))
+
+        def checked(shown: Sequence[Any]) -> list[Ball]:
+            check_strategies(t, dynamics.split_shown(shown)[1])
+            require_finite([number for number in shown if isinstance(number, arb)])
+            return _balls(shown)
+
+        try:
+            balls = orbit.evaluate(dynamics.shown, t, checked)
+        except (Undecided, LimitError) as error:
+            raise voiding(error) from None
+        gap, profile, measures = dynamics.split_shown(balls)
         if t > 1 and gap.value.sign() is None and self._starts_off_equilibrium:
             # The run has converged beyond these digits, and is still on its way.
             gap.detail_bits = max(gap.detail_bits, _CONVERGED_BITS_A_ROUND * t)
@@ -96,17 +115,17 @@ def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) 
     >>> x < 1, f"{1 - x:.1e}"
     (True, '1.1e-87')
     """
-    if options.keys() & {"digits", "arithmetic"}:
-        raise InputError("play takes no digits or arithmetic: its balls narrow as the lemma needs")
-    trial = current_trial()
-    player = trial.play if trial and trial.play else play_exact
-    return player(game, rule, steps, options)
-
-
-def play_exact(game: Game, rule: Any, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
+    for name in options.keys() - _OPTIONS:
+        remedy = _REFUSED.get(name, f"its options are {', '.join(_OPTIONS)}")
+        raise InputError(f"play takes no {name}: {remedy}")
     setup, steps = Setup.checked(game, rule, **options), to_count(steps, "steps", MAX_STEPS)
     if setup.afterwards:
         raise InputError("a lemma cannot measure distance or kl; use the game's equilibrium()")
+    trial = current_trial()
+    return (trial.play if trial and trial.play else play_exact)(setup, steps)
+
+
+def play_exact(setup: Setup, steps: int) -> EnclosedRun:
     return EnclosedRun(lambda digits: GameOrbit(setup, digits, steps), steps)
 
 

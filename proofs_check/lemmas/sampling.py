@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,7 +24,9 @@ from precise_dynamics.for_proofs.basics import (
     to_count,
     to_seed,
 )
+from proofs_check.lemmas.arguments import as_arguments
 from proofs_check.lemmas.judging import EQUAL_DIGITS, Truth, judge
+from proofs_check.lemmas.trials import Repeats
 from proofs_check.verdicts import Check, Verdict, Witness
 
 Case = Mapping[str, Any]
@@ -97,11 +98,12 @@ class _Tally:
     counts: Counter[Truth] = field(default_factory=Counter)
     latest: dict[Truth, tuple[Case, str]] = field(default_factory=dict)
     error: Exception | None = None
+    repeats: Repeats = field(default_factory=Repeats)
 
     def record(self, lemma: Callable[..., bool], case: Case) -> bool:
         """Return whether the example is worth shrinking. An exception outranks a failure."""
         try:
-            truth, cause = judge(partial(lemma, **case))
+            truth, cause = judge(lambda: lemma(**as_arguments(dict(case))), self.repeats)[:2]
         except errors.UnsatisfiedAssumption:
             raise
         except Exception as error:
@@ -129,6 +131,8 @@ class _Tally:
             reason += f", on {close:,} of them to {EQUAL_DIGITS} digits only"
             if cause := self.latest[Truth.HOLDS_IF_EQUAL][1]:
                 reason += f", and that rests on {cause}"
+        if rounded := self.counts[Truth.HOLDS_IN_FLOATS]:
+            reason += f", on {rounded:,} of them in floating point only"
         return Check(name, Verdict.TESTED, reason)
 
 

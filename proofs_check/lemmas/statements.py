@@ -21,7 +21,7 @@ from proofs_check.assumptions.constants import Constants, TheoremConstant, known
 from proofs_check.choice_map import ChoiceMap
 from proofs_check.lemmas.balls import Ball
 from proofs_check.lemmas.enclosures import EnclosedRun, play, weight
-from proofs_check.lemmas.judging import current_digits, current_precision
+from proofs_check.lemmas.trials import current_digits, current_precision
 from proofs_check.theorem.instance import EARLIEST, Instance
 
 _HALF = Fraction(1, 2)

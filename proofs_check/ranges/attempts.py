@@ -9,7 +9,7 @@ from flint import arb
 from precise_dynamics.for_proofs.basics import Undecided, check_deadline, digits_to_bits, to_ball
 from precise_dynamics.for_proofs.engine import Differential, RealBalls, Sloped, image, variable
 from precise_dynamics.tracing import Value
-from proofs_check.lemmas.judging import Tie, Trial
+from proofs_check.lemmas.trials import Tie, Trial
 from proofs_check.ranges.boxes import Box
 
 Result = TypeVar("Result")
@@ -70,13 +70,13 @@ class Attempt:
         the trial picks one, and another trial gets the other."""
         self.guarded(lambda: None)
         if len(answers := {relation(sign, 0) for sign in signs}) == 1:
-            return answers.pop()
+            return self.trial.note(answers.pop(), number.ball)
         if (radius := number.ball.rad()) > 0:
             for index, slope in enumerate(number.slopes):
                 self.influences[index] += float(slope.abs_upper() / radius)
         middle = number.centre.mid()
         likely = relation((middle > 0) - (middle < 0), 0)
-        return self.trial.answer(Tie(False, False, None), likely)
+        return self.trial.note(likely, number.ball, Tie())
 
     def abandon(self, obstacle: str) -> NoReturn:
         self.obstacle = self.obstacle or obstacle

@@ -16,6 +16,7 @@ from precise_dynamics.for_proofs.engine import (
     substitute,
     variable,
 )
+from precise_dynamics.programs.program import parameters_in
 from precise_dynamics.tracing import Value, constant, minimum
 
 
@@ -56,9 +57,9 @@ def fingerprint(dynamics: Dynamics, parameters: Sequence[Value]) -> tuple[Hashab
     system = dynamics.system
     terms = [tally.updated for tally in system.tallies]
     groups = [system.inputs, system.start, system.step, terms, dynamics.shown]
-    values = ordered([value for group in groups for value in group], lambda value: value.args)
+    is_ranged = bool(parameters_in(value for group in groups for value in group))
     names = dynamics.setup.game.shape, dynamics.measure_names
-    return (names, _written([parameters, *groups])), any(v.op == "stand_in" for v in values)
+    return (names, _written([parameters, *groups])), is_ranged
 
 
 def _written(groups: Sequence[Sequence[Value]]) -> Hashable:
@@ -76,7 +77,7 @@ def _data(value: Value) -> Hashable:
         return _written([data.program.inputs, *data.program.groups]), data.low, data.high
     if isinstance(data, LinearMap):
         return data.rows
-    return None if value.op == "stand_in" else data
+    return None if value.op == "parameter" else data
 
 
 def _as_slot(tally: Tally, system: System) -> Slot:

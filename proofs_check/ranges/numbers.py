@@ -3,25 +3,21 @@
 Each does what the real thing would do at every point of the box, or else abandons the attempt.
 """
 
-import math
 import numbers
-import operator
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from typing import Any, NoReturn, Self
 
-from precise_dynamics.for_proofs.basics import StandIn, to_fraction
-from precise_dynamics.for_proofs.engine import Sloped, lift, stand_in
-from precise_dynamics.tracing import Value
+from precise_dynamics.for_proofs.basics import to_fraction
+from precise_dynamics.for_proofs.engine import Sloped
+from precise_dynamics.numbers.parametric import Parametric, Relation
+from precise_dynamics.programs.values import Parameter, parameter
 from proofs_check.lemmas.balls import Ball, VaryingBall
 from proofs_check.ranges.attempts import Attempt, is_arithmetic
 from proofs_check.ranges.quotients import Quotient
 
-Relation = Callable[[int, int], bool]
-
 NEEDS_DIGITS = (
     "needs the digits of a number that stands for a range, as float, int, hash, printing, "
-    "arithmetic with a float, simulate and equilibrium do; compute with Fraction, Ball and play"
+    "math, simulate and equilibrium do; compute with Fraction, Ball and play"
 )
 
 
@@ -38,13 +34,6 @@ class RangedBall(VaryingBall):
         ball.attempt, ball.number = attempt, number
         ball.quotient = quotient if quotient and quotient.is_short else None
         return ball
-
-    def __init__(self, number: object) -> None:
-        """`Ball(number)` gives back one that `of` has made already."""
-
-    @property
-    def varying_ball(self) -> Self:
-        return self
 
     def apply(self, traced: Callable[..., Any], arguments: Sequence[Ball]) -> "RangedBall":
         return self.attempt.guarded(lambda: self._applied(traced, arguments))
@@ -92,83 +81,40 @@ class RangedBall(VaryingBall):
     value = with_rounding = detail_bits = rounded_float = property(refuse)
 
 
-def _operation(function: Callable[[Any, Any], Any], name: str) -> Callable[[Any, Any], Any]:
-    def method(self: "RangedFraction", other: Any) -> Any:
-        if (exact := _rational(other)) is None:
-            return getattr(Fraction, name)(self, other)
-        ball = function(self.varying_ball, Ball(exact))
-        return RangedFraction.of(ball, function(self.traced, lift(exact)))
+class RangedFraction(Parametric):
+    """A rational function of a box's parameters, which its attempt can compare."""
 
-    return method
-
-
-def _comparison(relation: Relation) -> Callable[[Any, Any], Any]:
-    def method(self: "RangedFraction", other: Any) -> Any:
-        # A Fraction compares itself with a float's binary value.
-        is_float = isinstance(other, float) and math.isfinite(other)
-        if (exact := Fraction(other) if is_float else _rational(other)) is None:
-            return getattr(Fraction, f"__{relation.__name__}__")(self, other)
-        return relation(self.varying_ball, exact)  # type: ignore[arg-type]
-
-    return method
-
-
-def _rational(number: Any) -> Fraction | None:
-    if isinstance(number, numbers.Integral):
-        return Fraction(int(number))
-    return to_fraction(number) if isinstance(number, Fraction) else None
-
-
-class RangedFraction(StandIn):
-    """Whatever a Fraction can do beyond the methods here, it does with its numerator or its
-    denominator. To ask for either is to abandon the attempt."""
-
-    varying_ball: Ball
-
-    @classmethod
-    def of(cls, ball: Ball, traced: Value) -> Self:
-        number = object.__new__(cls)
-        number.varying_ball, number.traced = ball, traced
-        return number
+    ball: RangedBall
+    is_comparable = True
 
     @classmethod
     def parameter(cls, attempt: Attempt, index: int) -> Self:
         quotient = Quotient.parameter(index, attempt.box)
         ball = RangedBall.of(attempt, attempt.parameter(index), quotient)
-        return cls.of(ball, stand_in(ball.refuse))
+        number = cls.of(parameter(Parameter(index, ball.refuse)))
+        number.ball = ball
+        return number
 
-    numerator = denominator = _numerator = _denominator = property(
-        lambda self: self.varying_ball.refuse()
-    )
-    __hash__ = Fraction.__hash__  # type: ignore[assignment]
+    def as_ball(self) -> Ball:
+        return self.ball
 
-    __add__ = _operation(operator.add, "__add__")
-    __radd__ = _operation(operator.add, "__radd__")
-    __sub__ = _operation(operator.sub, "__sub__")
-    __rsub__ = _operation(lambda a, b: b - a, "__rsub__")
-    __mul__ = _operation(operator.mul, "__mul__")
-    __rmul__ = _operation(operator.mul, "__rmul__")
-    __truediv__ = _operation(operator.truediv, "__truediv__")
-    __rtruediv__ = _operation(lambda a, b: b / a, "__rtruediv__")
-    __le__, __lt__ = _comparison(operator.le), _comparison(operator.lt)
-    __ge__, __gt__ = _comparison(operator.ge), _comparison(operator.gt)
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    def computed(self, function: Callable[..., Any], *operands: Any) -> Any:
+        if not all(isinstance(operand, numbers.Rational) for operand in operands):
+            self.refuse()
+        exact = [to_fraction(operand) for operand in operands]
+        ball = function(*map(Ball, exact))
+        number = super().computed(function, *exact)
+        number.ball = ball
+        return number
 
-    def __pow__(self, exponent: Any) -> Any:
-        if (exact := _rational(exponent)) is None or exact.denominator != 1:
-            return Fraction.__pow__(self, exponent)
-        if exact == 0:
-            return Fraction(1)
-        return RangedFraction.of(self.varying_ball ** int(exact), self.traced**exact)
+    def compared(self, relation: Relation, other: Any) -> bool:
+        """A rule's methods are called several times, and must get the same answers each time."""
+        if not isinstance(other, numbers.Rational):
+            return bool(relation(self.ball, other))
+        key, answers = (relation, self.traced - other), self.ball.attempt.trial.answers
+        if key not in answers:
+            answers[key] = relation(self.ball, other)
+        return answers[key]
 
-    def __pos__(self) -> Self:
-        return self
-
-    def __neg__(self) -> "RangedFraction":
-        return RangedFraction.of(-self.varying_ball, -self.traced)
-
-    def __abs__(self) -> "RangedFraction":
-        return RangedFraction.of(abs(self.varying_ball), abs(self.traced))
-
-    def __bool__(self) -> bool:
-        return bool(self.varying_ball)
+    def refuse(self) -> NoReturn:
+        self.ball.refuse()

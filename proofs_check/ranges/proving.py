@@ -3,7 +3,7 @@
 import inspect
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -22,8 +22,10 @@ from precise_dynamics.for_proofs.basics import (
     round_up,
     to_seconds,
 )
-from proofs_check.lemmas.judging import Trial, Truth, call_in_trial, judge
+from proofs_check.lemmas.arguments import as_arguments
+from proofs_check.lemmas.judging import Truth, judge
 from proofs_check.lemmas.sampling import case_text
+from proofs_check.lemmas.trials import NOT_REPEATABLE, Repeats, Trial, current_trial
 from proofs_check.ranges.attempts import Abandoned, Attempt
 from proofs_check.ranges.boxes import Box, Point, Range, hull_text, merged
 from proofs_check.ranges.numbers import RangedFraction
@@ -91,17 +93,28 @@ class _Search:
         self.obstacle: str | None = None
         self.tried: set[Point] = set()
         self.shelf: Shelf = {}
+        self.repeats_at_points, self.repeats_on_boxes = Repeats(), Repeats()
+        self.completed_calls = self.rejected_calls = 0
+        """Those that got past every `assume`, and those that did not."""
+        self.has_case = False
+        """Whether a point is known to meet the lemma's assumptions."""
+        self.float_doubt: str | None = None
+        """Says where the answer depends on the rounding of a float, which no box can settle."""
+
+    @property
+    def may_be_vacuous(self) -> bool:
+        return self.rejected_calls > 0 and not self.has_case
 
     def run(self) -> RangeCheck:
         """The largest boxes come first, so a place where the lemma is tight holds up no other."""
         points = [self.whole.centre, *self.whole.corners()]
         while not (witness := next(filter(None, map(self._counterexample, points)), None)):
+            if self.float_doubt:
+                return self.undecided(self.float_doubt)
             if not self.pending:
-                region = hull_text(self.names, [self.whole.sides])
-                pieces = "in one piece" if self.pieces == 1 else f"in {self.pieces:,} pieces"
-                reason = f"it holds for every real {region}, enclosed {pieces}"
-                return RangeCheck(self.name, Verdict.PROVED, reason)
+                return self.proved()
             attempt, points = Attempt(box := self.pending[0]), []
+            calls_before = self.completed_calls
             is_proved, obstacle = self._holds(attempt), attempt.obstacle
             attempt.obstacle = "keeps a number from one call for the next"
             check_deadline()  # The lemma may have caught the error that said so.
@@ -111,24 +124,39 @@ class _Search:
             if attempt.is_hopeless:
                 return self.undecided("the search cannot follow the lemma")
             self.pending.popleft()
-            if is_proved:
+            # A box that may meet the assumptions is searched until a point is known to.
+            if is_proved and not (self.may_be_vacuous and self.completed_calls > calls_before):
                 self.pieces += 1
                 continue
             self.pending += box.halves(attempt.influences)
-            if not (attempt.trial.reversed_ties or obstacle):  # It seems to fail at the centre.
+            # Without a reversed tie or an obstacle, it seems to fail at the centre.
+            if is_proved or not (attempt.trial.reversed_ties or obstacle):
                 points.append(box.centre)
             if sum(box.halvings) % _SAMPLE_EVERY == 0:
                 points.append(box.simplest_point)
         return RangeCheck(self.name, Verdict.REFUTED, witness.text, witness)
+
+    def proved(self) -> RangeCheck:
+        region = " and ".join(
+            f"{name} in [{exact_text(low)}, {exact_text(high)}]"
+            for name, (low, high) in zip(self.names, self.whole.sides, strict=True)
+        )
+        if self.may_be_vacuous:
+            raise InputError(f"no {region} meets the assumptions, so they would prove anything")
+        pieces = "in one piece" if self.pieces == 1 else f"in {self.pieces:,} pieces"
+        reason = f"it holds for every real {region}, enclosed {pieces}"
+        return RangeCheck(self.name, Verdict.PROVED, reason)
 
     def undecided(self, cause: str) -> RangeCheck:
         parts = merged(self.pending)
         share = sum(box.volume for box in self.pending) / self.whole.volume
         place = f"{bound_text(round_up(100 * share, 2), 'up')}% of the box is left"
         reason = f"{cause}. {place}, within {hull_text(self.names, parts)}"
-        if self.obstacle:
+        if self.may_be_vacuous:
+            reason += ". No point was found that meets the lemma's assumptions"
+        elif self.obstacle:
             reason += f". On the last box, the lemma {self.obstacle}"
-        elif share > Fraction(9, 10):
+        elif share > Fraction(9, 10) and not self.float_doubt:
             reason += ". A narrower range, or fewer rounds, needs far fewer boxes"
         left = tuple(dict(zip(self.names, sides, strict=True)) for sides in parts)
         return RangeCheck(self.name, Verdict.UNDECIDED, reason, None, left)
@@ -141,16 +169,23 @@ class _Search:
         arguments = [RangedFraction.parameter(attempt, j) for j in range(len(self.names))]
         runs = Runs(attempt, [argument.traced for argument in arguments], self.shelf)
         blank, paths = Trial(attempt.digits, play=runs.play), [frozenset[int]()]
+
+        def statement() -> bool:
+            attempt.trial = current_trial() or blank
+            return self._call(tuple(arguments))
+
         try:
             for _ in range(_MAX_PATHS):
-                attempt.trial = replace(blank, reversed_ties=paths.pop(), ties=[])
-                call_in_trial(partial(self._call, tuple(arguments)), attempt.trial)
-                if attempt.obstacle or attempt.trial.result is not True:
-                    break
-                if len(attempt.trial.ties) <= max(attempt.trial.reversed_ties, default=-1):
+                trial = blank.again(paths.pop()).call(statement)
+                if attempt.obstacle or trial.result is not True:
+                    return False
+                if len(trial.ties) <= max(trial.reversed_ties, default=-1):
                     attempt.is_hopeless = True  # A cache has taken a guess for the truth.
                     attempt.abandon("remembers a comparison from an earlier call")
-                if not (paths := paths + attempt.trial.other_answers()):
+                if not self.repeats_on_boxes.agree(statement, trial):
+                    attempt.is_hopeless = True
+                    attempt.abandon(NOT_REPEATABLE)
+                if not (paths := paths + trial.other_answers()):
                     return True
         except (Abandoned, Undecided, InputError) as error:
             attempt.obstacle = attempt.obstacle or f"raises {error!r}"
@@ -162,16 +197,24 @@ class _Search:
             return None
         self.tried.add(point)
         case = dict(zip(self.names, point, strict=True))
+        calls_before = self.completed_calls
         try:
-            truth = judge(partial(self._call, point)).truth
+            truth, cause, rests_on_float = judge(partial(self._call, point), self.repeats_at_points)
         except Exception as error:
             error.add_note(f"The lemma raised this at {case_text(case)}.")
             raise
         check_deadline()
+        self.has_case |= truth is not Truth.UNKNOWN and self.completed_calls > calls_before
+        if rests_on_float:
+            cause = cause if truth is Truth.UNKNOWN else f"it rests on {cause}; write a Fraction"
+            self.float_doubt = f"at {case_text(case)}, {cause}"
         return Witness(f"it fails at {case_text(case)}", case) if truth is Truth.FAILS else None
 
     def _call(self, point: Point) -> bool:
         try:
-            return self.lemma(**dict(zip(self.names, point, strict=True)))
+            holds = self.lemma(**as_arguments(dict(zip(self.names, point, strict=True))))
         except UnsatisfiedAssumption:
+            self.rejected_calls += 1
             return True
+        self.completed_calls += 1
+        return holds

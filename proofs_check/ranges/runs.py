@@ -3,20 +3,21 @@
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from flint import arb
 
-from precise_dynamics.for_proofs.basics import MAX_STEPS, Exact, Undecided, check_deadline, to_count
+from precise_dynamics.for_proofs.basics import Exact, Undecided, check_deadline, to_count
 from precise_dynamics.for_proofs.engine import (
     MAX_TRACKED,
     Dynamics,
-    Rule,
     Setup,
     Sloped,
     SlopedRound,
     image,
 )
+from precise_dynamics.runs.iterate import SLACK
 from precise_dynamics.tracing import Value
 from proofs_check.lemmas.enclosures import EnclosedRound, EnclosedRun, play_exact
 from proofs_check.ranges.attempts import Attempt
@@ -31,10 +32,6 @@ _FIRST_BLOCK, _LONGEST_BLOCK = 4, 256
 _TOO_WIDE, _NARROW = 5, 2.2
 
 
-class _LiveSetup(Setup):
-    records = False
-
-
 class Runs:
     """Plays the runs of one attempt. Each is enclosed once, however often the lemma is called."""
 
@@ -42,22 +39,15 @@ class Runs:
         self.attempt, self.parameters, self.shelf = attempt, parameters, shelf
         self._walks: dict[Hashable, Walk] = {}
 
-    def play(self, game: Any, rule: Rule, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
-        return self.attempt.guarded(lambda: self._play(game, rule, steps, options))
+    def play(self, setup: Setup, steps: int) -> EnclosedRun:
+        return self.attempt.guarded(lambda: self._play(setup, steps))
 
-    def _play(self, game: Any, rule: Rule, steps: Exact, options: dict[str, Any]) -> EnclosedRun:
-        ties_before = len(self.attempt.trial.ties)
-        setup = _LiveSetup.checked(game, rule, **options)
-        dynamics, steps = Dynamics(setup), to_count(steps, "steps", MAX_STEPS)
+    def _play(self, setup: Setup, steps: int) -> EnclosedRun:
+        dynamics = Dynamics(setup)
         key, is_ranged = fingerprint(dynamics, self.parameters)
-        # An exact run is traced again. It could then answer a tie otherwise, and be another run.
-        is_fixed = not is_ranged and len(self.attempt.trial.ties) == ties_before
-        if is_fixed or setup.afterwards:
+        if not is_ranged:
             if (key, steps) not in self.shelf:
-                # Any of these may have been an iterator, which is now used up.
-                read: dict[str, Any] = {"start_x": None, "start_y": None, "starts": setup.starts}
-                read["measures"] = [*setup.measures, setup.own_measures]
-                self.shelf[key, steps] = play_exact(game, rule, steps, options | read)
+                self.shelf[key, steps] = play_exact(setup, steps)
             run: EnclosedRun = self.shelf[key, steps]
             return run
         if key not in self.shelf:
@@ -125,5 +115,10 @@ class _RangedRun(EnclosedRun):
     def _at(self, t: int) -> EnclosedRound:
         balls = [RangedBall.of(self._walk.attempt, number) for number in self._walk.shown(t)]
         gap, strategies, measures = self._dynamics.split_shown(balls)
+        for weights in (strategies[player] for player in self._dynamics.unchecked_players):
+            slack, excess = Fraction(SLACK), sum(weights[1:], weights[0] - 1)
+            margins = [*(weight + slack for weight in weights), slack * len(weights) - abs(excess)]
+            if any(isinstance(margin, RangedBall) and -1 in margin.signs() for margin in margins):
+                self._walk.attempt.abandon("has a rule that may play no probabilities")
         names = self._dynamics.measure_names
         return EnclosedRound(t, strategies, gap, dict(zip(names, measures, strict=True)))

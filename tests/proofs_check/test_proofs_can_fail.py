@@ -7,9 +7,14 @@ from functools import partial
 import pytest
 import sympy
 
-from precise_dynamics import OFTRL, OGDA, OOMD, Tsallis, forgetfulness
+from precise_dynamics import OFTRL, OGDA, OOMD, Euclidean, Tsallis, forgetfulness
+from precise_dynamics.games import Scale
+from precise_dynamics.games import duplication as games_duplication
+from precise_dynamics.play import dynamics
+from precise_dynamics.play.losses import Losses
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.regularizers.formula import parse_formula
+from precise_dynamics.tracing import constant
 from proofs_check import Claim, Verdict
 from proofs_check.claims import algebraic, duplication, regularizer_formulas, theorems, tsallis
 from proofs_check.claims.hypotheses import c2, delta
@@ -104,14 +109,47 @@ def test_with_a_bolder_formula(monkeypatch, name, formula, changed):
     assert_broken(CLAIMS[name]())
 
 
-class Ascending(OFTRL):
-    def update(self, state, strategy, losses):
-        return super().update(state, strategy, -losses)
+def test_theorem_1_with_another_rule(monkeypatch):
+    assert_broken(theorems.theorem_1(constant_steps(OGDA)))
+    update = OFTRL.update
+    monkeypatch.setattr(OFTRL, "update", lambda self, s, x, losses: update(self, s, x, -losses))
+    assert_broken(CLAIMS["theorem-1"]())
 
 
-@pytest.mark.parametrize("rule", [partial(Ascending, "euclidean"), OGDA])
-def test_theorem_1_with_another_rule(rule):
-    assert_broken(theorems.theorem_1(constant_steps(rule)))
+def _negated_losses(patch):
+    losses = Losses.__call__
+    patch.setattr(Losses, "__call__", lambda *arguments: -losses(*arguments))
+
+
+def _no_gap(patch):
+    patch.setattr(dynamics, "gap_of", lambda *_, **__: constant(0))
+
+
+def _choose_with_the_wrong_sign(patch):
+    pair = Euclidean._pair
+    patch.setattr(Euclidean, "_pair", lambda self, score: pair(self, -score))
+
+
+def _duplicate_wrongly_scaled(patch):
+    patch.setattr(
+        games_duplication, "Scale", lambda *parts: Scale(*parts[:1], *(-p for p in parts[1:]))
+    )
+
+
+@pytest.mark.parametrize(
+    ("plant", "name"),
+    [
+        (_negated_losses, "proposition-2"),
+        (_negated_losses, "claim-2"),
+        (_no_gap, "theorem-1-varying-steps"),
+        (_choose_with_the_wrong_sign, "claim-2"),
+        (_duplicate_wrongly_scaled, "theorem-3"),
+    ],
+)
+def test_a_slip_in_the_simulator_leaves_a_claim_unproved(monkeypatch, plant, name):
+    plant(monkeypatch)
+    claim = CLAIMS[name]()
+    assert (claim.verdict, "time limit" in claim.method) == ("undecided", False)
 
 
 @pytest.mark.parametrize("rule", [partial(OOMD, "euclidean"), partial(OFTRL, "entropy")])

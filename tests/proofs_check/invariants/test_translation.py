@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import precise_dynamics as pd
 from precise_dynamics import InputError
 from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.tracing import log
 from proofs_check.invariants import (
     AnyChoiceMap,
     Function,
@@ -55,14 +56,14 @@ SQUARE, WIDE = [[a, b], [0, 1]], [[a, b, 0], [0, 1, "1/3"]]
 class Lazy:
     """Adds its two-action scores to a vector of losses."""
 
-    def __init__(self, step):
-        self.step = step
+    def __init__(self, step, regularizer=None):
+        self.step, self.R = step, regularizer or pd.Euclidean()
 
     def start(self, strategy):
-        return (pd.Euclidean().scores_of(strategy),)
+        return (self.R.scores_of(strategy),)
 
     def play(self, state):
-        return pd.Euclidean().choose(state[0])
+        return self.R.choose(state[0])
 
     def update(self, state, strategy, losses):
         return (state[0] + losses * self.step,)
@@ -70,7 +71,7 @@ class Lazy:
 
 class Greedy(Lazy):
     def update(self, state, strategy, losses):
-        return (pd.Euclidean().scores_of(strategy) + losses * self.step,)
+        return (self.R.scores_of(strategy) + losses * self.step,)
 
 
 class Counting(Lazy):
@@ -95,7 +96,6 @@ class Counting(Lazy):
         (WIDE, pd.SmoothPredictiveRegretMatchingPlus, {}),
         (WIDE, lambda _: pd.FictitiousPlay(), {}),
         (SQUARE, Lazy, {"start_x": ["1/5", "4/5"]}),
-        (SQUARE, Lazy, {"choice_map": AnyChoiceMap("1/2")}),
         (SQUARE, Greedy, {}),
     ],
 )
@@ -196,29 +196,47 @@ def _with_F(rule):
         (lambda: Law(lambda u: u > Play(SQUARE, pd.OGDA()).t), "only parameters"),
         (lambda: Law(lambda u: u > 0).at(1, 2), "not 2"),
         (lambda: AnyChoiceMap(Play(SQUARE, pd.OGDA()).t), "only parameters"),
-        (lambda: Play([a, b], pd.OGDA()), "list of rows"),
-        (lambda: Play([[a, b], [1]], pd.OGDA()), "one length"),
-        (lambda: Play(["12", "34"], pd.OGDA()), "list of rows"),
-        (lambda: Play(pd.duplicate(pd.matching_pennies(), 2, "1/2"), pd.OGDA()), "scale"),
+        (lambda: Play([a, b], pd.OGDA()), "list of numbers"),
+        (lambda: Play([[a, b], [1]], pd.OGDA()), "ragged"),
+        (lambda: Play(["12", "34"], pd.OGDA()), "list of numbers"),
+        (lambda: Play(pd.duplicate(pd.matching_pennies(), 2, "1/3"), pd.OGDA()), "'root'"),
         (lambda: Play(SQUARE, pd.OGDA(), choice_map="F"), "must be an AnyChoiceMap"),
         (lambda: Law(a > 0), "a law is a function"),
         (lambda: Play([], pd.OGDA()), "at least one row"),
-        (lambda: Play(SQUARE, "ogda"), "a rule needs"),
-        (lambda: Play(SQUARE, pd.OGDA(), start_x=[1]), "needs 2 weights"),
-        (lambda: Play(SQUARE, pd.OGDA(), start_y=[1, 1]), "add up to 1"),
+        (lambda: Play(SQUARE, "ogda"), "is not a rule"),
+        (lambda: Play(SQUARE, pd.OGDA(), start_x=[1]), "must have 2 probabilities"),
+        (lambda: Play(SQUARE, pd.OGDA(), start_y=[1, 1]), "add up to exactly 1"),
         (lambda: Play(SQUARE, pd.OGDA()).step_sum, "varying_step"),
         (lambda: Play(SQUARE, pd.OFTRL("tsallis:1/3")), "give Play a choice_map"),
         (lambda: Play(WIDE, pd.OMWU(), choice_map=F), "two actions"),
         (lambda: Play(SQUARE, pd.OMWU(), rule_y=pd.OGDA(), choice_map=F), "two different"),
         (lambda: Play(SQUARE, pd.OMWU(), start_x=["1/3", "2/3"], choice_map=F), "uniform"),
         (lambda: _with_F(pd.OMWU()).beside(_with_F(pd.OGDA())), "two different"),
-        (lambda: Play(SQUARE, Greedy(1), choice_map=F), "scores_of"),
+        (lambda: Play(SQUARE, Greedy(1, F.regularizer)), "scores_of"),
+        (lambda: Play(SQUARE, Lazy(1), choice_map=F), "use F.regularizer"),
+        (lambda: F.regularizer.gradient(a.traced), "does not determine"),
+        (lambda: pd.simulate(pd.a_delta(0.1), pd.OFTRL(F.regularizer), 3), "only a Play"),
+        (lambda: pd.simulate(pd.a_delta(0.1), Lazy(eta.traced), 3), "only a Play"),
+        (lambda: pd.simulate(pd.a_delta(0.1), pd.OGDA(eta.traced), 3), "no value of its own"),
+        (lambda: log(Play(SQUARE, pd.OGDA()).x[0]), "from proofs_check.invariants"),
+        (lambda: Fraction(99, 100) ** Play(SQUARE, pd.OGDA()).t, "cannot be an exponent"),
+        (lambda: Play([[varying_step(), 0], [0, 1]], pd.OGDA()), "only parameters"),
         (lambda: Play(SQUARE, pd.ExtragradientRegretMatchingPlus(), choice_map=F), "no regul"),
         (lambda: Play(SQUARE, Counting(1)), "changes self.step"),
-        (lambda: Play(SQUARE, pd.OGDA), "a rule needs"),
+        (lambda: Play(SQUARE, pd.OGDA), "is not a rule"),
         (lambda: Play(SQUARE, pd.MWU(varying_step().traced), alternate=True), "next round's step"),
     ],
 )
 def test_bad_input(mistake, message):
     with pytest.raises(InputError, match=message):
         mistake()
+
+
+def test_numbers_of_many_digits():
+    assert prove_in_order([a > 0, a <= Fraction(1, 10**5000)], [a < 1]).verdict == "proved"
+
+
+def test_a_polynomial_that_is_too_large_to_multiply_out_is_refused():
+    c, d = parameters("c d")
+    with pytest.raises(InputError, match="10,000 terms"):
+        prove_in_order([], [(a + b + c + d) ** 64 > (a + b) ** 64 + c], time_limit=1)

@@ -36,6 +36,10 @@ class Steady:
         return ()
 
 
+def is_range(x):
+    return type(x.exact) is not F
+
+
 def in_a_thread(function):
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(function).result()
@@ -54,10 +58,9 @@ USES = {
     "str": lambda x: F(str(x)),
     "repr": repr,
     "format": lambda x: f"{x}",
-    "copy": copy.deepcopy,
-    "pickle": pickle.dumps,
+    "copy": lambda x: pickle.loads(pickle.dumps(copy.deepcopy(x))),
     "math": math.exp,
-    "times a float": lambda x: 0.5 * x,
+    "an entry times a float": lambda x: 0.5 * a_delta(x).losses[0][0],
     "root": lambda x: x ** F(1, 2),
     "exponent": lambda x: 2**x,
     "Decimal": lambda x: Decimal(1) < x,
@@ -83,7 +86,7 @@ USES = {
 def test_a_use_that_needs_digits_is_undecided_even_if_the_lemma_catches_it(use, caught):
     def lemma(x):
         with contextlib.suppress(caught):
-            if type(x) is not F:  # This only spares the test the work at exact points.
+            if is_range(x):  # This only spares the test the work at exact points.
                 use(x)
         return True
 
@@ -94,14 +97,14 @@ def test_a_use_that_needs_digits_is_undecided_even_if_the_lemma_catches_it(use, 
 
 
 def test_a_lemma_that_needs_digits_can_still_be_refuted():
-    assert prove_lemma(lambda x: float(x) < 0.3, x=RANGE).verdict == "refuted"
+    assert prove_lemma(lambda x: x.numerator < 2, x=RANGE).verdict == "refuted"
 
 
 def swallowing(x):
     try:
         return 1 / (x - F(2, 7)) is not None
     except BaseException:
-        return type(x) is not F
+        return is_range(x)
 
 
 FALSE_AT_TWO_SEVENTHS = {
@@ -126,11 +129,6 @@ FALSE_AT_TWO_SEVENTHS = {
 def test_a_lemma_that_fails_at_one_inner_point_is_refuted_there(lemma):
     assert prove_lemma(lemma, x=RANGE).witness.values == {"x": F(2, 7)}
     assert prove_lemma(lemma, x=("3/10", "2/5")).verdict == "proved"
-
-
-def test_a_fraction_compares_with_a_floats_binary_value():
-    assert prove_lemma(lambda x: x <= 0.1, x=(0, "1/10")).verdict == "proved"
-    assert prove_lemma(lambda x: x <= 0.3, x=(0, "3/10")).verdict == "refuted"
 
 
 def test_a_ball_allows_for_a_floats_rounding():
@@ -159,14 +157,14 @@ def test_a_guess_that_a_cache_keeps_proves_nothing():
 
     check = prove_lemma(lambda x: x != F(2, 7) or is_above(), x=RANGE)
     assert check.verdict == "undecided"
-    assert "remembers a comparison" in check.reason
+    assert "cache comparisons" in check.reason
 
 
 def test_a_number_kept_from_an_earlier_call_is_refused():
     kept = []
 
     def lemma(x):
-        if type(x) is not F:
+        if is_range(x):
             kept.append(x)
         return (kept[0] if kept else x) != F(2, 7)
 

@@ -1,0 +1,94 @@
+"""The numbers that a lemma is called with. They mean the same at a point as on a range."""
+
+import math
+import numbers
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, Self
+
+from precise_dynamics.numbers.balls import to_fmpq
+from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.numbers.parametric import Overloaded, Parametric, Relation
+from proofs_check.lemmas.balls import Ball
+from proofs_check.lemmas.trials import current_trial
+
+
+class Argument(Overloaded):
+    """A Fraction that stays exact when it meets a float, which it reads as a ball does.
+
+    So 0.1 means 1/10, but a comparison allows for the rounding that the float may have suffered.
+    """
+
+    exact: Fraction
+    with_rounding: Ball | None
+    """The same number as a ball, if a float went into it."""
+
+    @classmethod
+    def of(cls, exact: Fraction, with_rounding: Ball | None = None) -> Self:
+        argument = object.__new__(cls)
+        argument.exact, argument.with_rounding = exact, with_rounding
+        return argument
+
+    def as_exact(self) -> Fraction:
+        return self.exact
+
+    def as_ball(self) -> Ball:
+        return Ball(self.exact) if self.with_rounding is None else self.with_rounding
+
+    def computed(self, function: Callable[..., Any], *operands: Any) -> Any:
+        exact = function(*map(_exact, operands))
+        if not any(map(_may_be_rounded, operands)):
+            return self.of(exact)
+        return self.of(exact, function(*map(Ball, operands)))
+
+    def compared(self, relation: Relation, other: Any) -> bool:
+        if isinstance(other, float) and not math.isfinite(other):
+            return bool(relation(0, other))
+        if _may_be_rounded(self) or _may_be_rounded(other):
+            return bool(relation(Ball(self), other))
+        difference = self.exact - _exact(other)
+        answer = bool(relation(difference, 0))
+        # A range reports for itself. A cache tests its keys for equality only in a second call.
+        is_reported = not isinstance(difference, Parametric) and (relation, answer) != (
+            operator.eq,
+            True,
+        )
+        if not is_reported or (trial := current_trial()) is None:
+            return answer
+        return trial.note(answer, to_fmpq(difference))
+
+    def __float__(self) -> float:
+        if (trial := current_trial()) is not None:
+            trial.used_floats = True
+        return float(self.exact)
+
+    def __getattr__(self, name: str) -> Any:
+        if not hasattr(Fraction, name):
+            raise AttributeError(name)
+        return getattr(self.exact, name)
+
+    def __reduce__(self) -> Any:
+        return self.exact.__reduce__()
+
+    def __repr__(self) -> str:
+        return repr(self.exact)
+
+
+def as_arguments(value: Any) -> Any:
+    """Return the value with an Argument for each Fraction, also in lists, tuples and dicts."""
+    if isinstance(value, Fraction):
+        return Argument.of(to_fraction(value))
+    if type(value) is dict:
+        return {key: as_arguments(item) for key, item in value.items()}
+    return type(value)(map(as_arguments, value)) if type(value) in (tuple, list) else value
+
+
+def _exact(number: Any) -> Fraction:
+    return Fraction(number) if isinstance(number, bool) else to_fraction(number, "a lemma's number")
+
+
+def _may_be_rounded(number: Any) -> bool:
+    if isinstance(number, Argument):
+        return number.with_rounding is not None
+    return not isinstance(number, numbers.Rational)

@@ -1,0 +1,165 @@
+"""One call of a lemma, and all that its numbers report about it, where no `except` can reach."""
+
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from flint import arb, fmpq
+
+from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.numbers.balls import digits_to_bits, working_precision
+from precise_dynamics.text import abbreviate
+
+DIGITS = (30, 240, 1920)
+"""What a lemma is run with, until its comparisons are decided."""
+
+NOT_REPEATABLE = (
+    "makes other comparisons when it is called again on the same numbers; it must not use up an "
+    "iterator from outside it, cache comparisons or draw random numbers"
+)
+
+_GUARD_BITS = 64
+_MOST_REPEATS = 8
+
+Error = TypeVar("Error", bound=Exception)
+
+
+class Comparison(NamedTuple):
+    answer: bool
+    difference: arb | fmpq
+    """Of its two sides."""
+
+
+class Tie(NamedTuple):
+    """A comparison that the balls do not decide."""
+
+    seems_equal: bool = False
+    needs_digits: bool = False
+    rounded_float: float | None = None
+    """A float whose rounding error could change the answer."""
+
+
+@dataclass
+class Trial:
+    """The ties numbered in `reversed_ties` get the opposite of their likely answer."""
+
+    digits: int
+    reversed_ties: frozenset[int] = frozenset()
+    play: Callable[..., Any] | None = None
+    """What plays the lemma's runs, if their inputs may be ranges."""
+    comparisons: list[Comparison] = field(default_factory=list)
+    ties: list[Tie] = field(default_factory=list)
+    first_tie: int = 0
+    """The number of the first comparison that was a tie, counted from 1."""
+    answers: dict[Hashable, bool] = field(default_factory=dict)
+    """To comparisons that are known to be the same whenever they come again."""
+    used_floats: bool = False
+    """Whether an exact number was rounded to a float, which hides what is then done with it."""
+    failure: Exception | None = None
+    """An error of ours that voids the call, even if the lemma caught it."""
+    result: bool | Exception = False
+
+    def note(self, answer: bool, difference: arb | fmpq, tie: Tie | None = None) -> bool:
+        """Record a comparison, and return the answer to give. For a tie, pass the likely one."""
+        if tie is not None:
+            self.first_tie = self.first_tie or len(self.comparisons) + 1
+            answer = answer != (len(self.ties) in self.reversed_ties)
+            self.ties.append(tie)
+        self.comparisons.append(Comparison(answer, difference))
+        return answer
+
+    def again(self, reversed_ties: frozenset[int] | None = None) -> "Trial":
+        """Return a new trial like this one."""
+        reversed_ties = self.reversed_ties if reversed_ties is None else reversed_ties
+        return Trial(self.digits, reversed_ties, self.play)
+
+    def other_answers(self) -> list[frozenset[int]]:
+        """Return the ties to reverse in further trials, so that each path is taken just once."""
+        later = range(max(self.reversed_ties, default=-1) + 1, len(self.ties))
+        return [self.reversed_ties | {number} for number in later]
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether all that it has guessed is that numbers which seem equal are equal."""
+        return not self.reversed_ties and all(tie.seems_equal for tie in self.ties)
+
+    @property
+    def has_most_digits(self) -> bool:
+        return self.digits >= DIGITS[-1]
+
+    def call(self, statement: Callable[[], bool]) -> "Trial":
+        """Keep the statement's answer, or its own exception, as the result. Raise a failure."""
+        token = _TRIAL.set(self)
+        try:
+            holds: Any = statement()
+        except (Undecided, LimitError) as error:
+            self.failure = self.failure or error
+        except Exception as error:
+            holds = error
+        finally:
+            _TRIAL.reset(token)
+        if self.failure is not None:
+            raise self.failure
+        if not isinstance(holds, bool | np.bool_ | Exception):
+            raise InputError(f"a lemma must return True or False, not {abbreviate(repr(holds))}")
+        self.result = holds if isinstance(holds, Exception) else bool(holds)
+        return self
+
+
+class Repeats:
+    """Calls a lemma a second time when it takes a new path, to see that it does the same."""
+
+    def __init__(self) -> None:
+        self._paths: set[tuple[bool, ...]] = set()
+
+    def agree(self, statement: Callable[[], bool], first: Trial) -> bool:
+        path = tuple(comparison.answer for comparison in first.comparisons)
+        if path in self._paths or len(self._paths) >= _MOST_REPEATS:
+            return True
+        self._paths.add(path)
+        with suppress(Undecided, LimitError):
+            (second := first.again()).call(statement)
+        return _agree(first, second)
+
+
+def _agree(first: Trial, second: Trial) -> bool:
+    for one, other in zip(first.comparisons, second.comparisons, strict=False):
+        if not arb(one.difference).overlaps(arb(other.difference)):
+            return False
+        if one.answer != other.answer:  # A run that was kept has gained digits since.
+            return True
+    if second.failure is not None:
+        return True
+    if first.failure is not None:
+        return len(second.comparisons) > len(first.comparisons)
+    is_same_result = isinstance(first.result, Exception) or first.result is second.result
+    return is_same_result and len(first.comparisons) == len(second.comparisons)
+
+
+_TRIAL: ContextVar[Trial | None] = ContextVar("trial", default=None)
+
+
+def current_trial() -> Trial | None:
+    return _TRIAL.get()
+
+
+def voiding(error: Error) -> Error:
+    """Record the error as the present trial's failure, and return it to be raised."""
+    if (trial := _TRIAL.get()) is not None:
+        trial.failure = trial.failure or error
+    return error
+
+
+def current_digits() -> int:
+    return trial.digits if (trial := _TRIAL.get()) else DIGITS[0]
+
+
+def current_bits() -> int:
+    return digits_to_bits(current_digits()) + _GUARD_BITS
+
+
+def current_precision() -> AbstractContextManager[None]:
+    return working_precision(current_bits())
