@@ -9,8 +9,8 @@ from typing import ClassVar
 from precise_dynamics.errors import InputError
 from precise_dynamics.immutable import Immutable
 from precise_dynamics.numbers.exact import Exact, fraction_text, to_positive
-from precise_dynamics.programs.domains import call_keeping_domain
 from precise_dynamics.numbers.parametric import Parametric
+from precise_dynamics.programs.domains import call_keeping_domain
 from precise_dynamics.programs.program import parameters_in
 from precise_dynamics.programs.values import Operand, Value, entrywise, lift, sqrt
 from precise_dynamics.text import abbreviate

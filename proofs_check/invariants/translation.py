@@ -23,7 +23,7 @@ _ENTRYWISE: dict[str, Callable[..., Term]] = {
     "exp": exp,
     "log": log,
     **dict.fromkeys(("where", "lean"), lambda test, yes, no: branch(test > 0, yes, no)),
-    "step_size": lambda size, _: size,
+    **dict.fromkeys(("step_size", "provided"), lambda value, _: value),
     "clip": lambda value: least(greatest(value, 0), 1),
 }
 _DOMAINS: dict[str, Callable[..., Condition]] = {
@@ -31,6 +31,7 @@ _DOMAINS: dict[str, Callable[..., Condition]] = {
     "sqrt": lambda value: value >= 0,
     **dict.fromkeys(("log", "step_size"), lambda value, *_: value > 0),
 }
+_RELATIONS = {">": operator.gt, ">=": operator.ge, "!=": operator.ne}
 # These only annotate their first operand.
 _TRANSPARENT = ("named", "fixed", "with_derivative")
 
@@ -68,6 +69,8 @@ class Translation:
             rows = list(zip(*(arg * (size // len(arg)) for arg in args), strict=True))
             if op in _DOMAINS:
                 self.domain += [_DOMAINS[op](*row) for row in rows]
+            elif op == "provided":
+                self.domain += [_RELATIONS[value.data.relation](test, 0) for _, test in rows]
             return tuple(_ENTRYWISE[op](*row) for row in rows)
         if _is_unknown_result(value):
             method, regularizer, entry = value.data

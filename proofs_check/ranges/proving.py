@@ -18,6 +18,7 @@ from precise_dynamics.for_proofs.basics import (
     bound_text,
     check_deadline,
     deadline,
+    exact_text,
     fraction_text,
     round_up,
     to_seconds,
