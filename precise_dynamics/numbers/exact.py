@@ -116,20 +116,6 @@ def bound_text(number: Fraction, direction: Direction, digits: int = 7) -> str:
     return f"{decimal:,f}"
 
 
-def range_text(low: Fraction, high: Fraction, *, inwards: bool, digits: int = 12) -> str:
-    """Write [low, high] with `bound_text`: inwards for a proved range, outwards for an enclosure.
-
-    A narrow range gets more digits, so that its ends neither meet nor cross.
-    """
-    if low >= high:
-        return f"[{exact_text(low)}, {exact_text(high)}]"
-    while inwards and round_up(low, digits) >= round_down(high, digits):
-        digits *= 2
-    first = bound_text(low, "up" if inwards else "down", digits)
-    last = bound_text(high, "down" if inwards else "up", digits)
-    return f"[{first.replace(',', '')}, {last.replace(',', '')}]"
-
-
 def round_down(number: Fraction, digits: int) -> Fraction:
     return Fraction(_decimal(number, "down", digits))
 

@@ -145,7 +145,7 @@ class _Watched:
     def _run(self, method: str, *arguments: Any) -> Any:
         context = copy_context()
         context.run(SCORES_AS_VECTORS.set, self._as_vectors)
-        given = [v for part in arguments for v in (part if isinstance(part, tuple) else [part])]
+        given = _flat(arguments)
         return context.run(call_keeping_domain, getattr(self.rule, method), *arguments, given=given)
 
 

@@ -21,6 +21,7 @@ from precise_dynamics.for_proofs.basics import (
     to_fmpq,
     to_fraction,
 )
+from precise_dynamics.numbers.digits import Digits
 from proofs_check.lemmas.anchored import Anchored
 from proofs_check.lemmas.judging import EQUAL_DIGITS
 from proofs_check.lemmas.trials import Tie, current_precision, current_trial, voiding
@@ -212,6 +213,8 @@ def _rounding_error(number: Exact) -> arb:
         remedy = "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
         cause = f"the float {number} looks rounded, and could make a true lemma false"
         raise voiding(InputError(f"{cause}; {remedy}"))
+    if isinstance(number, Digits):
+        return number.enclosure().rad()
     # A 0.0 may be what is left of 1 − (1 − ε).
     size = abs(to_fraction(number)) or Fraction(1)
     if isinstance(number, float | np.floating):

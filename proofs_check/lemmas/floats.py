@@ -10,12 +10,14 @@ from collections.abc import Callable
 from fractions import Fraction
 from types import FrameType
 
+from precise_dynamics.numbers.digits import Digits
 from proofs_check.lemmas.trials import current_trial
 
 _COMPARISONS = {
     getattr(Fraction, f"__{name}__").__code__ for name in ("lt", "le", "gt", "ge", "eq")
 }
 _TO_FLOAT = Fraction.__float__.__code__
+_ROUNDING_MODULES = ("mpmath.", Digits.__module__)
 _OURS = ("precise_dynamics.", "proofs_check.")
 _NEARLY_EQUAL = Fraction(1, 10**12)
 
@@ -45,7 +47,7 @@ def _may_round(frame: FrameType) -> bool:
         exact, other = frame.f_locals.values()
         is_float = isinstance(other, float) and math.isfinite(other)
         return is_float and abs(exact - Fraction(other)) <= (abs(exact) or 1) * _NEARLY_EQUAL
-    return frame.f_code is _TO_FLOAT or _module(frame).startswith("mpmath.")
+    return frame.f_code is _TO_FLOAT or _module(frame).startswith(_ROUNDING_MODULES)
 
 
 def _is_called_by_us(frame: FrameType, top: FrameType) -> bool:

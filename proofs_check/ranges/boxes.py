@@ -11,9 +11,8 @@ from typing import Any, Self, TypeAlias
 from precise_dynamics.for_proofs.basics import (
     InputError,
     abbreviate,
+    bound_text,
     exact_text,
-    round_down,
-    round_up,
     to_fraction,
 )
 
@@ -93,14 +92,8 @@ def hull_text(names: Iterable[str], parts: Sequence[tuple[Range, ...]]) -> str:
     texts = []
     for name, sides in zip(names, zip(*parts, strict=True), strict=True):
         low, high = min(low for low, _ in sides), max(high for _, high in sides)
-        ends = (
-            end if max(abs(end.numerator), end.denominator) < 10**_SHOWN_DIGITS else rounded
-            for end, rounded in (
-                (low, round_down(low, _SHOWN_DIGITS)),
-                (high, round_up(high, _SHOWN_DIGITS)),
-            )
-        )
-        texts.append(f"{name} in [{', '.join(map(exact_text, ends))}]")
+        ends = bound_text(low, "down", _SHOWN_DIGITS), bound_text(high, "up", _SHOWN_DIGITS)
+        texts.append(f"{name} in [{', '.join(end.replace(',', '') for end in ends)}]")
     return " and ".join(texts)
 
 

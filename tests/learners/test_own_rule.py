@@ -90,7 +90,7 @@ def test_its_derivative_keeps_a_long_run_cheap():
         ({"update": lambda _, state, x, losses: (losses / 0,)}, "divides by zero"),
         ({"update": lambda _, state, x, losses: (max(losses),)}, "cannot compare or convert"),
         ({"update": lambda _, state, x, losses: (math.exp(x[0]),)}, "cannot compare or convert"),
-        ({"update": lambda _, state, x, losses: ([1, 2],)}, "must be a rational number"),
+        ({"update": lambda _, state, x, losses: (None,)}, "must be a rational number"),
         ({"play": lambda _, state: [0.5, 0.5]}, "play must return a vector of 2"),
         ({"play": lambda _, state: exp(state[0])}, "not probabilities"),
     ],

@@ -6,15 +6,12 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given
-from hypothesis import strategies as st
 
 from precise_dynamics.errors import InputError
 from precise_dynamics.numbers import exact
 from precise_dynamics.numbers.exact import (
     bound_text,
     fraction_text,
-    range_text,
     to_count,
     to_fraction,
     to_positive,
@@ -80,11 +77,3 @@ def test_a_bound_is_exact_or_rounded_to_its_side():
         *("0", "1/3", "0.05", "-1e-9", "1,665,279", "123,456,789,012", "3.333333e+199")
     ]
     assert bound_text(to_fraction("-1e9/3000000001"), "up") == "-0.3333333"
-
-
-@given(st.fractions(), st.fractions(0, 1), st.integers(0, 40), st.booleans())
-def test_a_printed_range_lies_inside_or_around_the_true_one(low, width, power, inwards):
-    high = low + width / 10**power
-    first, last = map(to_fraction, range_text(low, high, inwards=inwards)[1:-1].split(", "))
-    assert low <= first <= last <= high if inwards else first <= low <= high <= last
-    assert (first < last) == (low < high)

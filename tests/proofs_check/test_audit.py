@@ -10,8 +10,8 @@ from tests.benchmarks.second_solver import cvc5_answer
 
 EXPECTED = {
     "proved": "lemma-1 proposition-1 proposition-2 lemma-2 lemma-3 lemma-4 lemma-7 lemma-8 claim-2 "
-    "theorem-1 theorem-1-varying-steps theorem-2 theorem-3 corollary-1",
-    "refuted": "lemma-5 lemma-6 lemma-7-printed claim-2-bound",
+    "theorem-1 theorem-1-varying-steps theorem-2 theorem-3 corollary-1 claim-2-bound",
+    "refuted": "lemma-5 lemma-6 lemma-7-printed",
 }
 
 
@@ -27,9 +27,9 @@ def test_verdicts(result):
     assert opgd
     assert all(claim.id.startswith("opgd-") for claim in opgd)
     assert result.is_decided
-    assert all(
-        claim.method and bool(claim.witness) == (claim.verdict == "refuted") for claim in result
-    )
+    assert all(claim.method for claim in result)
+    refuted = {claim.id for claim in result if claim.verdict == "refuted"}
+    assert {claim.id for claim in result if claim.witness} == refuted | {"claim-2-bound"}
 
 
 def test_each_row_says_what_it_trusts_and_whose_it_is(result):
@@ -37,7 +37,13 @@ def test_each_row_says_what_it_trusts_and_whose_it_is(result):
     for name in ("theorem-1", "theorem-2", "corollary-1"):
         assert {"induction", "Archimedean"} <= set(" ".join(result[name].trusts).split())
     assert {claim.id: claim.verdict for claim in result if claim.ours} == dict.fromkeys(
-        ("theorem-1-varying-steps", "opgd-kernel-constant", "opgd-response", "opgd-kernel-rate"),
+        (
+            "claim-2-bound",
+            "theorem-1-varying-steps",
+            "opgd-kernel-constant",
+            "opgd-response",
+            "opgd-kernel-rate",
+        ),
         "proved",
     )
 
@@ -46,7 +52,7 @@ def test_the_bound_in_claim_2(result):
     claim, T2_exists = result["claim-2-bound"], result["claim-2"]
     assert claim.witness.values == {"delta": Fraction(1, 10**6), "eta": Fraction(1, 10), "t": 346}
     assert "from Th until T2" in claim.repair  # Later, x falls again.
-    assert "only the bound" in claim.caveat
+    assert "refutes no statement" in claim.caveat
     assert claim_2_bound(replace(T2_exists, verdict=Verdict.UNDECIDED)).repair is None
     assert claim_2_bound(T2_exists, delta=Fraction(1, 100)).verdict == "undecided"
     assert claim_2_bound(T2_exists, eta=Fraction(51, 100)).verdict == "undecided"
@@ -76,7 +82,7 @@ def test_the_command(result, proofs, monkeypatch, tmp_path):
         assert f"\n{claim.id} " in table
     assert report.count("**Method:**") == table.count(" method: ") == len(result.claims)
     assert report.count("**Trusts:**") == table.count(" trusts: ") == len(result.claims)
-    assert report.count("| (ours) ") == table.count(" source: ours") == 4
+    assert report.count("| (ours) ") == table.count(" source: ours") == 5
 
 
 def test_an_undecided_claim_exits_3_and_text_stays_text(proofs, monkeypatch):

@@ -129,3 +129,10 @@ def test_assumptions_must_be_met_somewhere():
 
 def test_the_printed_range_is_the_proved_one():
     assert "[1, 1.414213562373]" in prove_lemma(lambda x: x * x < 2, x=(1, "1.414213562373")).reason
+
+
+def test_a_result_of_simulate_counts_with_its_own_error():
+    rough = simulate(a_delta("1/100"), OGDA(), 100, digits=5).last.gap
+    exact = play(a_delta("1/100"), OGDA(), 100).last.gap
+    for lemma in (lambda x: exact <= rough, lambda x: exact >= rough):
+        assert check_lemma(lemma, x=st.none()).verdict == "undecided"
