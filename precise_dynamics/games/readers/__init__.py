@@ -143,8 +143,8 @@ def _for_two_players(games: list[Game]) -> NormalFormGame:
     names = list(zip(first.labels, second.labels, strict=True))
     if first.shape != second.shape or any(one and other and one != other for one, other in names):
         raise InputError(
-            f"the players' matrices, {shape_text(first.shape)} and {shape_text(second.shape)}, "
-            "must both have a row for each of the row player's actions, and name the actions alike"
+            f"the row player's matrix is {shape_text(first.shape)}, and the column player's is "
+            f"{shape_text(second.shape)}; both need the same rows and columns, named alike"
         )
     losses = tuple(tuple([v for row in game.losses for v in row]) for game in plain)
     labels = tuple(one or other for one, other in names)
