@@ -1,8 +1,7 @@
 """The names that `precise_dynamics` exports."""
 
-from precise_dynamics.certificates.verifying import Verification, verify
-from precise_dynamics.certificates.writing import save_certificate
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.limits import Limits
 from precise_dynamics.figures.reproduction import reproduce
 from precise_dynamics.games import (
     Equilibrium,
@@ -44,7 +43,6 @@ from precise_dynamics.learners import (
     Rule,
     SmoothPredictiveRegretMatchingPlus,
 )
-from precise_dynamics.limits import Limits
 from precise_dynamics.play.quantities import Round
 from precise_dynamics.regularizers import (
     Entropy,
@@ -54,13 +52,15 @@ from precise_dynamics.regularizers import (
     Regularizer,
     Tsallis,
 )
-from precise_dynamics.runs.exports import save_run
+from precise_dynamics.runs.certificates.verifying import Verification, verify
+from precise_dynamics.runs.certificates.writing import save_certificate
 from precise_dynamics.runs.iterate import Iterate
-from precise_dynamics.runs.long_runs import simulate_to_file
 from precise_dynamics.runs.questions import Extreme
-from precise_dynamics.runs.saved_runs import load_run
 from precise_dynamics.runs.stages import StageTimes, stage_times
-from precise_dynamics.runs.sweeps import sweep
+from precise_dynamics.runs.storage.exports import save_run
+from precise_dynamics.runs.storage.long_runs import simulate_to_file
+from precise_dynamics.runs.storage.saved_runs import load_run
+from precise_dynamics.runs.sweeps.sweeping import sweep
 from precise_dynamics.runs.trajectory import Trajectory, simulate
 
 __all__ = [

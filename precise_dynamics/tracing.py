@@ -1,6 +1,6 @@
 """What a rule or a measure of your own computes with."""
 
-from precise_dynamics.programs.values import (
+from precise_dynamics.engine.programs.values import (
     Value,
     constant,
     differences,

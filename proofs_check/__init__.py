@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from proofs_check.assumptions import Assumptions, Constants, check_assumptions
+    from proofs_check.assumptions.derivation import Derivation, derive
     from proofs_check.auditing import Audit, audit
-    from proofs_check.claims import Claim, side_conditions, static_claims
-    from proofs_check.derivation import Derivation, derive
-    from proofs_check.lemmas import Ball, Lemmas, check_lemma, check_lemmas, play, weight
-    from proofs_check.ranges import RangeCheck, prove_lemma
-    from proofs_check.theorem import Theorem, check_theorem
+    from proofs_check.claim import Claim
+    from proofs_check.forgetful.claims import side_conditions, static_claims
+    from proofs_check.forgetful.lemmas.catalogue import Lemmas, check_lemmas
+    from proofs_check.forgetful.theorem import Theorem, check_theorem
+    from proofs_check.lemmas import Ball, check_lemma, play, weight
+    from proofs_check.lemmas.ranges import RangeCheck, prove_lemma
     from proofs_check.verdicts import Check, Verdict, Witness
 
 # Loaded on first use, so that `proofs-check --help` does not wait for sympy.
@@ -19,24 +21,24 @@ _MODULES = {
     "Audit": "auditing",
     "Ball": "lemmas",
     "Check": "verdicts",
-    "Claim": "claims",
+    "Claim": "claim",
     "Constants": "assumptions",
-    "Derivation": "derivation",
-    "Lemmas": "lemmas",
-    "RangeCheck": "ranges",
-    "Theorem": "theorem",
+    "Derivation": "assumptions.derivation",
+    "Lemmas": "forgetful.lemmas.catalogue",
+    "RangeCheck": "lemmas.ranges",
+    "Theorem": "forgetful.theorem",
     "Verdict": "verdicts",
     "Witness": "verdicts",
     "audit": "auditing",
     "check_assumptions": "assumptions",
     "check_lemma": "lemmas",
-    "check_lemmas": "lemmas",
-    "check_theorem": "theorem",
-    "derive": "derivation",
+    "check_lemmas": "forgetful.lemmas.catalogue",
+    "check_theorem": "forgetful.theorem",
+    "derive": "assumptions.derivation",
     "play": "lemmas",
-    "prove_lemma": "ranges",
-    "side_conditions": "claims",
-    "static_claims": "claims",
+    "prove_lemma": "lemmas.ranges",
+    "side_conditions": "forgetful.claims",
+    "static_claims": "forgetful.claims",
     "weight": "lemmas",
 }
 

@@ -5,23 +5,16 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from precise_dynamics.for_proofs.basics import (
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import (
     Exact,
-    InputError,
     short_fraction,
     to_count,
     to_fraction,
     to_positive,
 )
-from precise_dynamics.for_proofs.engine import (
-    Entropy,
-    Euclidean,
-    LogBarrier,
-    MatrixGame,
-    NormalFormGame,
-    Regularizer,
-    Tsallis,
-)
+from precise_dynamics.games import MatrixGame, NormalFormGame
+from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
 
 __all__ = [
     "deltas",

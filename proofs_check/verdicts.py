@@ -6,7 +6,8 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Any
 
-from precise_dynamics.for_proofs.basics import Table, Tabular, exact_text
+from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.numbers.exact import exact_text
 
 Progress = Callable[[int, int | None], object]
 """Called now and then with the work done, and with the whole if that is known."""

@@ -15,9 +15,9 @@ from typing import Any, NoReturn
 
 import click
 
-from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.files import claiming
-from precise_dynamics.text import aligned
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.files import claiming
+from precise_dynamics.base.text import aligned
 
 REFUTED, BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 70, 130, 141
 _STDOUT, _STDERR = 1, 2
@@ -131,7 +131,7 @@ def print_json(
     result: Mapping[str, object], parameters: Mapping[str, object] | None = None
 ) -> None:
     """Print a result with what made it. Its parameters are by default the options as given."""
-    from precise_dynamics.versions import made_by
+    from precise_dynamics.base.versions import made_by
 
     if parameters is None:
         options = click.get_current_context().params

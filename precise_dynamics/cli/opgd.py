@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.text import counted
 from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
 from precise_dynamics.cli.options import check_plot
-from precise_dynamics.errors import InputError
-from precise_dynamics.text import counted
 
 if TYPE_CHECKING:
     from precise_dynamics.performative import Result

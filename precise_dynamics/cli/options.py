@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.files import PLOT_SUFFIXES, check_writable
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.files import PLOT_SUFFIXES, check_writable
 
 if TYPE_CHECKING:
-    from precise_dynamics.limits import Limits
+    from precise_dynamics.base.limits import Limits
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Option = tuple[str, str, str]
@@ -95,9 +95,9 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def take_limits(given: dict[str, Any]) -> "Limits":
     """Remove the options that set limits, and return those."""
-    from precise_dynamics.limits import Limits
-    from precise_dynamics.numbers.digits import MAX_DIGITS
-    from precise_dynamics.numbers.exact import to_count
+    from precise_dynamics.base.limits import Limits
+    from precise_dynamics.base.numbers.digits import MAX_DIGITS
+    from precise_dynamics.base.numbers.exact import to_count
 
     ceilings = {"seconds": 10**12, "extra_digits": MAX_DIGITS, "search_rounds": 10**18}
     return Limits(

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from precise_dynamics.base.display import proof_text, result_cell, short_cell, strategy_rows
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import count_text
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
 from precise_dynamics.cli.game_options import game_from_options, game_options
-from precise_dynamics.display import proof_text, result_cell, short_cell, strategy_rows
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import count_text
 
 if TYPE_CHECKING:
-    from precise_dynamics.runs.exports import Export
     from precise_dynamics.runs.game_orbit import GameOrbit
-    from precise_dynamics.runs.long_runs import LongRun
+    from precise_dynamics.runs.storage.exports import Export
+    from precise_dynamics.runs.storage.long_runs import LongRun
     from precise_dynamics.runs.trajectory import Trajectory
 
 _OUTPUT = [
@@ -54,7 +54,7 @@ def command(
     game = game_from_options(**options)
     shared.check_plot(plot)
 
-    from precise_dynamics.certificates.writing import check_certificate_path, save_certificate
+    from precise_dynamics.runs.certificates.writing import check_certificate_path, save_certificate
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup, chosen_steps
     from precise_dynamics.runs.trajectory import Trajectory, new_orbit
 
@@ -100,7 +100,7 @@ def command(
 @contextmanager
 def _long_run(orbit: "GameOrbit", out: str, every: str | None, resume: bool) -> Iterator["LongRun"]:
     """Say where the run resumes, and after Ctrl-C that it can."""
-    from precise_dynamics.runs.long_runs import LongRun
+    from precise_dynamics.runs.storage.long_runs import LongRun
 
     job = LongRun(orbit, out, every=every, resume=resume)
     if resume:

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from precise_dynamics.base.numbers.exact import fraction_text, short_fraction, to_fraction
+from precise_dynamics.base.text import abbreviate, printable
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
 from precise_dynamics.cli.game_options import game_from_options, game_options
-from precise_dynamics.numbers.exact import fraction_text, short_fraction, to_fraction
-from precise_dynamics.text import abbreviate, printable
 
 
 @click.command("solve")

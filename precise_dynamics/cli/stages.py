@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
+from precise_dynamics.base.display import proof_text, result_cell, short_cell
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
 from precise_dynamics.cli.game_options import GAME
-from precise_dynamics.display import proof_text, result_cell, short_cell
-from precise_dynamics.errors import InputError
 
 
 @click.command("stages")
@@ -21,9 +21,9 @@ def command(delta: str | None, certificate: str | None, as_json: bool, **options
     """Find the stage times on A_δ, and the gap at T3."""
     if delta is None:
         raise InputError("give the game, as in --delta 0.01")
-    from precise_dynamics.certificates.writing import check_certificate_path, save_certificate
     from precise_dynamics.games import a_delta
     from precise_dynamics.play.stages import STAGE_MEANINGS
+    from precise_dynamics.runs.certificates.writing import check_certificate_path, save_certificate
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup
     from precise_dynamics.runs.stages import find_stages, stage_orbit
 

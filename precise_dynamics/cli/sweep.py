@@ -5,6 +5,9 @@ from typing import Any
 
 import click
 
+from precise_dynamics.base.display import result_cell, short_cell
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import (
     UNDECIDED,
@@ -15,9 +18,6 @@ from precise_dynamics.cli.console import (
     progress_bar,
 )
 from precise_dynamics.cli.game_options import GAME, given_switches, reading_options
-from precise_dynamics.display import result_cell, short_cell
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import to_fraction
 
 _SWEEP = [
     ("--jobs", "N", "How many processes to use.  [default: one for each core]"),
@@ -82,7 +82,7 @@ def _sweep(
     if plot is None and (plot_x or plot_y):
         raise InputError("--plot-x and --plot-y need --plot FILE")
     _check_columns(kind, given, plot_x, plot_y)
-    from precise_dynamics.runs.sweeps import Sweep
+    from precise_dynamics.runs.sweeps.sweeping import Sweep
 
     limits = shared.take_limits(given)
     job = Sweep(kind, given, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
@@ -151,7 +151,7 @@ def _print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, most: int) -> 
 
 
 def _cell(row: Mapping[str, Any], name: str) -> str:
-    from precise_dynamics.runs.grids import OPTIONS
+    from precise_dynamics.runs.sweeps.grids import OPTIONS
 
     if row[name] is None:
         return ""

@@ -6,6 +6,9 @@ from typing import Any
 
 import click
 
+from precise_dynamics.base.display import result_cell, short_cell, strategy_rows
+from precise_dynamics.base.numbers.exact import to_fraction
+from precise_dynamics.base.text import counted
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import (
     REFUTED,
@@ -15,9 +18,6 @@ from precise_dynamics.cli.console import (
     print_table,
     progress_bar,
 )
-from precise_dynamics.display import result_cell, short_cell, strategy_rows
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.text import counted
 
 _STATUSES = {"proved": 0, "refuted": REFUTED, "undecided": UNDECIDED}
 
@@ -32,7 +32,7 @@ def command(file: str, as_json: bool, **options: Any) -> int:
     The status is 0 if its claim is proved, 1 if it is false, 2 if the file is no certificate,
     and 3 if its hints do not suffice.
     """
-    from precise_dynamics.certificates.verifying import verify
+    from precise_dynamics.runs.certificates.verifying import verify
 
     limits = shared.take_limits(shared.given_options(options))
     with progress_bar("checking") as report:

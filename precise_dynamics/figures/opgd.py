@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.parallel import report_progress
 from precise_dynamics.figures.recipe import Recipe
-from precise_dynamics.parallel import report_progress
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

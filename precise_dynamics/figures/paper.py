@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.parallel import report_progress
 from precise_dynamics.figures.recipe import Recipe
 from precise_dynamics.figures.thinning import along_path, outline
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL, OGDA, OMWU, Adaptive
-from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.parallel import report_progress
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import Iterate

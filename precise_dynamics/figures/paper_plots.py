@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.figures import panels
 from precise_dynamics.figures.paper import DELTA, EPSILON, ETA, Curves
 from precise_dynamics.figures.scales import time_axis
@@ -21,10 +22,9 @@ from precise_dynamics.figures.style import (
     legend_below,
     new_figure,
 )
-from precise_dynamics.forgetfulness import y_star
 from precise_dynamics.games import a_delta
+from precise_dynamics.games.forgetfulness import y_star
 from precise_dynamics.learners import OFTRL
-from precise_dynamics.numbers.floats import Floats
 
 _LINE = "#3D4F63"
 _GAP_RANGES = {"log": (1e-5, 1.5), "linear": (-0.02, 0.52)}

@@ -7,7 +7,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import count_text
+from precise_dynamics.base.text import abbreviate, counted
 from precise_dynamics.figures import panels
 from precise_dynamics.figures.scales import share_scale
 from precise_dynamics.figures.style import (
@@ -25,9 +27,7 @@ from precise_dynamics.figures.style import (
 from precise_dynamics.figures.sweeps import plot_sweep
 from precise_dynamics.figures.views import Views
 from precise_dynamics.learners import rule_options
-from precise_dynamics.numbers.exact import count_text
 from precise_dynamics.runs.trajectory import Trajectory
-from precise_dynamics.text import abbreviate, counted
 
 __all__ = ["plot_comparison", "plot_run", "plot_sweep", "save_figure"]
 

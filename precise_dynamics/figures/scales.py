@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.numbers.floats import Floats
 
 # A linear axis gives the first hundredth of a run about two points of width.
 _OPENING, _HIDDEN_SHARE, _FEW_ROUNDS = 0.01, 0.12, 500

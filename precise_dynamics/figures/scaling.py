@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from precise_dynamics import forgetfulness as paper
-from precise_dynamics.checker.balls import RealBalls
+from precise_dynamics.engine.checker.balls import RealBalls
+from precise_dynamics.engine.programs.program import Program
+from precise_dynamics.engine.programs.values import constant
 from precise_dynamics.figures.recipe import Recipe
+from precise_dynamics.games import forgetfulness as paper
 from precise_dynamics.learners import OFTRL
-from precise_dynamics.programs.program import Program
-from precise_dynamics.programs.values import constant
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.runs.stages import StageTimes, stage_times
 

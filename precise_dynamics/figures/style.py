@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.files import PLOT_SUFFIXES, PathLike, check_writable, replacing
-from precise_dynamics.text import printable
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.files import PLOT_SUFFIXES, PathLike, check_writable, replacing
+from precise_dynamics.base.text import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

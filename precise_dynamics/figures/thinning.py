@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.numbers.floats import Floats
 
 Indices = NDArray[np.intp]
 

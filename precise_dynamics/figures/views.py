@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.figures import panels, scales
 from precise_dynamics.figures.style import COLOURS, plain
 from precise_dynamics.games import MatrixGame, require_zero_sum
-from precise_dynamics.immutable import cached_property
-from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.play.quantities import player_name
 from precise_dynamics.runs.trajectory import Trajectory
-from precise_dynamics.text import abbreviate
 
 _GAPS = {"best": "best iterate", "random": "random iterate", "average": "average strategies"}
 _DISTANCES = {"distance": "distance to equilibrium", "kl": "KL divergence"}

@@ -7,13 +7,19 @@ import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.forgetfulness import a_delta_losses
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import (
+    Exact,
+    short_fraction,
+    to_count,
+    to_fraction,
+    to_seed,
+)
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games.entries import MAX_ENTRIES, MAX_PLAYERS, check_profiles, check_shape
+from precise_dynamics.games.forgetfulness import a_delta_losses
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.normal_form import Game, NormalFormGame
-from precise_dynamics.numbers.exact import Exact, short_fraction, to_count, to_fraction, to_seed
-from precise_dynamics.text import abbreviate
 
 
 def matching_pennies() -> MatrixGame:

@@ -6,12 +6,12 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from numpy.typing import ArrayLike
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.numbers.balls import to_fmpq
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.games.entries import Matrix, Strategy
 from precise_dynamics.games.equilibrium import positive_integers
 from precise_dynamics.games.polytope import Constraint, Polytope
-from precise_dynamics.numbers.balls import to_fmpq
-from precise_dynamics.numbers.floats import Floats
 
 MAX_TIED_ACTIONS = 1000
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact, to_count, to_fraction
 from precise_dynamics.games.entries import MAX_ENTRIES, check_shape
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.normal_form import Game, require_zero_sum
 from precise_dynamics.games.scale import Scale
-from precise_dynamics.numbers.exact import Exact, to_count, to_fraction
 
 
 def duplicate(game: Game, n: int, alpha: Exact, m: int | None = None) -> MatrixGame:

@@ -6,9 +6,9 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.text import abbreviate
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import to_fraction
+from precise_dynamics.base.text import abbreviate
 
 Matrix = tuple[tuple[Fraction, ...], ...]
 Strategy = tuple[Fraction, ...]

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from flint import fmpq_mat, fmpz_mat
 
-from precise_dynamics.errors import LimitError
+from precise_dynamics.base.errors import LimitError
 from precise_dynamics.games.entries import Matrix, Strategy
 from precise_dynamics.games.simplex import Basis, optimal_basis
 

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Any, NamedTuple
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games.entries import Labels, check_profiles
 
 _ATTRIBUTES = {

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self
 
-from precise_dynamics.display import Cell, Displayed, latex_number
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.display import Cell, Displayed, latex_number
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.exact import Exact, fraction_text, short_fraction, to_fraction
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games.entries import (
     Labels,
     Matrix,
@@ -21,15 +24,12 @@ from precise_dynamics.games.entries import (
 from precise_dynamics.games.libraries import payoff_arrays, refuse_as_losses
 from precise_dynamics.games.rounding import constant_sum, exact_strategy, float_bits
 from precise_dynamics.games.scale import Scale
-from precise_dynamics.immutable import cached_property
-from precise_dynamics.numbers.exact import Exact, fraction_text, short_fraction, to_fraction
-from precise_dynamics.text import abbreviate
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from precise_dynamics.base.numbers.floats import Floats
     from precise_dynamics.games.distance import EquilibriumSet
-    from precise_dynamics.numbers.floats import Floats
 
 
 _HALF = Fraction(1, 2)

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
-from precise_dynamics.display import Cell, Displayed
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.display import Cell, Displayed
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import fraction_text
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games.entries import (
     Labels,
     Matrix,
@@ -24,8 +26,6 @@ from precise_dynamics.games.libraries import payoff_arrays, refuse_as_losses
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.rounding import constant_sum
 from precise_dynamics.games.scale import Scale
-from precise_dynamics.numbers.exact import fraction_text
-from precise_dynamics.text import abbreviate
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,7 +14,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from numpy.typing import NDArray
 
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.numbers.floats import Floats
 
 Constraint = Sequence[fmpq | fmpz | int]
 """The coefficients c of an affine function c·(z, 1)."""

@@ -7,9 +7,9 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, short_fraction, to_fraction
-from precise_dynamics.numbers.parametric import can_compare
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact, short_fraction, to_fraction
+from precise_dynamics.base.numbers.parametric import can_compare
 
 _DOUBLE_BITS = 53
 

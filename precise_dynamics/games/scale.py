@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, fraction_text, to_count, to_fraction
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact, fraction_text, to_count, to_fraction
 
 MAX_BASE = 1_000_000
 MAX_POWER = 1000

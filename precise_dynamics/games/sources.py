@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.text import abbreviate, printable
 from precise_dynamics.games.catalogue import a_delta, named_game
 from precise_dynamics.games.entries import shape_text
 from precise_dynamics.games.normal_form import Game
 from precise_dynamics.games.readers import read_game
 from precise_dynamics.games.readers.layout import LAYOUT_OPTIONS, Layout
-from precise_dynamics.text import abbreviate, printable
 
 GAME_SOURCES = ("delta", "losses", "payoffs", "game")
 READING_OPTIONS = ("losses_y", "payoffs_y", *LAYOUT_OPTIONS)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from precise_dynamics.immutable import Immutable
+from precise_dynamics.base.immutable import Immutable
+from precise_dynamics.engine.programs.values import Value, constant, minimum, stack, where
 from precise_dynamics.learners.rule import State
-from precise_dynamics.programs.values import Value, constant, minimum, stack, where
 
 
 @dataclass(unsafe_hash=True)

@@ -9,10 +9,10 @@ The state holds scores, never probabilities: a weight of e^−5000 must be able 
 
 from typing import Any, ClassVar
 
+from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.engine.programs.values import Value, differences, lift
 from precise_dynamics.learners.rule import State
 from precise_dynamics.learners.step_sizes import DEFAULT_ETA, SteppedRule
-from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.programs.values import Value, differences, lift
 from precise_dynamics.regularizers import Entropy, Euclidean, Regularizer, to_regularizer
 
 

@@ -2,7 +2,9 @@
 
 from typing import Any, cast
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact, fraction_text
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.learners import mirror, regret_matching
 from precise_dynamics.learners.fictitious_play import FictitiousPlay
 from precise_dynamics.learners.rule import Rule
@@ -18,9 +20,7 @@ from precise_dynamics.learners.step_sizes import (
     StepFunction,
     SteppedRule,
 )
-from precise_dynamics.numbers.exact import Exact, fraction_text
 from precise_dynamics.regularizers import to_regularizer
-from precise_dynamics.text import abbreviate
 
 STEP_OPTIONS = ("eta", "adaptive", "decay")
 ALGORITHMS: dict[str, Any] = {

@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from precise_dynamics.immutable import Immutable
+from precise_dynamics.base.immutable import Immutable
+from precise_dynamics.engine.programs.values import Value, lift, maximum, where
 from precise_dynamics.learners.rule import State
-from precise_dynamics.programs.values import Value, lift, maximum, where
 
 
 class RegretMatching(Immutable):

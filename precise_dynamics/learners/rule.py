@@ -2,7 +2,7 @@
 
 from typing import Protocol, TypeAlias, runtime_checkable
 
-from precise_dynamics.programs.values import Operand, Value
+from precise_dynamics.engine.programs.values import Operand, Value
 
 State: TypeAlias = tuple[Operand, ...]
 

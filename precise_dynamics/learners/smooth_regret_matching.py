@@ -4,9 +4,9 @@ They follow Cai, Farina, Grand-Clément, Kroer, Lee, Luo and Zheng, "Last-Iterat
 Properties of Regret-Matching Algorithms in Games" (arXiv 2311.00676).
 """
 
+from precise_dynamics.engine.programs.values import Value, maximum
 from precise_dynamics.learners.rule import State
 from precise_dynamics.learners.step_sizes import SteppedRule
-from precise_dynamics.programs.values import Value, maximum
 from precise_dynamics.regularizers import Euclidean
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.immutable import Immutable
-from precise_dynamics.numbers.exact import Exact, fraction_text, to_positive
-from precise_dynamics.numbers.parametric import Parametric
-from precise_dynamics.programs.domains import call_keeping_domain
-from precise_dynamics.programs.program import parameters_in
-from precise_dynamics.programs.values import Operand, Value, entrywise, lift, sqrt
-from precise_dynamics.text import abbreviate
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import Immutable
+from precise_dynamics.base.numbers.exact import Exact, fraction_text, to_positive
+from precise_dynamics.base.numbers.parametric import Parametric
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.programs.domains import call_keeping_domain
+from precise_dynamics.engine.programs.program import parameters_in
+from precise_dynamics.engine.programs.values import Operand, Value, entrywise, lift, sqrt
 
 DEFAULT_ETA = "1/10"
 _MAX_POWER = 100

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, to_fraction
-from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.text import abbreviate
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact, to_fraction
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.text import abbreviate
 
 LARGEST = 10**150
 """The square of a larger number would overflow."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative.arrays import checked
 from precise_dynamics.performative.draws import Draws
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative.arrays import column
 from precise_dynamics.performative.sets import JointSet
 

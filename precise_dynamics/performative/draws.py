@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.numbers.floats import Floats
 
 # Not a power of two, which would make the transposition fight over cache lines.
 _BLOCK = 360

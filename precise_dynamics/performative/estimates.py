@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.kernels import StationaryKernel
 

@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import to_count
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import to_count
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.performative.estimates import ExactModel, Model
 from precise_dynamics.performative.features import (
     MAX_CENTRES,
@@ -17,7 +18,6 @@ from precise_dynamics.performative.features import (
 )
 from precise_dynamics.performative.kernels import Periodic, StationaryKernel
 from precise_dynamics.performative.sets import JointSet
-from precise_dynamics.text import abbreviate
 
 TOLERANCE = 3e-4
 """The share of K(u, u), on average over u, that an approximation of no given size may leave out."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.performative.estimators import Linear
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.kernels import Periodic

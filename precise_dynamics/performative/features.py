@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from precise_dynamics.immutable import cached_property
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops, waves
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.estimates import Features, kernel_nu

@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import sympy
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.immutable import cached_property
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.exact import to_fraction
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.performative import loops, waves
 from precise_dynamics.performative.arrays import entries
-from precise_dynamics.text import abbreviate
 
 Expression: TypeAlias = Any
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.performative.arrays import (
     blaming,
     checked,
@@ -18,7 +19,6 @@ from precise_dynamics.performative.arrays import (
 from precise_dynamics.performative.players import Player
 from precise_dynamics.performative.seat import Seat
 from precise_dynamics.performative.sets import ActionSet, JointSet
-from precise_dynamics.text import abbreviate
 
 
 class Game:

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, to_fraction
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact, to_fraction
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import entries, positive_number
 

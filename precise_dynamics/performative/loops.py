@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from precise_dynamics.arithmetics.numba_cache import cached_njit
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.engine.arithmetics.numba_cache import cached_njit
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

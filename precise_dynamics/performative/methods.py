@@ -11,9 +11,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import not_finite, positive_number
 from precise_dynamics.performative.calls import call

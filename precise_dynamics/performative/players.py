@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.performative.sets import ActionSet
 
 

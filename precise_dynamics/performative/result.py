@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.immutable import cached_property
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.performative.arrays import positive_number
-from precise_dynamics.text import abbreviate
 
 
 class Decay:

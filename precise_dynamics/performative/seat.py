@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import to_count
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import to_count
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import (
     column,
@@ -22,7 +23,6 @@ from precise_dynamics.performative.calls import call
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.players import Loss, Normal, Player, Simulator
 from precise_dynamics.performative.sets import MAX_DIMENSION
-from precise_dynamics.text import abbreviate
 
 if TYPE_CHECKING:
     from precise_dynamics.performative.formulas import BatchFormula

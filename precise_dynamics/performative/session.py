@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import to_seed
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import to_seed
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative.arrays import blaming, checked
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.game import Game

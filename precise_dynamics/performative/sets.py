@@ -12,10 +12,10 @@ from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.immutable import cached_property
-from precise_dynamics.numbers.exact import Exact, to_count
-from precise_dynamics.numbers.floats import Floats
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.exact import Exact, to_count
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import column, entries, exact_number
 from precise_dynamics.performative.draws import Draws

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, fmpq
 
+from precise_dynamics.base.numbers.balls import to_ball
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.games import MatrixGame
-from precise_dynamics.numbers.balls import to_ball
-from precise_dynamics.numbers.floats import Floats
 
 _GUARD_BITS = 32
 _TINIEST = np.finfo(float).tiny

@@ -5,15 +5,15 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
-from precise_dynamics.immutable import cached_property
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.engine.programs.system import CLOCK, System
+from precise_dynamics.engine.programs.values import Value, Watch
 from precise_dynamics.learners import Rule, is_built_in
 from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.play.measures import Measures, gap_of
 from precise_dynamics.play.quantities import Round, to_quantity, to_watch
 from precise_dynamics.play.rounds import trace_round
-from precise_dynamics.programs.system import CLOCK, System
-from precise_dynamics.programs.values import Value, Watch
 
 if TYPE_CHECKING:
     from precise_dynamics.play.setup import Setup

@@ -8,9 +8,9 @@ from itertools import chain, product
 
 import numpy as np
 
+from precise_dynamics.engine.programs.values import LinearMap, Value, constant, lift, stack
 from precise_dynamics.games import Game, MatrixGame
 from precise_dynamics.play.rounds import Profile
-from precise_dynamics.programs.values import LinearMap, Value, constant, lift, stack
 
 # A finer grid is of no use to float64, and the least common multiple of many numbers is slow.
 _MAX_GRID_BITS = 256

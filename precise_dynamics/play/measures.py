@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from precise_dynamics.engine.programs.system import CLOCK, Tally
+from precise_dynamics.engine.programs.values import Value, lift
 from precise_dynamics.play.quantities import player_name
 from precise_dynamics.play.rounds import LossesOf, Profile, TracedRound
-from precise_dynamics.programs.system import CLOCK, Tally
-from precise_dynamics.programs.values import Value, lift
 
 OVER_ALL_ROUNDS = ("best", "random", "average", "regret")
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.programs.domains import call_keeping_domain, guarded
+from precise_dynamics.engine.programs.program import substitute
+from precise_dynamics.engine.programs.storage import Stored, store
+from precise_dynamics.engine.programs.values import Value, Watch, lift, variable
 from precise_dynamics.play.recorded import apply_stored
-from precise_dynamics.programs.domains import call_keeping_domain, guarded
-from precise_dynamics.programs.program import substitute
-from precise_dynamics.programs.storage import Stored, store
-from precise_dynamics.programs.values import Value, Watch, lift, variable
-from precise_dynamics.text import abbreviate
 
 _COMPARISON = re.compile("(<=|>=|[<>≤≥])")
 _NAME = re.compile(r"[^\W\d]\w*")

@@ -10,17 +10,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.immutable import AnyCachedProperty, Immutable
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import AnyCachedProperty, Immutable
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.programs.domains import call_keeping_domain
+from precise_dynamics.engine.programs.storage import Stored, retrace, store
+from precise_dynamics.engine.programs.values import Value, differences, lift, variable
 from precise_dynamics.learners import Rule, State, rule_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.score_shapes import adds_scores_to_vectors
-from precise_dynamics.programs.domains import call_keeping_domain
-from precise_dynamics.programs.storage import Stored, retrace, store
-from precise_dynamics.programs.values import Value, differences, lift, variable
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.base import SCORES_AS_VECTORS
-from precise_dynamics.text import abbreviate
 
 _METHODS = ("start", "play", "update", "look_ahead")
 _ATTRIBUTE_DEPTH = 6

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.learners import Rule, State, rule_name
-from precise_dynamics.programs.values import (
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.engine.programs.values import (
     Operand,
     Value,
     constant,
@@ -16,6 +15,7 @@ from precise_dynamics.programs.values import (
     two_weights,
     variable,
 )
+from precise_dynamics.learners import Rule, State, rule_name
 
 Profile = tuple[Value, ...]
 """A vector for each player."""

@@ -6,9 +6,9 @@ number would raise both entries alike, and the strategy that it stands for would
 
 from collections.abc import Collection, Sequence
 
+from precise_dynamics.engine.programs.program import ordered
+from precise_dynamics.engine.programs.values import Value, is_constant, lift, variable
 from precise_dynamics.play.rounds import Player
-from precise_dynamics.programs.program import ordered
-from precise_dynamics.programs.values import Value, is_constant, lift, variable
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "neg")
 

@@ -9,13 +9,15 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.exact import Exact, fraction_text
+from precise_dynamics.base.numbers.parametric import can_compare
+from precise_dynamics.base.text import abbreviate, counted
+from precise_dynamics.engine.programs.storage import Stored
 from precise_dynamics.games import Game, exact_strategy, game_from_dict, require_zero_sum
-from precise_dynamics.immutable import cached_property
 from precise_dynamics.learners import Rule, is_built_in, named_rule, rule_name, rule_options
 from precise_dynamics.learners.step_sizes import nominal_eta
-from precise_dynamics.numbers.exact import Exact, fraction_text
-from precise_dynamics.numbers.parametric import can_compare
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.measures import OVER_ALL_ROUNDS
@@ -27,9 +29,7 @@ from precise_dynamics.play.quantities import (
     recorded_quantity,
 )
 from precise_dynamics.play.recorded import RecordedRule
-from precise_dynamics.programs.storage import Stored
 from precise_dynamics.regularizers import Regularizer
-from precise_dynamics.text import abbreviate, counted
 
 MEASURES = ("last", *OVER_ALL_ROUNDS, *AFTERWARDS)
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from fractions import Fraction
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.forgetfulness import X_AT_TS, x_star, y_star
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.engine.programs.values import Watch
 from precise_dynamics.games import Game, MatrixGame
+from precise_dynamics.games.forgetfulness import X_AT_TS, x_star, y_star
 from precise_dynamics.play.dynamics import Dynamics
-from precise_dynamics.programs.values import Watch
 
 STAGE_MEANINGS = {
     "Ts": "the first round with x[1] ≥ 3/4",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.regularizers.base import Regularizer
 from precise_dynamics.regularizers.custom import Formula
 from precise_dynamics.regularizers.families import Entropy, Euclidean, LogBarrier, Tsallis

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from contextvars import ContextVar
 from fractions import Fraction
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.immutable import Immutable
-from precise_dynamics.programs.primitives import clip, fixed, lean, named, with_derivative
-from precise_dynamics.programs.values import Value, constant, differences, stack, two_weights
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import Immutable
+from precise_dynamics.engine.programs.primitives import clip, fixed, lean, named, with_derivative
+from precise_dynamics.engine.programs.values import Value, constant, differences, stack, two_weights
 
 SCORES_AS_VECTORS = ContextVar("scores_as_vectors", default=False)
 """Set while a user's rule is recorded that adds the result of `scores_of` to a vector."""

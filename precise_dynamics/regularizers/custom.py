@@ -3,10 +3,10 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from precise_dynamics.immutable import cached_property
-from precise_dynamics.programs.operations import either
-from precise_dynamics.programs.primitives import INFINITY, invert, rebase, with_derivative
-from precise_dynamics.programs.values import Value, exp, maximum, minimum
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.engine.programs.operations import either
+from precise_dynamics.engine.programs.primitives import INFINITY, invert, rebase, with_derivative
+from precise_dynamics.engine.programs.values import Value, exp, maximum, minimum
 from precise_dynamics.regularizers.base import SmoothPair, centred, clamp
 
 if TYPE_CHECKING:

@@ -3,11 +3,12 @@
 from abc import abstractmethod
 from fractions import Fraction
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import Exact, fraction_text, to_fraction
-from precise_dynamics.programs.operations import either
-from precise_dynamics.programs.primitives import clip, heights, invert, rebase
-from precise_dynamics.programs.values import (
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact, fraction_text, to_fraction
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.programs.operations import either
+from precise_dynamics.engine.programs.primitives import clip, heights, invert, rebase
+from precise_dynamics.engine.programs.values import (
     Value,
     exp,
     log,
@@ -16,7 +17,6 @@ from precise_dynamics.programs.values import (
     two_weights,
 )
 from precise_dynamics.regularizers.base import Regularizer, SmoothPair, clamp
-from precise_dynamics.text import abbreviate
 
 
 class Entropy(SmoothPair):

@@ -8,12 +8,13 @@ from functools import lru_cache, partial
 import sympy
 from flint import arb
 
-from precise_dynamics.errors import InputError, Undecided
-from precise_dynamics.numbers.balls import exact_value, working_precision
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.programs.operations import ELEMENTARY
-from precise_dynamics.programs.primitives import PI
-from precise_dynamics.programs.values import Operand, Value, constant, entrywise, exp, lift
+from precise_dynamics.base.errors import InputError, Undecided
+from precise_dynamics.base.numbers.balls import exact_value, working_precision
+from precise_dynamics.base.numbers.exact import to_fraction
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.programs.operations import ELEMENTARY
+from precise_dynamics.engine.programs.primitives import PI
+from precise_dynamics.engine.programs.values import Operand, Value, constant, entrywise, exp, lift
 from precise_dynamics.regularizers.formula import (
     X,
     enclose,
@@ -24,7 +25,6 @@ from precise_dynamics.regularizers.formula import (
 )
 from precise_dynamics.regularizers.formula.enclosure import evaluate
 from precise_dynamics.regularizers.formula.parser import parse_expression
-from precise_dynamics.text import abbreviate
 
 _LOG_X = sympy.Dummy("u", real=True)
 

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.limits import MAX_STEPS
+from precise_dynamics.base.numbers.digits import MAX_DIGITS
+from precise_dynamics.base.numbers.exact import to_count
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.search.orbit import check_arithmetic
 from precise_dynamics.games import Game
 from precise_dynamics.learners import Rule, named_rule
 from precise_dynamics.learners.named import STEP_OPTIONS, unused_options
-from precise_dynamics.limits import MAX_STEPS
-from precise_dynamics.numbers.digits import MAX_DIGITS
-from precise_dynamics.numbers.exact import to_count
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.search.orbit import check_arithmetic
-from precise_dynamics.text import abbreviate
 
 Options = Mapping[str, Any]
 """An option that is not given is absent."""

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import arb
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.balls import working_precision
+from precise_dynamics.base.numbers.digits import TooWide, is_narrow, target_bits
+from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import require_zero_sum
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.digits import TooWide, is_narrow, target_bits
-from precise_dynamics.numbers.exact import Exact
-from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.play.afterwards import AFTERWARDS, kl_from_logarithms, support
 from precise_dynamics.play.quantities import weight_name
-from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs.in_order import in_order
 
 if TYPE_CHECKING:

@@ -6,19 +6,19 @@ from typing import Any
 
 from flint import arb
 
-from precise_dynamics.errors import Undecided
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.limits import MAX_STEPS
+from precise_dynamics.base.numbers.balls import working_precision
+from precise_dynamics.base.numbers.digits import MAX_DIGITS, TooWide
+from precise_dynamics.base.numbers.exact import Exact, to_count
+from precise_dynamics.engine.programs.arithmetic import Number
+from precise_dynamics.engine.programs.values import Value
+from precise_dynamics.engine.search.orbit import Orbit
 from precise_dynamics.games import require_zero_sum
-from precise_dynamics.limits import MAX_STEPS
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.digits import MAX_DIGITS, TooWide
-from precise_dynamics.numbers.exact import Exact, to_count
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import Round
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.programs.arithmetic import Number
-from precise_dynamics.programs.values import Value
 from precise_dynamics.runs.iterate import Iterate, check_samples, to_iterate
-from precise_dynamics.search.orbit import Orbit
 
 
 class GameOrbit(Orbit):

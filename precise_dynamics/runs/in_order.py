@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from precise_dynamics.arithmetics.record import Record
-from precise_dynamics.checker import Enclosure
-from precise_dynamics.errors import InputError, Undecided
-from precise_dynamics.programs import stepping
-from precise_dynamics.programs.arithmetic import Number
-from precise_dynamics.programs.program import width
+from precise_dynamics.base.errors import InputError, Undecided
+from precise_dynamics.engine.arithmetics.record import Record
+from precise_dynamics.engine.checker import Enclosure
+from precise_dynamics.engine.programs import stepping
+from precise_dynamics.engine.programs.arithmetic import Number
+from precise_dynamics.engine.programs.program import width
 from precise_dynamics.runs.game_orbit import GameOrbit
 
 Answer = TypeVar("Answer")

@@ -10,18 +10,18 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from precise_dynamics.checker.proved import is_proved_for
-from precise_dynamics.display import NEVER_NEGATIVE, Cell, Displayed
-from precise_dynamics.errors import InputError, Undecided
+from precise_dynamics.base.display import NEVER_NEGATIVE, Cell, Displayed
+from precise_dynamics.base.errors import InputError, Undecided
+from precise_dynamics.base.numbers.balls import working_precision
+from precise_dynamics.base.numbers.digits import Accuracy, target_bits, to_digits, to_text
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.checker.proved import is_proved_for
+from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import require_zero_sum
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.digits import Accuracy, target_bits, to_digits, to_text
-from precise_dynamics.numbers.floats import Floats
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import player_name, weight_name
-from precise_dynamics.programs.arithmetic import Number
-from precise_dynamics.text import abbreviate
 
 SLACK = 1e-3
 """How far a weight may be off a strategy, as when a rule adds a small number to a divisor."""

@@ -11,18 +11,18 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from precise_dynamics.arithmetics.walker import Checkpoint, Walker
-from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.guesses.floats import Float64
-from precise_dynamics.numbers.exact import count_text
-from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.pace import Pace, seconds_text
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.numbers.exact import count_text
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.pace import Pace, seconds_text
+from precise_dynamics.engine.arithmetics.walker import Checkpoint, Walker
+from precise_dynamics.engine.guesses.floats import Float64
+from precise_dynamics.engine.programs import stepping
+from precise_dynamics.engine.programs.derivatives import rates_along
+from precise_dynamics.engine.programs.program import ordered, substitute
+from precise_dynamics.engine.programs.system import System
+from precise_dynamics.engine.programs.values import Value, constant, variable, where
 from precise_dynamics.play.rounds import Player
-from precise_dynamics.programs import stepping
-from precise_dynamics.programs.derivatives import rates_along
-from precise_dynamics.programs.program import ordered, substitute
-from precise_dynamics.programs.system import System
-from precise_dynamics.programs.values import Value, constant, variable, where
 from precise_dynamics.runs.game_orbit import GameOrbit
 
 # Between two rescalings the length changes by at most e to this power: 6 of float64's 16 digits.
@@ -86,7 +86,7 @@ class _Carrier:
 
     def _new_walker(self) -> Walker:
         if self.orbit.arithmetic == "float64":
-            from precise_dynamics.arithmetics.float64.walker import FloatWalker
+            from precise_dynamics.engine.arithmetics.float64.walker import FloatWalker
 
             return FloatWalker(self.system, [constant(0)])
         try:

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from precise_dynamics.checker.proved import is_proved_for
-from precise_dynamics.errors import InputError, LimitError
-from precise_dynamics.numbers.digits import to_digits
-from precise_dynamics.numbers.exact import count_text, to_fraction
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.numbers.digits import to_digits
+from precise_dynamics.base.numbers.exact import count_text, to_fraction
+from precise_dynamics.engine.checker.proved import is_proved_for
+from precise_dynamics.engine.programs.arithmetic import Number
+from precise_dynamics.engine.programs.program import operands, ordered
+from precise_dynamics.engine.programs.system import Tally
+from precise_dynamics.engine.programs.values import Value
+from precise_dynamics.engine.search.orbit import Orbit
 from precise_dynamics.play.quantities import Quantity, to_quantity
-from precise_dynamics.programs.arithmetic import Number
-from precise_dynamics.programs.program import operands, ordered
-from precise_dynamics.programs.system import Tally
-from precise_dynamics.programs.values import Value
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import accuracy_of
-from precise_dynamics.search.orbit import Orbit
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,18 +12,18 @@ import numpy as np
 from flint import arb, fmpq
 from mpmath import libmp
 
-from precise_dynamics.arithmetics.record import Record, round_numbers
-from precise_dynamics.arithmetics.walker import Checkpoint
-from precise_dynamics.numbers.balls import digits_to_bits
-from precise_dynamics.numbers.digits import MAX_DIGITS, Digits
-from precise_dynamics.numbers.exact import to_count
-from precise_dynamics.programs.arithmetic import Number
-from precise_dynamics.programs.program import width
-from precise_dynamics.programs.storage import store_system
+from precise_dynamics.base.numbers.balls import digits_to_bits
+from precise_dynamics.base.numbers.digits import MAX_DIGITS, Digits
+from precise_dynamics.base.numbers.exact import to_count
+from precise_dynamics.engine.arithmetics.record import Record, round_numbers
+from precise_dynamics.engine.arithmetics.walker import Checkpoint
+from precise_dynamics.engine.programs.arithmetic import Number
+from precise_dynamics.engine.programs.program import width
+from precise_dynamics.engine.programs.storage import store_system
 from precise_dynamics.runs import version1
-from precise_dynamics.runs.documents import checksum
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import Iterate, accuracy_of
+from precise_dynamics.runs.storage.documents import checksum
 
 Json = dict[str, Any]
 

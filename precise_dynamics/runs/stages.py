@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from precise_dynamics.checker.hints import Hint
-from precise_dynamics.checker.proved import is_proved_for
-from precise_dynamics.display import Cell, Displayed
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.display import Cell, Displayed
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.limits import MAX_STEPS, Limits
+from precise_dynamics.base.numbers.digits import to_text
+from precise_dynamics.base.numbers.exact import Exact, count_text
+from precise_dynamics.base.pace import Progress
+from precise_dynamics.engine.checker.hints import Hint
+from precise_dynamics.engine.checker.proved import is_proved_for
+from precise_dynamics.engine.programs.values import Watch
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.step_sizes import Adaptive, Constant, Decaying, nominal_eta
-from precise_dynamics.limits import MAX_STEPS, Limits
-from precise_dynamics.numbers.digits import to_text
-from precise_dynamics.numbers.exact import Exact, count_text
-from precise_dynamics.pace import Progress
 from precise_dynamics.play.setup import Setup, Start
 from precise_dynamics.play.stages import STAGE_MEANINGS, delta_of, stage_rounds
-from precise_dynamics.programs.values import Watch
 from precise_dynamics.runs.game_orbit import GameOrbit
 
 SMALLEST_DELTA = Fraction(1, 10**80)

@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from precise_dynamics.arithmetics.record import Record, round_numbers
-from precise_dynamics.checker.proved import Proved, Trail
-from precise_dynamics.display import Cell, Displayed
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.display import Cell, Displayed
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.limits import MAX_STEPS, Limits
+from precise_dynamics.base.numbers.exact import Exact, count_text, to_count
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.base.pace import Progress
+from precise_dynamics.base.text import printable
+from precise_dynamics.engine.arithmetics.record import Record, round_numbers
+from precise_dynamics.engine.checker.proved import Proved, Trail
+from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import Game
 from precise_dynamics.games.sources import game_keys
-from precise_dynamics.immutable import cached_property
 from precise_dynamics.learners import Rule
-from precise_dynamics.limits import MAX_STEPS, Limits
-from precise_dynamics.numbers.exact import Exact, count_text, to_count
-from precise_dynamics.numbers.floats import Floats
-from precise_dynamics.pace import Progress
 from precise_dynamics.play.quantities import Condition, Quantity, to_watch
 from precise_dynamics.play.setup import MeasureChoice, Setup, Start
-from precise_dynamics.programs.arithmetic import Number
 from precise_dynamics.runs import questions, snapshot
 from precise_dynamics.runs.columns import curve_afterwards, data_frame
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, strategies_in, to_iterate
 from precise_dynamics.runs.lyapunov import lyapunov_exponent
-from precise_dynamics.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, TypeVar
 
+from precise_dynamics.engine.programs.primitives import Equation
+from precise_dynamics.engine.programs.program import Program, operands, ordered, substitute
+from precise_dynamics.engine.programs.system import CLOCK
+from precise_dynamics.engine.programs.values import LinearMap, Value, constant, variable
 from precise_dynamics.play.dynamics import Dynamics
-from precise_dynamics.programs.primitives import Equation
-from precise_dynamics.programs.program import Program, operands, ordered, substitute
-from precise_dynamics.programs.system import CLOCK
-from precise_dynamics.programs.values import LinearMap, Value, constant, variable
 
 Item = TypeVar("Item")
 

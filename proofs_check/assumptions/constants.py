@@ -11,18 +11,14 @@ from typing import Any, Self
 import sympy
 from flint import arb, ctx
 
-from precise_dynamics import forgetfulness as paper
-from precise_dynamics.for_proofs.basics import (
-    Undecided,
-    cached_property,
-    exact_ends,
-    exact_text,
-    format_ball,
-    to_fraction,
-    working_precision,
-)
-from precise_dynamics.for_proofs.formulas import enclose
-from proofs_check.choice_map import ChoiceMap
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.balls import exact_ends, working_precision
+from precise_dynamics.base.numbers.digits import format_ball
+from precise_dynamics.base.numbers.exact import exact_text, to_fraction
+from precise_dynamics.games import forgetfulness as paper
+from precise_dynamics.regularizers.formula.enclosure import enclose
+from proofs_check.assumptions.choice_map import ChoiceMap
 
 SYMBOLS = {name: sympy.Symbol(name) for name in ("L", "c1", "K", "c3", "B")}
 F, MIN = sympy.Function("F"), sympy.Function("min")

@@ -6,26 +6,15 @@ from dataclasses import dataclass, field
 
 import sympy
 
-from precise_dynamics.for_proofs.basics import (
-    DEFAULT_SECONDS,
-    Exact,
-    InputError,
-    LimitError,
-    Undecided,
-    deadline,
-    exact_text,
-    exact_value,
-    round_down,
-    to_seconds,
-)
-from precise_dynamics.for_proofs.engine import Regularizer, to_regularizer
-from precise_dynamics.for_proofs.formulas import (
-    Parsed,
-    X,
-    limit_at_zero,
-    parse_formula,
-    require_real,
-)
+from precise_dynamics.base.deadline import DEFAULT_SECONDS, deadline, to_seconds
+from precise_dynamics.base.errors import InputError, LimitError, Undecided
+from precise_dynamics.base.numbers.balls import exact_value
+from precise_dynamics.base.numbers.exact import Exact, exact_text, round_down
+from precise_dynamics.regularizers import Regularizer, to_regularizer
+from precise_dynamics.regularizers.formula import X, parse_formula, require_real
+from precise_dynamics.regularizers.formula.bisection import limit_at_zero
+from precise_dynamics.regularizers.formula.parser import Parsed
+from proofs_check.assumptions.choice_map import ChoiceMap
 from proofs_check.assumptions.constants import SYMBOLS, Constants, TheoremConstant, known
 from proofs_check.assumptions.given import (
     paper_constants,
@@ -40,10 +29,9 @@ from proofs_check.assumptions.items import (
     check_item_2,
     scaled_curvature,
 )
+from proofs_check.assumptions.lipschitz import find_sharp_lipschitz
 from proofs_check.assumptions.report import LABELS, Assumptions
 from proofs_check.assumptions.search import propose
-from proofs_check.choice_map import ChoiceMap
-from proofs_check.lipschitz import find_sharp_lipschitz
 from proofs_check.verdicts import Check, Verdict, Witness
 
 _ASSUMPTION_1 = "Assumption 1"

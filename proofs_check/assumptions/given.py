@@ -6,19 +6,14 @@ from functools import partial
 import sympy
 from flint import arb
 
-from precise_dynamics import forgetfulness as paper
-from precise_dynamics.for_proofs.basics import (
-    MAX_EXPONENT,
-    Exact,
-    InputError,
-    LimitError,
-    Undecided,
-    abbreviate,
-    to_fraction,
-    working_precision,
-)
-from precise_dynamics.for_proofs.engine import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
-from precise_dynamics.for_proofs.formulas import HALF, Parsed, parse_expression
+from precise_dynamics.base.errors import InputError, LimitError, Undecided
+from precise_dynamics.base.numbers.balls import working_precision
+from precise_dynamics.base.numbers.exact import MAX_EXPONENT, Exact, to_fraction
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.games import forgetfulness as paper
+from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
+from precise_dynamics.regularizers.formula.bisection import HALF
+from precise_dynamics.regularizers.formula.parser import Parsed, parse_expression
 from proofs_check.assumptions.constants import (
     MIN,
     PRECISIONS,

@@ -10,28 +10,22 @@ from fractions import Fraction
 import sympy
 from flint import arb
 
-from precise_dynamics import forgetfulness as paper
-from precise_dynamics.for_proofs.basics import (
-    Undecided,
-    exact_text,
-    exact_value,
-    round_down,
-    to_ball,
-    working_precision,
-)
-from precise_dynamics.for_proofs.formulas import (
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import exact_value, to_ball, working_precision
+from precise_dynamics.base.numbers.exact import exact_text, round_down
+from precise_dynamics.games import forgetfulness as paper
+from precise_dynamics.regularizers.formula import X
+from precise_dynamics.regularizers.formula.bisection import find_failure, octaves
+from precise_dynamics.regularizers.formula.enclosure import (
     Enclosure,
-    Interval,
-    OpenEnd,
-    X,
     coefficient,
     enclose,
-    find_failure,
     lower_bound,
-    octaves,
 )
+from precise_dynamics.regularizers.formula.intervals import Interval
+from precise_dynamics.regularizers.formula.open_end import OpenEnd
+from proofs_check.assumptions.choice_map import ChoiceMap
 from proofs_check.assumptions.constants import PRECISIONS, Constants, known
-from proofs_check.choice_map import ChoiceMap
 from proofs_check.verdicts import Check, Verdict, Witness
 
 ITEM_1, ITEM_2 = "Assumption 2, item 1", "Assumption 2, item 2"

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from precise_dynamics.for_proofs.basics import Table, Tabular, abbreviate
+from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.text import abbreviate
 from proofs_check.assumptions.constants import Constants
 from proofs_check.verdicts import Check, Verdict, Witness
 

@@ -7,8 +7,15 @@ from typing import NamedTuple
 
 from flint import arb
 
-from precise_dynamics.for_proofs.basics import Undecided, exact_value, round_down, round_up, to_ball
-from precise_dynamics.for_proofs.formulas import HALF, MAX_OCTAVES, precision_near, split_point
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import exact_value, to_ball
+from precise_dynamics.base.numbers.exact import round_down, round_up
+from precise_dynamics.regularizers.formula.bisection import (
+    HALF,
+    MAX_OCTAVES,
+    precision_near,
+    split_point,
+)
 from proofs_check.assumptions.constants import Constants, known
 from proofs_check.assumptions.items import (
     ITEM_1,

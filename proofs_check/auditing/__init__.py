@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from proofs_check.auditing.counterexample import claim_2_bound
 from proofs_check.auditing.report import Audit
-from proofs_check.claims import Claim, static_claims, theorems
-from proofs_check.claims.algebraic import lemma_3
-from proofs_check.claims.duplication import theorem_3
-from proofs_check.claims.slow_convergence import constant_steps, varying_steps
+from proofs_check.claim import Claim
+from proofs_check.forgetful.claims import static_claims, theorems
+from proofs_check.forgetful.claims.algebraic import lemma_3
+from proofs_check.forgetful.claims.claim_2_bound import claim_2_bound
+from proofs_check.forgetful.claims.duplication import theorem_3
+from proofs_check.forgetful.claims.slow_convergence import constant_steps, varying_steps
 from proofs_check.performative import opgd_claims
 from proofs_check.verdicts import Progress
 

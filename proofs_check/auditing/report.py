@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from precise_dynamics.for_proofs.basics import PathLike, Table, Tabular, replacing
-from proofs_check.claims import Claim
+from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.files import PathLike, replacing
+from proofs_check.claim import Claim
 from proofs_check.invariants.proofs import save_obligations
 from proofs_check.verdicts import Verdict
 

@@ -15,7 +15,7 @@ def command(out: str | None, smt: str | None, as_json: bool) -> int:
 
     The exit status is 0 if all are decided, refuted ones included, and 3 if not.
     """
-    from precise_dynamics.for_proofs.basics import check_writable
+    from precise_dynamics.base.files import check_writable
 
     if out is not None:
         check_writable(out, (".md", ".markdown"))

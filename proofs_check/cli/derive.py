@@ -16,7 +16,7 @@ def command(regularizer: str, latex: bool, time_limit: str, as_json: bool) -> in
 
     REG is entropy, euclidean, log, tsallis:BETA, or a formula such as "x*log(x) + x^2".
     """
-    from proofs_check.derivation import derive
+    from proofs_check.assumptions.derivation import derive
 
     with progress_bar("solving"):
         result = derive(regularizer, time_limit=time_limit)

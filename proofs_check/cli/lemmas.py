@@ -33,7 +33,7 @@ def command(regularizer: str | None, as_json: bool, **options: Any) -> int:
     Without it, built-in regularizers are drawn. The time limit is for finding the constants.
     The exit status is 0 if all hold, 1 if one is refuted, and 3 if one is undecided.
     """
-    from proofs_check.lemmas import check_lemmas
+    from proofs_check.forgetful.lemmas.catalogue import check_lemmas
 
     with progress_bar("testing") as report:
         result = check_lemmas(regularizer, progress=report, **options)

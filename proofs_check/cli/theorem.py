@@ -27,7 +27,7 @@ def command(regularizer: str, as_json: bool, **options: Any) -> int:
     The exit status is 0 if every step is proved, 1 if one is refuted, and 3 if the theorem
     does not apply or δ is out of reach.
     """
-    from proofs_check.theorem import check_theorem
+    from proofs_check.forgetful.theorem import check_theorem
 
     with progress_bar("proving") as report:
         result = check_theorem(regularizer, progress=report, **options)

@@ -7,7 +7,10 @@ from itertools import count
 from random import Random
 from typing import TypeAlias
 
-from precise_dynamics.for_proofs.basics import Exact, InputError, cached_property, to_seconds
+from precise_dynamics.base.deadline import to_seconds
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.exact import Exact
 from proofs_check.invariants.functions import Function, Law, LawInstance, functions_in, known_facts
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.smt import Answer, Script, Solver, to_script

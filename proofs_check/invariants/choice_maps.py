@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from flint import arb
 
-from precise_dynamics.for_proofs.basics import InputError
-from precise_dynamics.forgetfulness import HALF
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.games.forgetfulness import HALF
 from proofs_check.invariants.functions import Function, KnownFunction, arguments
 from proofs_check.invariants.terms import Condition, Operand, Term, to_term, variables
 from proofs_check.invariants.unknown_regularizer import (

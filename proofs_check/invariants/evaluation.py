@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from precise_dynamics.numbers.balls import to_fmpq
+from precise_dynamics.base.numbers.balls import to_fmpq
 from proofs_check.invariants import functions
 from proofs_check.invariants.terms import Node, parts
 from proofs_check.invariants.unknown_regularizer import Meanings

@@ -11,7 +11,7 @@ from functools import reduce
 from itertools import combinations
 from operator import and_
 
-from precise_dynamics.for_proofs.basics import InputError
+from precise_dynamics.base.errors import InputError
 from proofs_check.invariants.terms import (
     Condition,
     Node,

@@ -7,17 +7,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from precise_dynamics.for_proofs.basics import (
-    InputError,
-    PathLike,
-    Table,
-    Tabular,
-    exact_text,
-    printable,
-    read_start,
-    remove,
-    replacing,
-)
+from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.files import PathLike, read_start, remove, replacing
+from precise_dynamics.base.numbers.exact import exact_text
+from precise_dynamics.base.text import printable
 from proofs_check.verdicts import Verdict
 
 _HEADING = "; An obligation from precise-dynamics. It holds if the answer is unsat.\n"

@@ -11,18 +11,18 @@ from typing import Any
 
 from flint import arb
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.limits import Limits
+from precise_dynamics.base.numbers.balls import to_fmpq
+from precise_dynamics.base.numbers.exact import fraction_text, to_fraction
+from precise_dynamics.base.numbers.parametric import Parametric
+from precise_dynamics.engine.programs.values import Parameter, Value, constant, lift, where
 from precise_dynamics.games import Game, MatrixGame
 from precise_dynamics.learners import ALGORITHMS, Rule
 from precise_dynamics.learners.mirror import RegularizedRule
 from precise_dynamics.learners.step_sizes import Constant
-from precise_dynamics.limits import Limits
-from precise_dynamics.numbers.balls import to_fmpq
-from precise_dynamics.numbers.exact import fraction_text, to_fraction
-from precise_dynamics.numbers.parametric import Parametric
 from precise_dynamics.play.recorded import RecordedRule
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.programs.values import Parameter, Value, constant, lift, where
 from precise_dynamics.runs.game_orbit import GameOrbit
 from proofs_check.invariants.evaluation import Evaluation, Number
 from proofs_check.invariants.recurrences import Play, Recurrence, steps

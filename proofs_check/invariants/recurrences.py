@@ -8,19 +8,19 @@ from itertools import pairwise
 from operator import add, and_
 from typing import Any, TypeAlias
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.parametric import Parametric
+from precise_dynamics.engine.programs.program import parameters_in
+from precise_dynamics.engine.programs.values import Value, constant, lift, stack, variable
 from precise_dynamics.games import Game, MatrixGame
 from precise_dynamics.learners import ALGORITHMS, OMD, Rule, rule_name
 from precise_dynamics.learners.mirror import RegularizedRule
-from precise_dynamics.numbers.parametric import Parametric
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.play.measures import gap_of
 from precise_dynamics.play.quantities import player_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.setup import Setup, Start
-from precise_dynamics.programs.program import parameters_in
-from precise_dynamics.programs.values import Value, constant, lift, stack, variable
 from proofs_check.invariants import terms
 from proofs_check.invariants.choice_maps import AnyChoiceMap
 from proofs_check.invariants.terms import (

@@ -10,13 +10,9 @@ from typing import Any
 import z3
 from flint import fmpq
 
-from precise_dynamics.for_proofs.basics import (
-    InputError,
-    abbreviate,
-    fraction_text,
-    printable,
-    to_fraction,
-)
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import fraction_text, to_fraction
+from precise_dynamics.base.text import abbreviate, printable
 from proofs_check.invariants.terms import Condition, Node, Term, parts
 
 MAX_MONOMIALS = 10_000

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from precise_dynamics.for_proofs.basics import Exact, InputError
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.text import counted
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.balls import working_precision
+from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.base.text import counted
 from proofs_check.invariants.arguments import SECONDS, Argument, Hint, Hypothesis
 from proofs_check.invariants.evaluation import FALSE, TRUE, Evaluation
 from proofs_check.invariants.functions import Law, LawInstance

@@ -12,9 +12,11 @@ from functools import reduce
 from typing import Any, NoReturn, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
-from precise_dynamics.for_proofs.basics import InputError, abbreviate, fraction_text, to_fraction
-from precise_dynamics.numbers.parametric import Parametric
-from precise_dynamics.programs.values import Parameter, Value, constant, parameter
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import fraction_text, to_fraction
+from precise_dynamics.base.numbers.parametric import Parametric
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.programs.values import Parameter, Value, constant, parameter
 
 Operand: TypeAlias = Any
 """A Term, or an exact number."""

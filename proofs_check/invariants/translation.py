@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import combinations
 
-from precise_dynamics.for_proofs.basics import InputError
-from precise_dynamics.for_proofs.engine import ordered
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.engine.programs.program import ordered
 from precise_dynamics.tracing import Value
 from proofs_check.invariants.functions import exp, log, sqrt
 from proofs_check.invariants.terms import Condition, Term, branch, greatest, least, parts, to_term

@@ -5,9 +5,15 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.programs.primitives import named
-from precise_dynamics.programs.values import Parameter, Value, constant, parameter, two_weights
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.engine.programs.primitives import named
+from precise_dynamics.engine.programs.values import (
+    Parameter,
+    Value,
+    constant,
+    parameter,
+    two_weights,
+)
 from precise_dynamics.regularizers import Regularizer
 from proofs_check.invariants.terms import Condition, Term
 

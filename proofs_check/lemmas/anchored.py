@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from flint import arb, fmpq
 
-from precise_dynamics.for_proofs.basics import binary_exponent
+from precise_dynamics.base.numbers.balls import binary_exponent
 
 # Repeated squaring doubles the length of a fraction each time, so long ones become balls.
 _MAX_ANCHOR_BITS = 2**15

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, Self
 
-from precise_dynamics.numbers.balls import to_fmpq
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.numbers.parametric import Overloaded, Parametric, Relation
+from precise_dynamics.base.numbers.balls import to_fmpq
+from precise_dynamics.base.numbers.exact import to_fraction
+from precise_dynamics.base.numbers.parametric import Overloaded, Parametric, Relation
 from proofs_check.lemmas.balls import Ball
 from proofs_check.lemmas.trials import current_trial
 

@@ -11,17 +11,10 @@ import numpy as np
 from flint import arb
 
 from precise_dynamics import tracing
-from precise_dynamics.for_proofs.basics import (
-    Exact,
-    InputError,
-    Undecided,
-    digits_to_bits,
-    format_ball,
-    to_ball,
-    to_fmpq,
-    to_fraction,
-)
-from precise_dynamics.numbers.digits import Digits
+from precise_dynamics.base.errors import InputError, Undecided
+from precise_dynamics.base.numbers.balls import digits_to_bits, to_ball, to_fmpq
+from precise_dynamics.base.numbers.digits import Digits, format_ball
+from precise_dynamics.base.numbers.exact import Exact, to_fraction
 from proofs_check.lemmas.anchored import Anchored
 from proofs_check.lemmas.judging import EQUAL_DIGITS
 from proofs_check.lemmas.trials import Tie, current_precision, current_trial, voiding

@@ -8,28 +8,20 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from precise_dynamics.checker.balls import require_finite
-from precise_dynamics.errors import LimitError, Undecided
-from precise_dynamics.for_proofs.basics import (
-    MAX_STEPS,
-    Exact,
-    InputError,
-    cached_property,
-    to_count,
-    working_precision,
-)
-from precise_dynamics.for_proofs.engine import (
-    Compiled,
-    Game,
-    GameOrbit,
-    Program,
-    RealBalls,
-    Regularizer,
-    Rule,
-    Setup,
-    to_regularizer,
-    variable,
-)
+from precise_dynamics.base.errors import InputError, LimitError, Undecided
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.limits import MAX_STEPS
+from precise_dynamics.base.numbers.balls import working_precision
+from precise_dynamics.base.numbers.exact import Exact, to_count
+from precise_dynamics.engine.checker.balls import RealBalls, require_finite
+from precise_dynamics.engine.programs.compiler import Compiled
+from precise_dynamics.engine.programs.program import Program
+from precise_dynamics.engine.programs.values import variable
+from precise_dynamics.games import Game
+from precise_dynamics.learners import Rule
+from precise_dynamics.play.setup import Setup
+from precise_dynamics.regularizers import Regularizer, to_regularizer
+from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import check_strategies
 from precise_dynamics.tracing import Value
 from proofs_check.lemmas.anchored import Anchored, anchor_largest

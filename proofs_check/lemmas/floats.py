@@ -10,7 +10,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from types import FrameType
 
-from precise_dynamics.numbers.digits import Digits
+from precise_dynamics.base.numbers.digits import Digits
 from proofs_check.lemmas.trials import current_trial
 
 _COMPARISONS = {

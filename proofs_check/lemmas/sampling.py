@@ -15,15 +15,9 @@ import hypothesis
 from hypothesis import configuration, errors
 from hypothesis import strategies as st
 
-from precise_dynamics.for_proofs.basics import (
-    Exact,
-    InputError,
-    abbreviate,
-    counted,
-    exact_text,
-    to_count,
-    to_seed,
-)
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact, exact_text, to_count, to_seed
+from precise_dynamics.base.text import abbreviate, counted
 from proofs_check.lemmas.arguments import as_arguments
 from proofs_check.lemmas.judging import EQUAL_DIGITS, Truth, judge
 from proofs_check.lemmas.trials import Repeats

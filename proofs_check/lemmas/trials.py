@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from flint import arb, fmpq
 
-from precise_dynamics.errors import InputError, LimitError, Undecided
-from precise_dynamics.numbers.balls import digits_to_bits, working_precision
-from precise_dynamics.text import abbreviate
+from precise_dynamics.base.errors import InputError, LimitError, Undecided
+from precise_dynamics.base.numbers.balls import digits_to_bits, working_precision
+from precise_dynamics.base.text import abbreviate
 
 DIGITS = (30, 240, 1920)
 """What a lemma is run with, until its comparisons are decided."""

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 import sympy
 from flint import arb, fmpz_poly
 
-from precise_dynamics.for_proofs.basics import Undecided, working_precision
-from precise_dynamics.for_proofs.formulas import enclose
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import working_precision
+from precise_dynamics.regularizers.formula.enclosure import enclose
 
 Expression: TypeAlias = Any
 Matrix: TypeAlias = Any

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from precise_dynamics.for_proofs.basics import Floats, InputError, Table, Tabular, cached_property
-from precise_dynamics.for_proofs.opgd import ActionSet, BatchFormula, entries
+from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import Draws, Game, Simplex
+from precise_dynamics.performative.arrays import entries
+from precise_dynamics.performative.formulas import BatchFormula
+from precise_dynamics.performative.sets import ActionSet
 from proofs_check.performative.algebra import (
     Expression,
     Matrix,

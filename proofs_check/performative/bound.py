@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from precise_dynamics.for_proofs.basics import Exact, Floats, InputError, Table, Tabular
+from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import OPGD, Decay, Game, Linear, Result
 from proofs_check.performative.algebra import Expression
 from proofs_check.performative.analysis import analyse

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import sympy
 
-from precise_dynamics.for_proofs.basics import to_fraction
+from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.performative import (
     OPGD,
     Box,
@@ -21,7 +21,7 @@ from precise_dynamics.performative import (
     example,
     simulate,
 )
-from proofs_check.claims.claim import BALLS, SYMPY, Claim
+from proofs_check.claim import BALLS, SYMPY, Claim
 from proofs_check.performative.algebra import Expression, is_positive
 from proofs_check.performative.analysis import analyse
 from proofs_check.performative.bound import theorem1_bound

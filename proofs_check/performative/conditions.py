@@ -10,9 +10,12 @@ from fractions import Fraction
 import sympy
 from sympy.core.logic import fuzzy_and
 
-from precise_dynamics.for_proofs.basics import Exact, InputError, Table, Tabular
-from precise_dynamics.for_proofs.opgd import Rate, positive_number
+from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.performative import Decay, Schedule
+from precise_dynamics.performative.arrays import positive_number
+from precise_dynamics.performative.schedules import Rate
 from proofs_check.performative.algebra import Expression, approximately, is_positive
 from proofs_check.verdicts import Check, Verdict
 

@@ -3,9 +3,10 @@
 import numpy as np
 import sympy
 
-from precise_dynamics.for_proofs.basics import Floats
-from precise_dynamics.for_proofs.opgd import BatchFormula, JointSet
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import Ball, Simplex
+from precise_dynamics.performative.formulas import BatchFormula
+from precise_dynamics.performative.sets import JointSet
 from proofs_check.performative.algebra import Matrix
 
 _MAX_PIVOTS, _MAX_ITERATIONS = 2000, 20_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sympy
 
-from precise_dynamics.for_proofs.basics import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.performative import Box, Game
 from proofs_check.performative.algebra import Expression, extreme_eigenvalues
 

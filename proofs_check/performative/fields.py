@@ -2,9 +2,11 @@
 
 import sympy
 
-from precise_dynamics.for_proofs.basics import InputError
-from precise_dynamics.for_proofs.opgd import BatchFormula, Seat, check_game
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.performative import Game
+from precise_dynamics.performative.formulas import BatchFormula
+from precise_dynamics.performative.game import check_game
+from precise_dynamics.performative.seat import Seat
 from proofs_check.performative.algebra import Expression, Matrix, normal_mean
 from proofs_check.performative.exploration import check_size
 

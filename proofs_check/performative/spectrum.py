@@ -5,9 +5,10 @@ from itertools import product
 import sympy
 from flint import arb
 
-from precise_dynamics.for_proofs.basics import Undecided, to_ball, to_fmpq, working_precision
-from precise_dynamics.for_proofs.formulas import enclose
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import to_ball, to_fmpq, working_precision
 from precise_dynamics.performative import Decay, Schedule
+from precise_dynamics.regularizers.formula.enclosure import enclose
 from proofs_check.performative.algebra import Expression
 
 GAP = sympy.Symbol("r")

@@ -13,7 +13,7 @@ import mpmath
 from precise_dynamics import LimitError, MatrixGame, simulate
 from precise_dynamics.learners import ALGORITHMS, named_rule
 from precise_dynamics.runs.game_orbit import GameOrbit
-from tests.search.cases import small_games
+from tests.engine.search.cases import small_games
 
 DIGITS, PROBED_ROUNDS = 15, 5000
 # These take a regularizer, and with entropy they play as OMWU and MWU do.

@@ -1,6 +1,6 @@
 import pytest
 
-from precise_dynamics.display import result_cell, short_cell
+from precise_dynamics.base.display import result_cell, short_cell
 
 
 @pytest.mark.parametrize("command", ["stages", "sweep stages"])

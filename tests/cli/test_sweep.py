@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from precise_dynamics.runs.points import Point
+from precise_dynamics.runs.sweeps.points import Point
 from tests.cli.processes import KILL, KILLED, interrupt
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.figures.opgd import plot_errors, recipe
 from precise_dynamics.figures.style import save_figure
 from precise_dynamics.performative import example, simulate

@@ -18,7 +18,7 @@ from precise_dynamics import (
     simulate,
     verify,
 )
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games import (
     MatrixGame,
     NormalFormGame,

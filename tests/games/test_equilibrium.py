@@ -7,7 +7,7 @@ import pytest
 import sympy
 from flint import fmpz_mat
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.games import MatrixGame, a_delta, duplicate, equilibrium, random_game
 from precise_dynamics.games.simplex import optimal_basis
 

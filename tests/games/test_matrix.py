@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import sympy
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games import MatrixGame, Scale, a_delta, duplicate, named_game, random_game
 
 

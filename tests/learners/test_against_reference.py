@@ -10,7 +10,7 @@ from precise_dynamics.learners import ALGORITHMS
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.tracing import log
 from tests import reference
-from tests.search.cases import KINKED, MEASURES, PAIR, TALL, WIDE, assert_digits, run_on
+from tests.engine.search.cases import KINKED, MEASURES, PAIR, TALL, WIDE, assert_digits, run_on
 
 MIRRORS = ["ftrl", "oftrl", "omd", "oomd"]
 FAMILIES = ["entropy", "euclidean", "log", "tsallis:1/2", "tsallis:2/7", "tsallis:18/19"]

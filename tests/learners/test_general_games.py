@@ -30,7 +30,7 @@ from precise_dynamics.learners import ALGORITHMS, named_rule, rule_options
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
 from tests import reference
-from tests.search.cases import MEASURES, TALL
+from tests.engine.search.cases import MEASURES, TALL
 
 WIDE_PAIR, THREE = random_general_game((2, 4), 1), random_general_game((3, 2, 4), 2)
 ZERO_SUM = MatrixGame.from_losses(TALL)

@@ -8,7 +8,7 @@ from mpmath import mp
 from precise_dynamics import MWU, Entropy, InputError
 from precise_dynamics.tracing import differences, exp, maximum, stack
 from tests import reference
-from tests.search.cases import CHAOTIC, PAIR, TALL, WIDE, assert_digits, numbers_of, run_on
+from tests.engine.search.cases import CHAOTIC, PAIR, TALL, WIDE, assert_digits, numbers_of, run_on
 
 
 class Hedge:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import sympy
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.performative import (
     OPGD,
     Affine,

@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.performative import example, simulate
 
 # Mean errors at t = 100, 1000 and 10,000, and the slope, from an independent implementation.

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.performative import (
     OPGD,
     Adaptive,

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.performative import Decay, Schedule
 
 

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.performative import (
     OPGD,
     Adaptive,

@@ -15,7 +15,7 @@ from precise_dynamics import (
     simulate,
     sweep,
 )
-from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.play.afterwards import AFTERWARDS
 
 

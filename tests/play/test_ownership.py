@@ -23,8 +23,8 @@ from precise_dynamics import (
     simulate,
 )
 from precise_dynamics.tracing import constant, maximum, sqrt, where
+from tests.engine.search.cases import PAIR, WIDE, assert_digits, numbers_of, run_on
 from tests.runs.own_rules import Hedge
-from tests.search.cases import PAIR, WIDE, assert_digits, numbers_of, run_on
 
 ARITHMETICS = ["arb", "mpmath", "float64"]
 

@@ -5,8 +5,8 @@ import pytest
 import sympy
 from flint import arb
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.balls import working_precision
 from proofs_check import Verdict, check_assumptions
 from proofs_check.assumptions import largest_delta_prime
 

@@ -5,7 +5,7 @@ import pytest
 
 import proofs_check.auditing
 from proofs_check import Audit, Claim, Verdict, audit
-from proofs_check.auditing.counterexample import claim_2_bound
+from proofs_check.forgetful.claims.claim_2_bound import claim_2_bound
 from tests.benchmarks.second_solver import cvc5_answer
 
 EXPECTED = {

@@ -3,7 +3,7 @@ import pytest
 import sympy
 
 from precise_dynamics import OFTRL, MatrixGame, simulate
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from proofs_check import derive
 
 E, eta, x = sympy.symbols("E eta x")

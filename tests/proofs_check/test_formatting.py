@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 from flint import arb
 
-from precise_dynamics.for_proofs.basics import bound_text, exact_text
+from precise_dynamics.base.numbers.exact import bound_text, exact_text
 from proofs_check import Ball, check_assumptions
 
 SPECS = [".3e", ".0e", "E", ".4f", ".0f", "f", ".3g", "g", ".1%", "+.2e", ">14.2e", "*<12,.1f"]

@@ -9,7 +9,7 @@ import pytest
 
 import precise_dynamics as pd
 from precise_dynamics import Euclidean, InputError, MatrixGame, NormalFormGame, simulate
-from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.tracing import constant, maximum, minimum
 from proofs_check import check_lemma, play, prove_lemma
 from proofs_check.invariants import (

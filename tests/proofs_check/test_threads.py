@@ -3,8 +3,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from precise_dynamics import OMWU, a_delta, simulate
-from precise_dynamics.immutable import cached_property
-from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.balls import working_precision
 from proofs_check import Ball, check_assumptions, check_lemma, check_theorem
 from proofs_check.strategies import step_sizes
 

@@ -16,7 +16,7 @@ from precise_dynamics import (
     save_run,
     simulate,
 )
-from precise_dynamics.runs import exports
+from precise_dynamics.runs.storage import exports
 
 CHAOS = MatrixGame.from_losses([[1, 0], [0, 2]])
 

@@ -11,13 +11,14 @@ from precise_dynamics import (
     RegretMatching,
     a_delta,
     load_run,
-    pace,
     random_game,
     rock_paper_scissors,
     simulate,
     simulate_to_file,
 )
-from precise_dynamics.runs import long_runs, snapshot
+from precise_dynamics.base import pace
+from precise_dynamics.runs import snapshot
+from precise_dynamics.runs.storage import long_runs
 from precise_dynamics.runs.trajectory import new_orbit
 from tests.runs.own_rules import Hedge
 

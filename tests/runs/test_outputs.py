@@ -13,7 +13,6 @@ from precise_dynamics import (
     OMWU,
     InputError,
     a_delta,
-    files,
     load_run,
     read_losses,
     save_certificate,
@@ -22,8 +21,9 @@ from precise_dynamics import (
     simulate_to_file,
     sweep,
 )
-from precise_dynamics.runs import long_runs
-from precise_dynamics.runs.journal import Journal
+from precise_dynamics.base import files
+from precise_dynamics.runs.storage import long_runs
+from precise_dynamics.runs.sweeps.journal import Journal
 
 GAME = "1,0\n0,2\n"
 WRITERS = {
@@ -88,9 +88,8 @@ def test_a_second_writer_is_refused_and_nothing_is_left(dynamics, monkeypatch, f
 
 
 def test_a_killed_writer_holds_no_lock():
-    code = (
-        "from precise_dynamics.files import *\nwith claiming('a.json'): print(flush=True); input()"
-    )
+    code = "from precise_dynamics.base.files import *\n"
+    code += "with claiming('a.json'): print(flush=True); input()"
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], env=environment, **pipes) as holder:

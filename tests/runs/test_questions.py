@@ -14,7 +14,7 @@ from precise_dynamics import (
     simulate,
 )
 from precise_dynamics.tracing import log
-from tests.search.cases import CHAOTIC, PAIR, WIDE, run_on
+from tests.engine.search.cases import CHAOTIC, PAIR, WIDE, run_on
 
 ARITHMETICS = {"arb": 1e-20, "mpmath": 1e-20, "float64": 1e-11}
 

@@ -26,8 +26,8 @@ from precise_dynamics import (
     simulate,
     stage_times,
 )
-from precise_dynamics.arithmetics.walker import Walker
-from precise_dynamics.runs.documents import checksum
+from precise_dynamics.engine.arithmetics.walker import Walker
+from precise_dynamics.runs.storage.documents import checksum
 from tests.runs.own_rules import Hedge
 
 VERSION_1 = Path(__file__).parents[1] / "stored/version1/omwu.json"
@@ -65,7 +65,7 @@ def test_a_run_loads_and_unpickles_identical_without_playing(tmp_path, monkeypat
     with mpmath.workdps(5):
         save_run(run, path, every=steps)
         with monkeypatch.context() as patch:
-            patch.delattr("precise_dynamics.search.orbit.Orbit.evaluate")
+            patch.delattr("precise_dynamics.engine.search.orbit.Orbit.evaluate")
             copies = load_run(path), pickle.loads(pickle.dumps(run))
     for copy in copies:
         assert_same(copy, run)

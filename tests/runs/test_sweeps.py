@@ -21,8 +21,8 @@ from precise_dynamics import (
     simulate,
     sweep,
 )
-from precise_dynamics.runs import cluster
-from precise_dynamics.runs.points import Point
+from precise_dynamics.runs.sweeps import cluster
+from precise_dynamics.runs.sweeps.points import Point
 from tests.runs.own_rules import Broken, Hedge
 from tests.stored import cases
 

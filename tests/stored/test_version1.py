@@ -17,7 +17,8 @@ from precise_dynamics import (
     sweep,
     verify,
 )
-from precise_dynamics.runs import points, version1
+from precise_dynamics.runs import version1
+from precise_dynamics.runs.sweeps import points
 from precise_dynamics.tracing import where
 from tests.stored.cases import CHECKPOINTS, RUNS, Forgetful
 

@@ -5,8 +5,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.files import PathLike, protect_game_file, read_start
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.files import PathLike, protect_game_file, read_start
+from precise_dynamics.base.text import abbreviate, printable
 from precise_dynamics.games.entries import shape_text
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.normal_form import Game, NormalFormGame, simplest_form
@@ -18,7 +19,6 @@ from precise_dynamics.games.readers.pasted import looks_pasted, pasted_matrices
 from precise_dynamics.games.readers.rows import Block, split_lines, uncommented_lines
 from precise_dynamics.games.readers.table import read_table
 from precise_dynamics.games.scale import Scale
-from precise_dynamics.text import abbreviate, printable
 
 MAX_BYTES = 100_000_000
 

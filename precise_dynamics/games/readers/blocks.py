@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games.readers.cells import is_entry, is_text
 from precise_dynamics.games.readers.layout import question
 from precise_dynamics.games.readers.rows import Block, Row, filled_rows

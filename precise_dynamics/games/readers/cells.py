@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from fractions import Fraction
 from unicodedata import normalize
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import to_fraction
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games.entries import EntryReader
 from precise_dynamics.games.readers.layout import question
-from precise_dynamics.numbers.exact import to_fraction
-from precise_dynamics.text import abbreviate
 
 # Not NFKC as a whole, which would turn 2² into 22 and 1½ into 11/2.
 _TO_ASCII = str.maketrans(

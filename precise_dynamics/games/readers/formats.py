@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games.normal_form import Game, game_from_dict
 from precise_dynamics.games.readers.rows import MAX_CELLS, Block, filled_rows
-from precise_dynamics.text import abbreviate
 
 
 def parse_json(text: str, meaning: str) -> Game:

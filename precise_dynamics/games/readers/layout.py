@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from precise_dynamics.errors import InputError
-from precise_dynamics.numbers.exact import to_count
-from precise_dynamics.text import abbreviate
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import to_count
+from precise_dynamics.base.text import abbreviate
 
 COMMAS = ("decimal", "thousands", "pair", "separator")
 

@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.text import abbreviate, printable
 from precise_dynamics.games.readers.cells import is_entry, is_number, is_text, values_of
 from precise_dynamics.games.readers.layout import question
 from precise_dynamics.games.readers.rows import Row
-from precise_dynamics.text import abbreviate, printable
 
 Cells = Sequence[str]
 Grid = Sequence[Cells]

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeVar
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import to_count
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games.entries import MAX_ENTRIES, EntryReader, check_profiles
 from precise_dynamics.games.normal_form import NormalFormGame
-from precise_dynamics.numbers.exact import to_count
-from precise_dynamics.text import abbreviate
 
 Item = TypeVar("Item")
 Outcome = tuple[Fraction, ...]

@@ -7,7 +7,8 @@ as a factor or a transposition, is refused.
 import re
 from collections.abc import Iterable
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games.readers.cells import (
     PYTHON_NUMBERS,
     is_entry,
@@ -17,7 +18,6 @@ from precise_dynamics.games.readers.cells import (
 )
 from precise_dynamics.games.readers.layout import question
 from precise_dynamics.games.readers.rows import Block, Row, filled_rows
-from precise_dynamics.text import abbreviate
 
 _START = re.compile(
     r"""\s*+(?:Out\[\d++\][:=]\s*+)?(?:\w++\s*+(?:=|:=|<-)\s*+)?(?:(?:Float|Int)\d\d)?

@@ -5,7 +5,7 @@ import re
 from itertools import product
 from unicodedata import normalize
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games.entries import MAX_PLAYERS
 from precise_dynamics.games.readers.cells import is_text, values_of
 from precise_dynamics.games.readers.layout import Layout, question

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games.entries import MAX_ENTRIES
 from precise_dynamics.games.readers.cells import JOINED, is_entry, is_text, join_pairs, respelt
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from fractions import Fraction
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games.entries import check_shape
 from precise_dynamics.games.normal_form import Game, NormalFormGame, game_from_dict
 from precise_dynamics.games.readers import margins

@@ -13,9 +13,9 @@ from functools import lru_cache
 
 import sympy
 
-from precise_dynamics.deadline import interruptibly
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import working_precision
+from precise_dynamics.base.deadline import interruptibly
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
 
 X = sympy.Symbol("x")

@@ -13,9 +13,9 @@ from typing import Any, TypeAlias
 import sympy
 from flint import arb, arb_series, fmpq
 
-from precise_dynamics.deadline import check_deadline, interruptibly
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.base.deadline import check_deadline, interruptibly
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import to_ball, working_precision
 
 Enclosure: TypeAlias = Any
 """An arb, or an arb_series whose coefficients enclose the Taylor coefficients."""

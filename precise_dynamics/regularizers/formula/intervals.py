@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from flint import arb
 
-from precise_dynamics.errors import Undecided
+from precise_dynamics.base.errors import Undecided
 
 INFINITY = arb.pos_inf()
 

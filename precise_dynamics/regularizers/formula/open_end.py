@@ -16,9 +16,9 @@ from typing import NamedTuple
 import sympy
 from flint import arb
 
-from precise_dynamics.deadline import check_deadline
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import exact_value, to_ball
+from precise_dynamics.base.deadline import check_deadline
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import exact_value, to_ball
 from precise_dynamics.regularizers.formula.algebra import X, at, derivative
 from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
 from precise_dynamics.regularizers.formula.intervals import INFINITY, Interval

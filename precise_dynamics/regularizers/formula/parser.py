@@ -9,10 +9,11 @@ from typing import NamedTuple, NoReturn
 
 import sympy
 
-from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, interruptibly
-from precise_dynamics.errors import InputError, Undecided
-from precise_dynamics.numbers.balls import working_precision
-from precise_dynamics.numbers.exact import fraction_text, to_fraction
+from precise_dynamics.base.deadline import DEFAULT_SECONDS, deadline, interruptibly
+from precise_dynamics.base.errors import InputError, Undecided
+from precise_dynamics.base.numbers.balls import working_precision
+from precise_dynamics.base.numbers.exact import fraction_text, to_fraction
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.regularizers.formula.algebra import (
     MAX_BITS,
     X,
@@ -22,7 +23,6 @@ from precise_dynamics.regularizers.formula.algebra import (
 )
 from precise_dynamics.regularizers.formula.enclosure import enclose
 from precise_dynamics.regularizers.formula.requirements import require_real_parts
-from precise_dynamics.text import abbreviate
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 40

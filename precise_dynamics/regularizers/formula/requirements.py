@@ -8,9 +8,10 @@ from itertools import chain
 
 import sympy
 
-from precise_dynamics.deadline import DEFAULT_SECONDS, deadline, interruptibly
-from precise_dynamics.errors import InputError, LimitError, Undecided
-from precise_dynamics.numbers.exact import fraction_text
+from precise_dynamics.base.deadline import DEFAULT_SECONDS, deadline, interruptibly
+from precise_dynamics.base.errors import InputError, LimitError, Undecided
+from precise_dynamics.base.numbers.exact import fraction_text
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.regularizers.formula.algebra import (
     X,
     at,
@@ -25,7 +26,6 @@ from precise_dynamics.regularizers.formula.bisection import (
     limit_at_zero,
 )
 from precise_dynamics.regularizers.formula.enclosure import sign_of
-from precise_dynamics.text import abbreviate
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games import (
     MatrixGame,
     NormalFormGame,

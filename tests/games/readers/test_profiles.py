@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from precise_dynamics import sweep
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games import MatrixGame, NormalFormGame, read_payoffs
 
 GAME = NormalFormGame.from_payoffs([[[4, 0], [2, 1]], [[1, 2], [0, 5]]])

@@ -4,7 +4,7 @@ from fractions import Fraction as F
 
 import pytest
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.games import MatrixGame, NormalFormGame, read_losses
 from precise_dynamics.games.normal_form import simplest_form
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import precise_dynamics as pd
 from precise_dynamics import InputError
-from precise_dynamics.numbers.exact import to_fraction
+from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.tracing import log
 from proofs_check.invariants import (
     AnyChoiceMap,

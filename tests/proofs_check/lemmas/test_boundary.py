@@ -12,8 +12,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from precise_dynamics import OGDA, OMWU, InputError, LimitError, MatrixGame, a_delta
+from precise_dynamics.base.numbers.balls import to_ball, working_precision
 from precise_dynamics.games import named_game
-from precise_dynamics.numbers.balls import to_ball, working_precision
 from proofs_check import Ball, check_lemma, play, weight
 from proofs_check.lemmas.judging import Truth, judge
 

@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from precise_dynamics import OGDA, OMWU, InputError, a_delta, simulate
-from precise_dynamics.errors import Undecided
+from precise_dynamics.base.errors import Undecided
 from precise_dynamics.tracing import exp
 from proofs_check import Ball, check_lemma, play, strategies, weight
 from proofs_check.lemmas.judging import Truth, judge

@@ -3,7 +3,7 @@ import pytest
 import sympy
 from sympy import Rational
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.performative import Ball, Box, Draws, Game, Normal, Player, Simplex, example
 from proofs_check.performative import analyse, exploration_constants
 from tests.performative.games import function_game, nash, symbolic_game

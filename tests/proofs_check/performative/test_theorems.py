@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import sympy
 
-from precise_dynamics.errors import InputError
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.performative import (
     OPGD,
     Box,

@@ -1,6 +1,6 @@
 from hypothesis import strategies as st
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.regularizers.formula import X, parse_formula
 from precise_dynamics.regularizers.formula.parser import FUNCTION_NAMES
 

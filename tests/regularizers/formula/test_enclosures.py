@@ -11,8 +11,8 @@ from flint import arb
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from precise_dynamics.errors import Undecided
-from precise_dynamics.numbers.balls import to_ball, working_precision
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import to_ball, working_precision
 from precise_dynamics.regularizers.formula import X, enclose, parse_formula
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
 from precise_dynamics.regularizers.formula.enclosure import lower_bound, sign_of

@@ -4,7 +4,7 @@ import pytest
 import sympy
 from hypothesis import given, settings
 
-from precise_dynamics.errors import InputError, LimitError, Undecided
+from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.regularizers.formula import X, formula_text, parse_formula
 from precise_dynamics.regularizers.formula.algebra import at
 from precise_dynamics.regularizers.formula.parser import parse_expression

@@ -1,7 +1,7 @@
 import pytest
 import sympy
 
-from precise_dynamics.errors import InputError, LimitError
+from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.regularizers.formula import (
     end_slopes,
     parse_formula,

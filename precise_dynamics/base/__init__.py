@@ -1,0 +1,1 @@
+"""What everything else stands on: numbers, text, files, time and processes."""

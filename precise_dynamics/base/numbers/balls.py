@@ -1,0 +1,82 @@
+"""Arb's balls: the working precision, conversions, and comparisons that never guess."""
+
+import math
+import threading
+from fractions import Fraction
+
+from flint import arb, ctx, fmpq
+
+from precise_dynamics.base.errors import Undecided
+
+_PRECISION_LOCK = threading.RLock()
+
+
+class working_precision:
+    """Set flint's precision, which is global, and keep our other threads waiting meanwhile.
+
+    Foreign code that changes it anyway makes balls wider, never wrong. This is a class because a
+    generator would take longer than the one operation that it often surrounds.
+    """
+
+    def __init__(self, bits: int) -> None:
+        self._bits = bits
+
+    def __enter__(self) -> None:
+        _PRECISION_LOCK.acquire()
+        try:
+            self._before, ctx.prec = ctx.prec, self._bits
+        except BaseException:
+            _PRECISION_LOCK.release()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            ctx.prec = self._before
+        finally:
+            _PRECISION_LOCK.release()
+
+
+def digits_to_bits(digits: int) -> int:
+    return math.ceil(digits * math.log2(10))
+
+
+def to_fmpq(number: Fraction | int) -> fmpq:
+    """flint would take a Fraction through float."""
+    return fmpq(number.numerator, number.denominator)
+
+
+def to_ball(number: Fraction | int) -> arb:
+    """Enclose a rational at the working precision."""
+    return arb(to_fmpq(number))
+
+
+def exact_value(point: arb) -> Fraction:
+    """Return a ball's midpoint."""
+    if not point.mid().is_finite():
+        raise Undecided("a ball is not finite")
+    mantissa, exponent = point.mid().man_exp()
+    if abs(exponent) > 10**7:
+        raise Undecided("a number is too large or too small to write out")
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def exact_ends(ball: arb) -> tuple[Fraction, Fraction]:
+    """Return rationals on either side of a ball, rounded outwards at the working precision."""
+    return exact_value(ball.lower()), exact_value(ball.upper())
+
+
+def is_at_least(value: arb, bound: arb | fmpq | int) -> bool:
+    """Decide value ≥ bound for every point of both balls."""
+    if value >= bound:
+        return True
+    if value < bound:
+        return False
+    raise Undecided(f"{value.str(20)} cannot be told from {arb(bound).str(20)}")
+
+
+def binary_exponent(value: arb) -> int:
+    """Return an e with |value| < 2^e, and the least such or nearly. Zero gives a very low one."""
+    if not value.is_finite():
+        raise Undecided("a ball is not finite")
+    mantissa, exponent = value.abs_upper().man_exp()
+    return int(exponent) + mantissa.bit_length() if mantissa else -(2**40)

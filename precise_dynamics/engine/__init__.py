@@ -1,0 +1,1 @@
+"""Runs a recurrence, with proved digits or without. It knows nothing of games."""

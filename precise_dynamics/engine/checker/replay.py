@@ -1,0 +1,60 @@
+"""Answers questions about a System from a list of hints, with no search at all."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.engine.checker.enclosure import Checker, Enclosure
+from precise_dynamics.engine.checker.hints import Hint
+from precise_dynamics.engine.checker.proved import Proved
+from precise_dynamics.engine.checker.scan import Scan
+from precise_dynamics.engine.programs.system import System
+from precise_dynamics.engine.programs.values import Value, Watch
+
+
+class Replay:
+    """Questions must come in the order of their rounds, though one may look back a hint."""
+
+    def __init__(
+        self, system: System, bits: int, hints: Iterable[Hint], report: Callable[[Hint], object]
+    ) -> None:
+        """`report` is called after each hint, and may raise an error to stop the work."""
+        self.system, self._report = system, report
+        self._pending = list(hints)[::-1]
+        self.now = Checker(system, bits).start()
+        self._before: tuple[Enclosure, Hint] | None = None
+
+    def enclose(self, values: Sequence[Value], t: int) -> Proved:
+        self._walk(t, None)
+        found = self.now
+        if self._before is not None and self._before[0].t <= t < found.t:
+            found, hint = self._before
+            if found.t < t:
+                found = found.advance(replace(hint, rounds=t - found.t)).end
+        if found.t != t:
+            raise Undecided(f"the hints do not lead to round {t:,}")
+        return found.evaluate(values)
+
+    def find(self, watch: Watch, first: int, last: int) -> Proved:
+        scan = Scan(self.system, watch, first)
+        self._walk(first, None)
+        self._walk(last, scan)
+        scan.look_at(self.now)
+        return scan.conclusion(last)
+
+    def _walk(self, stop: int, scan: Scan | None) -> None:
+        """Follow hints up to `stop`, a round that meets the scan's watch, or their end."""
+        while self._pending and self.now.t < stop:
+            hint, start = self._pending.pop(), self.now
+            shortened = replace(hint, rounds=min(hint.rounds, stop - start.t))
+            stretch = start.advance(shortened, None if scan is None else scan.watch)
+            played = stretch.end.t - start.t
+            if played < hint.rounds:
+                self._pending.append(replace(hint, rounds=hint.rounds - played))
+            if played:
+                self.now, self._before = stretch.end, (start, hint)
+            self._report(shortened)
+            if scan is not None:
+                scan.include(stretch)
+            if stretch.is_met:
+                return

@@ -1,0 +1,177 @@
+"""Encloses the Jacobian of a block of rounds, in float64, from the slopes of each operation.
+
+The Jacobian is a polynomial in the slopes. It is evaluated three times at once: at their
+midpoints, at the midpoints' sizes, and at upper bounds of their sizes. The third less the
+second bounds the effect of the slopes' widths, and the third bounds that of rounding.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb, fmpq
+from threadpoolctl import ThreadpoolController
+
+from precise_dynamics.base.numbers.balls import to_ball
+from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.engine.programs.derivatives import linearize
+from precise_dynamics.engine.programs.program import width
+from precise_dynamics.engine.programs.system import System
+from precise_dynamics.engine.programs.values import Value, is_constant
+
+ROUNDING = 2.0**-52
+"""At least the relative error of one float64 operation or conversion, in any rounding mode."""
+_UNDERFLOW = 2.0**-500
+# Up to this dimension, NumPy's overhead outweighs multiplying whole Jacobians.
+SMALL = 48
+_ALL, _MIDDLE, _BOUNDS = slice(0, 3), slice(0, 1), slice(1, 3)
+_REDUCTIONS = ("sum", "least", "matvec")
+
+
+@contextmanager
+def quiet_floats() -> Iterator[None]:
+    """Let overflow pass, since results are tested for it, and keep BLAS to one thread.
+
+    Its threads wait by spinning, which on a busy machine costs thirty times the product.
+    """
+    with np.errstate(all="ignore"), _thread_pools().limit(limits=1):
+        yield
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
+class Jacobian(NamedTuple):
+    middle: Floats
+    spread: Floats
+    """Bounds |Φe − middle·e| for every e in the box that it was made for."""
+
+
+def linear_jacobian(rows: Sequence[Sequence[fmpq]], box: Floats) -> Jacobian:
+    """Enclose an exact matrix, for errors in this box."""
+    with quiet_floats():
+        middle, inner, size = _enclosed([arb(v) for row in rows for v in row]).reshape(
+            3, len(rows), -1
+        )
+        return _widened(middle, (size - inner) @ box)
+
+
+def _widened(middle: Floats, spread: Floats) -> Jacobian:
+    return Jacobian(middle, spread * (1 + (len(spread) + 8) * ROUNDING) + _UNDERFLOW)
+
+
+class Tangents:
+    """Arrays here have the axes (evaluation, round, entry, direction)."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.steps = linearize(system.state, system.step)
+        slopes = dict.fromkeys(slope for _, terms in self.steps for _, slope in terms)
+        self.slopes = tuple(slope for slope in slopes if slope.op != "constant")
+        """The values to enclose in every round."""
+        self.constants = {s: _exact([[s.data]]) for s in slopes if s.op == "constant"}
+        self.matrices = {v: _exact(v.data.rows) for v, _ in self.steps if v.op == "matvec"}
+        # No path through a round is rounded more often than this.
+        self.roundings = sum(
+            2 + (width(arg for arg, _ in terms) if value.op in _REDUCTIONS else len(terms))
+            for value, terms in self.steps
+        )
+
+    def of_block(self, slopes: Sequence[arb], rounds: int, box: Floats) -> Jacobian:
+        """`box` bounds the entries of the errors that the Jacobian acts on, and is at most 1."""
+        multiply = self._as_a_tree if self.system.dimension <= SMALL else self._in_turn
+        with quiet_floats():
+            table = _enclosed(slopes).reshape(3, rounds, width(self.slopes), 1)
+            return _widened(*multiply(table, box))
+
+    def _as_a_tree(self, table: Floats, box: Floats) -> tuple[Floats, Floats]:
+        """Find every round's Jacobian at once, and multiply neighbours until one is left."""
+        identity = np.broadcast_to(np.eye(len(box)), (3, 1, len(box), len(box)))
+        product = _recentred(self._push(identity, table, _ALL), self.roundings)
+        while (count := product.shape[1]) > 1:
+            pairs = _recentred(_padded(product[:, 1::2] @ product[:, : count - 1 : 2]), len(box))
+            product = np.concatenate([pairs, product[:, count - count % 2 :]], axis=1)
+        middle, inner, size = product[:, 0]
+        return middle, (size - inner) @ box
+
+    def _in_turn(self, table: Floats, box: Floats) -> tuple[Floats, Floats]:
+        """Go round by round. The two bounds act on the box alone, so they cost next to nothing."""
+        middle, bounds = np.eye(len(box))[None, None], np.tile(box[:, None], (2, 1, 1, 1))
+        for index in range(table.shape[1]):
+            middle = self._push(middle, table[:, index : index + 1], _MIDDLE)
+            bounds = self._push(bounds, table[:, index : index + 1], _BOUNDS)
+        inner, size = bounds[:, 0, :, 0]
+        return middle[0, 0], _radius(inner, size, self.roundings * table.shape[1])
+
+    def _push(self, directions: Floats, table: Floats, which: slice) -> Floats:
+        """Carry directions through each round of the table, side by side, in these evaluations."""
+        factors = self.constants | _split(table, self.slopes)
+        tangents = _split(directions, self.system.state)
+        rounds, zero = table.shape[1], np.zeros(1)
+
+        def whole(value: Value, tangent: Floats | None = None) -> Floats:
+            tangent = tangents.get(value, zero) if tangent is None else tangent
+            shape = (len(directions), rounds, value.size or 1, directions.shape[3])
+            return tangent if tangent.shape == shape else np.broadcast_to(tangent, shape)
+
+        for value, terms in self.steps:
+            if value.op == "element":
+                tangents[value] = whole(value.args[0])[:, :, value.data, None]
+            elif value.op == "stack":
+                tangents[value] = np.concatenate([whole(arg) for arg in value.args], axis=2)
+            elif value.op == "matvec":
+                tangents[value] = _padded(self.matrices[value][which] @ whole(value.args[0]))
+            else:
+                first, *rest = (
+                    tangents[arg]
+                    if is_constant(slope, 1)
+                    else _padded(factors[slope][which] * tangents[arg])
+                    for arg, slope in terms
+                )
+                total = sum(rest, first)
+                if value.op in _REDUCTIONS:
+                    total = whole(value.args[0], total).sum(axis=2, keepdims=True)
+                tangents[value] = total
+        return np.concatenate([whole(value) for value in self.system.step], axis=2)
+
+
+def _split(array: Floats, values: Sequence[Value]) -> dict[Value, Floats]:
+    parts, start = {}, 0
+    for value in values:
+        parts[value] = array[:, :, start : (start := start + (value.size or 1))]
+    return parts
+
+
+def _recentred(product: Floats, roundings: int) -> Floats:
+    """Make the three evaluations a midpoint, its size and a bound again, to keep what cancelled."""
+    middle, inner, size = product
+    return _ball(middle, _radius(inner, size, roundings))
+
+
+def _radius(inner: Floats, size: Floats, roundings: int) -> Floats:
+    return np.abs(size - inner) + (8 * ROUNDING * (roundings + 1)) * size
+
+
+def _ball(middle: Floats, radius: Floats) -> Floats:
+    inner = np.abs(middle)
+    return np.array([middle, inner, (inner + radius + _UNDERFLOW) * (1 + 8 * ROUNDING)])
+
+
+def _padded(product: Floats) -> Floats:
+    """Add to the upper bound more than underflow can have taken from any of the three."""
+    if len(product) > 1:
+        product[-1] += _UNDERFLOW
+    return product
+
+
+def _exact(rows: Sequence[Sequence[Fraction]]) -> Floats:
+    return _enclosed([to_ball(v) for row in rows for v in row]).reshape(3, 1, len(rows), -1)
+
+
+def _enclosed(balls: Sequence[arb]) -> Floats:
+    middle = np.fromiter(map(float, balls), float, len(balls))
+    radius = np.fromiter(map(float, map(arb.rad, balls)), float, len(balls))
+    return _ball(middle, radius)

@@ -1,0 +1,145 @@
+"""Balls with exact linear forms beside them, which prove the ties that balls alone blur."""
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
+from fractions import Fraction
+from functools import partial
+
+from flint import arb
+
+from precise_dynamics.base.numbers.balls import to_fmpq
+from precise_dynamics.engine.checker import forms
+from precise_dynamics.engine.checker.balls import RealBalls
+from precise_dynamics.engine.checker.forms import ONE, ZERO, Form, Relations, atom, entry
+from precise_dynamics.engine.programs.arithmetic import Arithmetic
+from precise_dynamics.engine.programs.domains import Domain
+from precise_dynamics.engine.programs.operations import ELEMENTARY
+from precise_dynamics.engine.programs.primitives import Equation
+from precise_dynamics.engine.programs.values import LinearMap
+
+MAX_RELATED = 64
+"""The most numbers in a state whose relations are followed."""
+
+
+class Formed:
+    """A number that lies in `ball` and equals `form`. If that is a constant, so is the ball."""
+
+    __slots__ = ("ball", "form")
+
+    def __init__(self, ball: arb, form: Form) -> None:
+        self.ball = arb(form.constant) if form.constant is not None and ball.is_finite() else ball
+        self.form = form
+
+    def __add__(self, other: "Formed") -> "Formed":
+        return Formed(self.ball + other.ball, forms.plus(self.form, other.form, 1))
+
+    def __sub__(self, other: "Formed") -> "Formed":
+        return Formed(self.ball - other.ball, forms.plus(self.form, other.form, -1))
+
+    def __neg__(self) -> "Formed":
+        return Formed(-self.ball, forms.plus(ZERO, self.form, -1))
+
+    def __mul__(self, other: "Formed") -> "Formed":
+        return Formed(self.ball * other.ball, forms.times(self.form, other.form))
+
+    def __truediv__(self, other: "Formed | int") -> "Formed":
+        other = Formed(arb(other), forms.constant(other)) if isinstance(other, int) else other
+        return Formed(self.ball / other.ball, forms.times(self.form, forms.inverse(other.form)))
+
+
+def balls_of(numbers: Sequence[Formed]) -> list[arb]:
+    return [number.ball for number in numbers]
+
+
+def _opaque(name: Hashable, function: Callable[..., arb], *operands: Formed) -> Formed:
+    """Apply a function of which nothing is known, except where it gives exactly 0 or 1."""
+    ball = function(*[operand.ball for operand in operands])
+    if ball == 0 or ball == 1:
+        return Formed(ball, ONE if ball == 1 else ZERO)
+    return Formed(ball, atom(name, *[operand.form for operand in operands]))
+
+
+class Ties(Arithmetic):
+    """Lemma (forms): a result has its form at every point of the balls that obeys the relations."""
+
+    to_float = staticmethod(lambda value: float(value.ball))
+    kept = staticmethod(balls_of)
+    point = staticmethod(lambda value: value.ball.mid())
+
+    def __init__(self, balls: RealBalls, dimension: int) -> None:
+        self.balls, self.dimension = balls, dimension
+        super().__init__(balls.bits)
+        for name in (*ELEMENTARY, "pi", "infinity", "ramp", "either"):
+            setattr(self, name, partial(_opaque, name, getattr(balls, name)))
+
+    def number(self, exact: Fraction) -> Formed:
+        return Formed(self.balls.number(exact), forms.constant(to_fmpq(exact)))
+
+    def precision(self, bits: int) -> AbstractContextManager[object]:
+        return self.balls.precision(bits)
+
+    def multiplier(self, matrix: LinearMap) -> Callable[[Sequence[Formed]], Sequence[Formed]]:
+        rows = [list(map(self.number, row)) for row in matrix.rows]
+        return lambda vector: [self.sum(list(map(Formed.__mul__, row, vector))) for row in rows]
+
+    def solver(self, equation: Equation) -> Callable[..., Formed]:
+        solve = self.balls.solver(equation)
+        return lambda target, low, high, parameters: _opaque(
+            equation, lambda t, a, b, *rest: solve(t, a, b, [*rest]), target, low, high, *parameters
+        )
+
+    def root(self, value: Formed, degree: int) -> Formed:
+        return _opaque(("root", degree), lambda ball: ball.root(degree), value)
+
+    def is_positive(self, value: Formed) -> bool:
+        return self.balls.is_positive(value.ball)
+
+    def provided(self, value: Formed, test: Formed, domain: Domain) -> Formed:
+        return Formed(self.balls.provided(value.ball, test.ball, domain), value.form)
+
+    def maximum(self, first: Formed, second: Formed) -> Formed:
+        lead = (first - second).ball
+        if lead > 0:
+            return first
+        return second if lead <= 0 else _opaque("maximum", arb.max, first, second)
+
+    def minimum(self, first: Formed, second: Formed) -> Formed:
+        return -self.maximum(-first, -second)
+
+    def leaders(self, vector: Sequence[Formed]) -> list[Formed]:
+        """An entry that is nowhere above another has the slope of the least."""
+        for place, leader in enumerate(vector):
+            if all((leader - other).ball <= 0 for other in vector):
+                return [self.one if i == place else self.zero for i in range(len(vector))]
+        shares = self.balls.leaders(balls_of(vector))
+        return [Formed(share, atom(object())) for share in shares]
+
+    def heights(self, vector: Sequence[Formed]) -> list[Formed]:
+        """Lemma (level): only the true heights have positive parts that add up to 1."""
+        guessed = super().heights(vector)
+        if self.sum([self.maximum(height, self.zero) for height in guessed]).form == ONE:
+            return guessed
+        found = self.balls.heights(balls_of(vector))
+        whole = tuple(number.form for number in vector)
+        return [
+            Formed(ball, atom("height", own, whole)) for ball, own in zip(found, whole, strict=True)
+        ]
+
+    def carried(self, before: Sequence[Formed], after: Sequence[Formed]) -> list[Formed]:
+        """Restate the next round's numbers in its own entries, so that forms stay small."""
+        old, new = (tuple([n.form for n in ns[: self.dimension]]) for ns in (before, after))
+        return _formed(balls_of(after), forms.relations_after(old, new))
+
+
+def _formed(balls: Sequence[arb], relations: Relations) -> list[Formed]:
+    free = map(entry, range(len(relations) + 1, len(balls) + 1))
+    return list(map(Formed, balls, (*relations, *free)))
+
+
+def related(balls: Sequence[arb], relations: Relations) -> list[Formed]:
+    """Compute the state from its free numbers. The tallies follow, as they are."""
+    state = [
+        sum((ball * c for c, ball in zip(row, (arb(1), *balls), strict=False) if c != 0), arb(0))
+        for row in forms.coefficients(relations)
+    ]
+    return _formed([*state, *balls[len(state) :]], relations)

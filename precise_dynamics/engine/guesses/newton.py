@@ -1,0 +1,58 @@
+"""Newton's method inside a bracket, one step at a time, so that compiled code can drive it too."""
+
+import math
+
+from precise_dynamics.engine.programs.arithmetic import Number
+
+Search = tuple[bool, Number, Number, Number, Number, int]
+"""Whether to go on, the guess, the bracket around it, the last move, and the tries left."""
+
+# One more step doubles these bits, with some to spare near a singular end.
+_CLOSE = 2.0**-36
+_NARROW = 2.0**-52
+# Enough to cross float64's whole range, and then to bisect.
+_TRIES = 1500
+
+
+def next_guess(low: Number, high: Number, guess: Number, step: Number, previous: Number) -> Number:
+    """Take Newton's step if it stays in the bracket and is shrinking; else split the bracket."""
+    if low < guess - step < high and 2 * abs(step) <= abs(previous):
+        return guess - step
+    if high == math.inf:
+        return low + 2 * abs(low) + 1
+    if low == -math.inf:
+        return high - 2 * abs(high) - 1
+    # A geometric mean crosses many orders of magnitude in few steps.
+    if low >= 0 and high > 16 * (low + 1):
+        return ((low + 1) * high) ** 0.5
+    if high <= 0 and low < 16 * (high - 1):
+        return -(((high - 1) * low) ** 0.5)
+    return (low + high) / 2
+
+
+def begin_search(
+    target: float, at_low: float, at_high: float, low: float, high: float, guess: float
+) -> Search:
+    is_inside = at_low < target < at_high
+    if not is_inside:
+        guess = low if target <= at_low else high if target >= at_high else math.nan
+    return is_inside, guess, low, high, math.inf, _TRIES
+
+
+def continue_search(
+    search: Search, excess: Number, slope: Number, close: Number = _CLOSE, narrow: Number = _NARROW
+) -> Search:
+    """Take in how far the function at the guess is above the target, and its slope there.
+
+    The search ends with a step shorter than `close`, or a bracket shorter than `narrow`.
+    """
+    _, guess, low, high, previous, tries = search
+    step = excess / slope if 0 < slope < math.inf else math.inf
+    scale = 1 + abs(guess)
+    if abs(step) <= close * scale and low < guess - step < high:
+        return False, guess - step, low, high, step, tries
+    low, high = (low, guess) if excess > 0 else (guess, high)
+    if excess == 0 or high - low <= narrow * scale:
+        return False, guess, low, high, step, tries
+    better = next_guess(low, high, guess, step, previous) if tries > 0 else guess * math.nan
+    return tries > 0, better, low, high, guess - better, tries - 1

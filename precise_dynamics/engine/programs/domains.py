@@ -1,0 +1,108 @@
+"""Keeps a user's formula undefined wherever one of the operations that the user wrote is.
+
+Simplification would lose that: sympy turns sqrt(u)^2 into u, and tracing turns 0·log(u) into 0.
+Floats lose it too, since exp(log(0)) is 0 to them. So each such operation gets a *guard*, the
+operation `provided`, which tests its operand. A guard changes no value, and no file lists it.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import copy_context
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from precise_dynamics.engine.programs.program import ordered, substitute
+from precise_dynamics.engine.programs.system import CLOCK
+from precise_dynamics.engine.programs.values import MAY_BE_UNDEFINED, Value, entrywise, node, where
+
+Result = TypeVar("Result")
+
+
+class Domain(NamedTuple):
+    """How a guard's test must compare with 0, and what to say if it does not."""
+
+    relation: Literal[">", ">=", "!="]
+    complaint: str
+
+
+_ROOT = Domain(">=", "it takes a root of a negative number"), lambda u: u
+_ARCSINE = Domain(">=", "it takes asin or acos outside [-1, 1]"), lambda u: 1 - u * u
+# Each operation's domain, and the test as a function of its last operand.
+_PARTIAL: dict[str, tuple[Domain, Callable[[Value], Value]]] = {
+    "truediv": (Domain("!=", "it divides by zero"), lambda u: u),
+    "log": (Domain(">", "it takes the logarithm of 0 or of a negative number"), lambda u: u),
+    "tan": (Domain("!=", "it takes tan at a pole"), lambda u: entrywise("cos", u)),
+    "atanh": (Domain(">", "it takes atanh outside (-1, 1)"), lambda u: 1 - u * u),
+    **dict.fromkeys(("sqrt", "root", "power_base"), _ROOT),
+    **dict.fromkeys(("asin", "acos"), _ARCSINE),
+}
+
+
+def call_keeping_domain(
+    function: Callable[..., Result], *arguments: Any, given: Iterable[Value]
+) -> Result:
+    """Trace a user's function of the `given` values. Its v·0 and v⁰ stay undefined where v is."""
+    defined = _with_entries(given)
+
+    def may_be_undefined(value: Value) -> bool:
+        parts = ordered([value], lambda v: () if v in defined else _written_operands(v))
+        if any(part.op in _PARTIAL and part not in defined for part in parts):
+            return True
+        defined.update(parts)
+        return False
+
+    context = copy_context()
+    context.run(MAY_BE_UNDEFINED.set, may_be_undefined)
+    return context.run(function, *arguments)
+
+
+def guarded(
+    value: Value,
+    cancelled: Sequence[Value],
+    given: Iterable[Value],
+    label: str,
+    since: int = 1,
+) -> Value:
+    """Return the value with a guard for each operation on the `given` values that may fail.
+
+    It also gets the guards of the `cancelled` parts, though not their values. `label` names it in
+    errors. The guards act from round `since` on.
+    """
+    defined, has_begun = _with_entries(given), CLOCK - (since - Fraction(1, 2))
+
+    def operands(part: Value) -> Sequence[Value]:
+        if part in defined:
+            return ()
+        # A branch that is not taken may be undefined, as in where(x, x*log(x), 0).
+        return part.args[:1] if part.op == "where" else _written_operands(part)
+
+    rebuilt: dict[Value, Value] = {}
+    guards: dict[Value, Value] = {}
+    for part in filter(operands, ordered([value, *cancelled], operands)):
+        args = [rebuilt.get(arg, arg) for arg in part.args]
+        if part.op in _PARTIAL:
+            (relation, cause), test_of = _PARTIAL[part.op]
+            test = test_of(args[-1]) if since == 1 else where(has_begun, test_of(args[-1]), 1)
+            domain = Domain(relation, f"{label} is undefined: {cause}")
+            args[-1] = guards[part] = entrywise("provided", args[-1], test, data=domain)
+        rebuilt[part] = node(part.op, tuple(args), part.size, part.data)
+    result, kept = rebuilt.get(value, value), set(ordered([value], operands))
+    for guard in (guard for part, guard in guards.items() if part not in kept):
+        test = guard.args[1]
+        for entry in [test] if test.size is None else [test[i] for i in range(test.size)]:
+            result = entrywise("provided", result, entry, data=guard.data)
+    return result
+
+
+def unguarded(values: Sequence[Value]) -> Sequence[Value]:
+    """Undo `guarded`."""
+    guards = [part for part in ordered(values, lambda v: v.args) if part.op == "provided"]
+    return substitute(values, {}, guards) if guards else values
+
+
+def _written_operands(value: Value) -> Sequence[Value]:
+    """What a regularizer's method computes is ours, and is defined for all scores."""
+    return () if value.op == "named" else value.args
+
+
+def _with_entries(values: Iterable[Value]) -> set[Value]:
+    return {part for value in values for part in (value, *value.args * (value.op == "stack"))}

@@ -1,0 +1,240 @@
+"""The walker that proposes hints to the checker.
+
+It uses the cheapest method that holds the error: exact rationals while they are short, plain
+balls while their growth is small, then Jacobians, with exact relations where a tie needs them;
+and leaps wherever they pay.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from flint import arb
+
+from precise_dynamics.base.errors import Undecided, Undefined
+from precise_dynamics.engine.arithmetics.walker import Walker
+from precise_dynamics.engine.checker import Enclosure, Proved, Scan, Stretch
+from precise_dynamics.engine.checker.enclosure import MAX_TRACKED
+from precise_dynamics.engine.checker.hints import Exact, Hint, Plain, Sheared, Tracked
+from precise_dynamics.engine.checker.parallelepiped import Parallelepiped
+from precise_dynamics.engine.programs import stepping
+from precise_dynamics.engine.programs.values import Value, Watch
+from precise_dynamics.engine.search.blocks import (
+    BITS_LOST,
+    MOST_SHEARED,
+    SHORTEST_TRACKED,
+    is_sharp,
+    next_length,
+)
+from precise_dynamics.engine.search.leaps import Pilot, sample_leap
+from precise_dynamics.engine.search.precision import Precision
+from precise_dynamics.engine.search.ties import TIED, TieFollower
+
+
+class AccuracyLost(Undecided):
+    """The state's error bound has outgrown the digits asked for."""
+
+
+class ProvingWalker(Walker):
+    here: Enclosure
+
+    def __init__(
+        self, precision: Precision, sampled: Sequence[Value], enclosure: Enclosure | None = None
+    ) -> None:
+        checker = precision.checker
+        super().__init__(checker.system, sampled, checker.balls, enclosure or checker.start())
+        self.precision = precision
+        self.scan: Scan | None = None
+        """Is given every stretch that is played under its watch."""
+        self.block = min(16, self.longest_block)
+        self.needs_all_bits = bool(self.system.tallies)
+        self._loss_rate = 0.0
+        """Bits a round, in the last plain block."""
+        self._plain_until = self._plain_rounds = self._blurred_rounds = 0
+        self._ties = TieFollower(precision, self.longest_block)
+        self._shears = precision.shears
+        self._tally_block = float(self.longest_block)
+        self.stepped = 0
+        """The rounds played one by one."""
+        self.pilot = Pilot(precision, self.t)
+        self.can_leap = self.pilot.can_leap
+
+    def stepping_ends(self, stop: int) -> int:
+        return self.pilot.stepping_ends(self.t, stop)
+
+    def why_no_leap(self) -> str:
+        obstacle = TIED if self.t < self.precision.tied_until else self.pilot.obstacle(self.t)
+        return f"; it cannot leap here, because {obstacle}" if obstacle else ""
+
+    def evaluate(self, values: Sequence[Value]) -> Proved:
+        return self.here.evaluate(values)
+
+    def meets(self, watch: Watch) -> bool:
+        return self.here.meets(watch) if self.scan is None else self.scan.look_at(self.here)
+
+    def advance(self, stop: int, watch: Watch | None = None) -> bool:
+        with self.arithmetic.active():
+            # A leap forgets what is exact, so it waits while a tie needs that.
+            is_needed = self.precision.exact and not self._must_leap(stop)
+            stretch = self._exact_block(stop, watch) if is_needed else None
+            if stretch is None and self.t >= self.precision.tied_until:
+                stretch = self._leap(stop, watch)
+            stretch = stretch or self._exact_block(stop, watch) or self._block(stop, watch)
+            if stretch is None:
+                return False
+            if not (
+                stretch.end.is_exact or _is_within(stretch.end.balls, self.precision.tolerance)
+            ):
+                raise AccuracyLost(self._why_lost(stretch.end))
+        if watch is not None and self.scan is not None:
+            self.scan.include(stretch)
+        if stretch.end.flight is None or stretch.end.t == self.t:
+            self.stepped += stretch.end.t - self.t
+            if self.t < self._plain_until or not is_sharp(stretch.end.error):
+                self._blurred_rounds += stretch.end.t - self.t
+            self._move_to(stretch.end, stretch.samples)
+        else:
+            if self.record is not None:
+                sample_leap(stretch, self.sampled, self.record, max(stop, self.precision.horizon))
+            self.here = stretch.end
+        return stretch.is_met
+
+    def _why_lost(self, end: Enclosure) -> str:
+        """Sharp Jacobians follow the true error closely, so then the dynamics are the cause."""
+        is_mostly_sharp = 16 * self._blurred_rounds < self.precision.guard
+        if end.error is not None and is_sharp(end.error) and is_mostly_sharp:
+            return "the true error outgrows the digits asked for: the dynamics magnify any rounding"
+        return "the error bound outgrows the digits asked for"
+
+    def _propose(self, hint: Hint, watch: Watch | None) -> Stretch:
+        return self.here.advance(hint, watch, self._wanted)
+
+    def _leap(self, stop: int, watch: Watch | None) -> Stretch | None:
+        flight = self.here.flight
+        if flight is None or self.t == flight.tube.end:
+            # Only a sheared block starts the parallelepiped that leaps then carry.
+            is_ready = isinstance(self.here.error, Parallelepiped) or self.here.relations
+            if self._shears and not is_ready and self.t >= self._plain_until:
+                return None
+            flight = self.pilot.launch(self.here, stop)
+            self.effort += self.pilot.take_effort()
+            if flight is None:
+                return None
+            # Short blocks follow, since the next leap may be due soon.
+            self.here, self.block = self.here.along(flight, self.t), min(16, self.block)
+        return self._propose(
+            replace(flight.hint, rounds=min(stop, flight.tube.end) - self.t), watch
+        )
+
+    def _must_leap(self, stop: int) -> bool:
+        return self.can_leap and self.t > 16 * self.precision.bits and stop > 1000 * self.t
+
+    def _exact_block(self, stop: int, watch: Watch | None) -> Stretch | None:
+        precision = self.precision
+        if not self.here.is_exact:
+            return None
+        program = self.system.round_program(self._wanted, stepping.watched(watch))
+        height = max((number.height_bits() for number in self.here.numbers), default=0)
+        if height >= precision.exact_bits or not program.is_rational:
+            return None
+        return self._propose(
+            Exact(min(stop - self.t, self.longest_block, max(self.t, 16)), precision.exact_bits),
+            watch,
+        )
+
+    def _block(self, stop: int, watch: Watch | None) -> Stretch | None:
+        """Return the next stretch, or None after changing the plan for another try."""
+        most = stop - self.t
+        if self._ties.is_due(self.here):
+            return self._ties.step(partial(self._propose, watch=watch), most)
+        count = min(self.block, most, int(self._tally_block))
+        try:
+            if self._shears and self.t >= self._plain_until:
+                stretch = self._sheared_block(count, watch)
+            else:
+                stretch = None if self.here.error else self._plain_block(count, watch)
+                stretch = stretch or self._tracked_block(min(count, self.block), watch)
+            return stretch if stretch and self._keeps_tallies(stretch) else None
+        except Undecided:
+            # Shorter blocks find the round at fault, and all the bits may then decide it.
+            if count == 1 and self.needs_all_bits:
+                if self.t < self._plain_until:
+                    raise
+                # Slopes beyond float64's range, as a softmax of raw totals has, still fit in balls.
+                if self._shears or self.system.dimension > MOST_SHEARED:
+                    self._stay_plain(count)
+                self._shears = 0 < self.system.dimension <= MOST_SHEARED
+            self.block, self.needs_all_bits = max(1, count // 2), count == 1 or self.needs_all_bits
+            return None
+
+    def _plain_block(self, count: int, watch: Watch | None) -> Stretch | None:
+        """Play in plain balls, unless they would grow past their allowance."""
+        size, precision = self.system.dimension, self.precision
+        always = self.t < self._plain_until or not 0 < size <= MAX_TRACKED
+        always = always or precision.prefers_more_bits(self._loss_rate)
+        before = precision.bits_lost(self.here.balls[:size])
+        if always or before + self._loss_rate * count <= precision.plain_allowance:
+            stretch = self._propose(Plain(count), watch)
+            after = precision.bits_lost(stretch.end.balls[:size])
+            self._loss_rate = max(0, after - max(before, 0)) / count
+            always = always or precision.prefers_more_bits(self._loss_rate)
+            if always or after <= precision.plain_allowance:
+                self.block = min(2 * self.block, self.longest_block)
+                return stretch
+        if self._loss_rate * count > BITS_LOST.high:
+            self.block = max(SHORTEST_TRACKED, int(BITS_LOST.low / self._loss_rate))
+        return None
+
+    def _tracked_block(self, count: int, watch: Watch | None) -> Stretch | None:
+        if self.t < self._plain_until:
+            return self._propose(Plain(count), watch)
+        precision = self.precision
+        has_all_bits = self.needs_all_bits or watch is not None
+        hint = Tracked(count, precision.bits if has_all_bits else precision.slope_bits)
+        try:
+            stretch = self._propose(hint, watch)
+        except Undefined:
+            # Its samples come from the centre, which may leave a domain that the true state keeps.
+            return self._propose(Plain(count), watch)
+        if stretch.end is self.here:
+            return stretch
+        length, is_kept = next_length(self.block, count, stretch.end.error, precision)
+        self.block = min(length, self.longest_block)
+        if not is_kept:
+            return None
+        if not is_sharp(stretch.end.error):
+            # The box straddles a kink. More bits may clear it, and else Jacobians do not help.
+            if has_all_bits:
+                self._stay_plain(count)
+            self.needs_all_bits = True
+            return None
+        self._plain_rounds = 0
+        return stretch
+
+    def _keeps_tallies(self, stretch: Stretch) -> bool:
+        """Tallies come from the whole box, which a long block widens more than the error."""
+        if not (self.system.tallies and stretch.end.error):
+            return True
+        size, count = self.system.dimension, stretch.end.t - self.t
+        before, after = (max(map(arb.rad, at.balls[size:])) for at in (self.here, stretch.end))
+        if count <= SHORTEST_TRACKED or after < 2 * before + self.precision.tolerance / 2**20:
+            self._tally_block = min(1.02 * self._tally_block, self.longest_block)
+            return True
+        self._tally_block = max(count / 2, SHORTEST_TRACKED)
+        return False
+
+    def _sheared_block(self, count: int, watch: Watch | None) -> Stretch | None:
+        stretch = self._propose(Sheared(count), watch)
+        length, is_kept = next_length(self.block, count, stretch.end.error, self.precision)
+        self.block = min(length, self.longest_block)
+        return stretch if is_kept or stretch.end is self.here else None
+
+    def _stay_plain(self, count: int) -> None:
+        """Use plain balls for a while, twice as long as the last time."""
+        self.precision.first_kink = self.precision.first_kink or self.t
+        self._plain_rounds = 2 * self._plain_rounds + count
+        self._plain_until = self.t + self._plain_rounds
+
+
+def _is_within(balls: Sequence[arb], radius: arb) -> bool:
+    return all(ball.rad() <= radius and ball.is_finite() for ball in balls)

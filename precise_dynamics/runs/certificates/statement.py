@@ -1,0 +1,126 @@
+"""What a certificate is about, in words and formulas, and what its proof takes for granted."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from precise_dynamics.base.limits import MAX_STEPS
+from precise_dynamics.base.numbers.exact import short_fraction, to_count, to_fraction
+from precise_dynamics.base.text import abbreviate, counted, printable
+from precise_dynamics.engine.programs.printing import formulas
+from precise_dynamics.engine.programs.program import ordered
+from precise_dynamics.engine.programs.storage import Stored
+from precise_dynamics.games import MatrixGame
+from precise_dynamics.games.entries import shape_text
+from precise_dynamics.learners import Rule, rule_options
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.quantities import Round, player_name
+from precise_dynamics.play.recorded import RecordedRule
+
+_MOST_LINES, _WIDTH = 100, 400
+
+
+def statement(dynamics: Dynamics, parameters: Mapping[str, Any]) -> list[str]:
+    """Return lines that define the run. Names that the file chose are quoted, and mean nothing."""
+    setup = dynamics.setup
+    kind = "game"
+    if isinstance(setup.game, MatrixGame):
+        kind = "constant-sum game" if setup.game.loss_sum else "zero-sum game"
+    lines = [f"the {shape_text(setup.game.shape)} {kind} {_game_text(setup.game.to_dict())}"]
+    for player, (rule, start) in enumerate(zip(setup.rules, setup.starts, strict=True)):
+        shown = "uniform" if len(set(start)) == 1 else _listed(list(map(str, start)))
+        lines += _rule_lines(f"{player_name(player)}, with the start {shown},", rule)
+    if setup.alternate:
+        lines.append("the players update in turn")
+    for name, given in setup.own_measures.items():
+        lines += _function_lines(f"the measure {name!a} is", given, dynamics.plain_round)
+    if isinstance(until := setup.until, dict):
+        heading = (
+            f"it stops at the first round with q {'>' if until['strict'] is True else '≥'} 0, for"
+        )
+        lines += _function_lines(heading, until["quantity"], dynamics.round)
+    elif until is not None:
+        lines.append(f"it stops at the first round with {until}")
+    if "steps" in parameters:
+        steps = to_count(parameters["steps"], "steps", MAX_STEPS)
+        lines.append(f"{'at most ' * (until is not None)}{counted(steps, 'round')}")
+    return [abbreviate(printable(line), _WIDTH) for line in lines]
+
+
+def trusted_parts(dynamics: Dynamics) -> list[str]:
+    parts = [
+        "the checker, and the definitions of the game and the rules",
+        "Arb, and IEEE 754 floats",
+    ]
+    setup, system = dynamics.setup, dynamics.system
+    values = ordered([*system.step, *system.start, *dynamics.shown], lambda value: value.args)
+    names = [value.data[1] for value in values if value.op == "named" and value.data[1]]
+    texts = [*setup.own_measures.values(), setup.until]
+    texts += [
+        (rule_options(rule) or {}).get("eta", "").strip("0123456789/") for rule in setup.rules
+    ]
+    if any(isinstance(text, str) and text for text in texts) or any(map(_is_formula, names)):
+        parts.append("the formula parser, and sympy's derivatives and rewriting")
+    if any(isinstance(rule, RecordedRule) for rule in setup.rules):
+        parts.append("that the user's rule plays probabilities, or else the gap means nothing")
+    return parts
+
+
+def _is_formula(regularizer: str) -> bool:
+    return regularizer.partition(":")[0] not in ("entropy", "euclidean", "log", "tsallis")
+
+
+def _game_text(game: Mapping[str, Any]) -> str:
+    meaning = "payoffs" if "payoffs" in game else "losses"
+    scale = " times {base}^({exponent})".format(**game["scale"]) if "scale" in game else ""
+    if "constant_sum" not in game:
+        return f"with the {meaning} {abbreviate(_listed(game[meaning]), 200)}{scale}"
+    first, second = game[meaning]
+    total = short_fraction(to_fraction(first[0][0]) + to_fraction(second[0][0]))
+    matrix = abbreviate(_listed(first), 200)
+    return f"with the {meaning} A{scale} for x and ({total} − A){scale} for y, where A = {matrix}"
+
+
+def _listed(entries: Any) -> str:
+    return entries if isinstance(entries, str) else f"[{', '.join(map(_listed, entries))}]"
+
+
+def _rule_lines(subject: str, rule: Rule) -> list[str]:
+    if not isinstance(rule, RecordedRule):
+        options = ", ".join(f"{key} {value}" for key, value in (rule_options(rule) or {}).items())
+        return [f"{subject} follows the {options}"]
+    lines = [f"{subject} follows a rule of the user's, named {abbreviate(rule.name)!r}:"]
+    state = [f"s{part + 1}" for part in range(len(rule.programs["start"]["outputs"]))]
+    calls = {
+        "start": (["start"], state),
+        "play": (state, ["strategy"]),
+        "look_ahead": ([*state, "strategy", "losses"], ["probe"]),
+        "update": ([*state, "strategy", "losses"], [f"next {part}" for part in state]),
+    }
+    for method, names in calls.items():
+        if method in rule.programs:
+            lines += [f"    {method}: {line}" for line in _brief(rule.programs[method], *names)]
+    return lines
+
+
+def _function_lines(heading: str, given: str | Stored, now: Round) -> list[str]:
+    if isinstance(given, str):
+        return [f"{heading} {given}"]
+    players = list(map(player_name, range(len(now.strategies))))
+    states = [
+        f"s{part + 1}_{name}"
+        for name, state in zip(players, now.states, strict=True)
+        for part in range(len(state))
+    ]
+    names = ["t", "gap", *players, *(f"losses_{name}" for name in players), *states]
+    # In quotes, a measure's name cannot pass for one of those.
+    names += map(ascii, now.measures)
+    return [heading, *(f"    {line}" for line in _brief(given, names, ["q"]))]
+
+
+def _brief(program: Stored, inputs: Sequence[str], outputs: Sequence[str]) -> list[str]:
+    """Each program is cut by itself, so that a long one cannot push the others out of sight."""
+    lines = formulas(program, inputs, outputs)
+    if (hidden := len(lines) - _MOST_LINES) > 0:
+        half = _MOST_LINES // 2
+        lines[half:-half] = [f"… {counted(hidden, 'line')} more, in the file's parameters"]
+    return lines

@@ -1,0 +1,189 @@
+"""`verify`, for certificates and for saved runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from precise_dynamics.base.deadline import deadline
+from precise_dynamics.base.errors import InputError, Undecided, Undefined
+from precise_dynamics.base.files import PathLike
+from precise_dynamics.base.limits import Limits
+from precise_dynamics.base.numbers.exact import to_count
+from precise_dynamics.base.pace import Progress
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.checker import Proved
+from precise_dynamics.engine.programs.allowance import limited_tracing
+from precise_dynamics.engine.programs.arithmetic import Number
+from precise_dynamics.learners import Rule
+from precise_dynamics.play.dynamics import Dynamics
+from precise_dynamics.play.setup import Setup
+from precise_dynamics.runs.certificates import layout
+from precise_dynamics.runs.certificates.claims import Refuted, enclosed_round, hold, require_keys
+from precise_dynamics.runs.certificates.memory import Memory
+from precise_dynamics.runs.certificates.replaying import replay_certificate
+from precise_dynamics.runs.certificates.statement import statement, trusted_parts
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.iterate import to_iterate
+from precise_dynamics.runs.snapshot import load_iterate
+from precise_dynamics.runs.storage import documents
+from precise_dynamics.runs.storage.saved_runs import saved_setup
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """What `verify` finds: a `verdict` and its `reason`. It is true only if the claim is proved.
+
+    `statement` has the game and the rules that the `claim` is about, and `trusts` what the proof
+    takes for granted. `undecided` says nothing against the claim: the file's hints do not suffice.
+    """
+
+    verdict: Literal["proved", "refuted", "undecided"]
+    reason: str
+    claim: dict[str, Any]
+    statement: list[str]
+    """The game, the rules and the rounds that the claim is about."""
+    trusts: list[str]
+    parameters: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<Verification {self.verdict}: {self.reason}>"
+
+    def __bool__(self) -> bool:
+        """So that `assert verify(path)` cannot pass on a false claim."""
+        return self.verdict == "proved"
+
+
+def verify(
+    path: PathLike,
+    *,
+    rule: Rule | Sequence[Rule] | None = None,
+    rule_y: Rule | None = None,
+    limits: Limits | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Check a certificate with the checker alone, or prove a saved run again and compare.
+
+    Nothing in the file is trusted or executed. A file that is neither, or whose system is not the
+    one that its parameters name, is an InputError. `rule` and `rule_y` are as for `load_run`.
+
+    >>> from precise_dynamics import OMWU, save_certificate, stage_times
+    >>> save_certificate(stage_times(0.1, OMWU()), "stages.json")
+    >>> verify("stages.json")
+    <Verification proved: the checker accepts every step>
+    """
+    limits = limits or Limits()
+    with documents.read_json(path, "certificate or saved run") as data:
+        is_certificate = isinstance(data, dict) and data.get("format") == layout.FORMAT
+        if not is_certificate and not (
+            isinstance(data, dict) and data.get("format") == documents.FORMAT
+        ):
+            raise InputError(f'this is not a certificate: it lacks "format": "{layout.FORMAT}"')
+        parameters = data["parameters"]
+        if is_certificate:
+            documents.check_version(data, layout.VERSION)
+            if (rule, rule_y) != (None, None):
+                raise InputError("a certificate holds its own rules; leave rule and rule_y out")
+            claim = {**data["claim"]}
+        else:
+            documents.check_run(data)
+            claim = {key: value for key, value in data.items() if key not in _NOT_CLAIMED}
+        with limited_tracing(), deadline(_FORMULA_SECONDS, "reading its formulas"):
+            setup = (
+                Setup.from_json(parameters)
+                if is_certificate
+                else saved_setup(parameters, rule, rule_y)
+            )
+            memory = Memory(dynamics := Dynamics(setup))
+        _refuse_unread(parameters, setup, has_own_rules=(rule, rule_y) == (None, None))
+        about = claim, statement(dynamics, parameters), trusted_parts(dynamics), parameters
+        try:
+            if is_certificate:
+                replay_certificate(data, dynamics, memory, limits, progress)
+                return Verification("proved", "the checker accepts every step", *about)
+            orbit = _proving_orbit(data, setup, limits, progress)
+            memory.require(orbit.target + orbit.guard)
+            return Verification("proved", _prove_again(data, claim, orbit), *about)
+        except (Refuted, Undefined) as error:
+            return Verification("refuted", str(error), *about)
+        except Undecided as error:
+            return Verification("undecided", f"the hints do not suffice: {error}", *about)
+
+
+_FORMULA_SECONDS = 60
+_NOT_CLAIMED = (
+    "format",
+    "version",
+    "made_by",
+    "finished",
+    "parameters",
+    "every",
+    "rounds",
+    "binary",
+)
+
+
+def _refuse_unread(parameters: Mapping[str, Any], setup: Setup, *, has_own_rules: bool) -> None:
+    """A parameter that has no effect would mislead whoever reads it beside the verdict."""
+    read = setup.to_json() | dict.fromkeys(("steps", "digits", "arithmetic"))
+    if not has_own_rules:
+        read |= dict.fromkeys(read.keys() & {"rule", "rule_y", "other_rules"})
+    if "steps" not in parameters:
+        read.pop("until", None)
+    if (name := next(_unread(parameters, read, "parameters"), None)) is not None:
+        raise InputError(f"its parameters hold {abbreviate(repr(name))}, which has no effect")
+
+
+def _unread(given: Any, read: Any, name: str) -> Iterator[str]:
+    if isinstance(given, dict) and isinstance(read, dict):
+        for key, part in given.items():
+            yield from _unread(part, read[key], key) if key in read else [key]
+    elif isinstance(given, list) and isinstance(read, list):
+        if len(given) > len(read):
+            yield f"one more of the {name}"
+        for parts in zip(given, read, strict=False):
+            yield from _unread(*parts, name) if isinstance(parts[0], dict) else ()
+
+
+def _proving_orbit(
+    data: Mapping[str, Any], setup: Setup, limits: Limits, progress: Progress | None
+) -> GameOrbit:
+    saved = data["parameters"]
+    if not data["finished"]:
+        raise InputError("this is the checkpoint of an unfinished run; resume it")
+    if saved["arithmetic"] == "float64":
+        raise InputError("a run in float64 claims no digits; play it again in the arithmetic arb")
+    return GameOrbit(setup, saved["digits"], saved["steps"], limits=limits, progress=progress)
+
+
+def _prove_again(data: Mapping[str, Any], claim: Mapping[str, Any], orbit: GameOrbit) -> str:
+    """Hold every round of a saved run that has digits against a new proof."""
+    dynamics, digits = orbit.dynamics, orbit.digits
+
+    def compare(t: int, *claims: Mapping[str, Any]) -> None:
+        def check(shown: Sequence[Number]) -> None:
+            assert isinstance(shown, Proved)
+            to_iterate(dynamics, digits, t, shown)  # It asks for more precision if it needs it.
+            truth = enclosed_round(dynamics, digits, t, shown)
+            if len(truth["strategies"]) <= 2:
+                del truth["strategies"]
+            for texts in claims:
+                require_keys(texts, truth)
+                try:
+                    hold(texts, truth)
+                except Refuted as error:
+                    raise Refuted(f"in round {t:,}, {error}") from None
+
+        orbit.evaluate(dynamics.shown, t, check)
+
+    with orbit.request():
+        last, met = orbit.horizon, {}
+        if dynamics.until is not None:
+            found = orbit.find(dynamics.until, 1, last)
+            last, met = next(iter(found), last), {"met": bool(found)}
+        head = {**met, "digits": digits, "certified": data["parameters"]["arithmetic"] == "arb"}
+        hold(claim, {"t": last, **head})
+        for row in data["rounds"]:
+            compare(to_count(row["t"], "a listed round", last), row)
+        stored = load_iterate(orbit, last, data["binary"]["last"], certified=False)
+        compare(last, {key: claim[key] for key in claim.keys() - head.keys()}, stored.as_text())
+    return f"a new proof agrees with the last round and the {len(data['rounds']):,} listed"

@@ -1,0 +1,1 @@
+"""Runs in files: exports, saved runs and checkpoints."""

@@ -1,0 +1,118 @@
+"""The saved-run format, which docs/long-runs.md describes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.files import PathLike
+from precise_dynamics.base.limits import Limits
+from precise_dynamics.base.numbers.exact import to_count
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.base.versions import made_by
+from precise_dynamics.engine.arithmetics.record import Record
+from precise_dynamics.learners import Rule
+from precise_dynamics.play.setup import Setup, rule_from_json, rule_to_json, rules_in
+from precise_dynamics.runs import snapshot
+from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.snapshot import Json
+from precise_dynamics.runs.storage.documents import read_document, write_document
+from precise_dynamics.runs.trajectory import Ending, Trajectory, new_orbit, play_to_end
+
+# Rounding differs between two tracings of one rule, and chaos would magnify that in later rounds.
+_COMPARED_ROUNDS, _ROUNDING = 30, 1e-9
+_ANOTHER_RULE = "it was saved with another rule than the one given"
+
+
+def write_run(run: Trajectory, path: PathLike, every: int | None, rounds: Iterable[Json]) -> None:
+    binary = {
+        "last": snapshot.dump_iterate(run.last),
+        "orbit": snapshot.dump_orbit(run.orbit),
+        "plot": snapshot.dump_record(run.record),
+    }
+    head = {"finished": True, **run.as_text(), "parameters": run.orbit.parameters()}
+    write_document(path, {**head, "made_by": made_by(), "every": every, "binary": binary}, rounds)
+
+
+def load_run(
+    path: PathLike,
+    *,
+    rule: Rule | Sequence[Rule] | None = None,
+    rule_y: Rule | None = None,
+    limits: Limits | None = None,
+) -> Trajectory:
+    """Read a saved run without playing it again. Nothing in the file is executed.
+
+    `certified` repeats what the file says, and `rechecked` is False: `verify` proves it afresh.
+    A file of release 0.1.0 lacks your own rule, so give that again as `rule` and `rule_y`.
+
+    >>> from precise_dynamics import OMWU, a_delta, save_run, simulate
+    >>> _ = save_run(simulate(a_delta(0.1), OMWU(), 10, digits=5), "run.json")
+    >>> load_run("run.json").last.t
+    10
+    """
+    with read_document(path) as data:
+        if not data["finished"]:
+            raise InputError("this is the checkpoint of an unfinished run; resume it")
+        saved, binary = data["parameters"], data["binary"]
+        setup = saved_setup(saved, rule, rule_y)
+        orbit = new_orbit(setup, saved["steps"], saved["digits"], saved["arithmetic"], limits)
+        t = to_count(data["t"], "the last round", orbit.horizon)
+        last = snapshot.load_iterate(orbit, t, binary["last"], certified=data["certified"] is True)
+        ending = Ending(last, data.get("met"))
+        record = snapshot.load_record(orbit, binary["plot"])
+        # States that another release laid out differently are dropped: `at` then starts anew.
+        if snapshot.restore_orbit(orbit, binary["orbit"]):
+            return Trajectory(orbit, ending, record)
+        if not (has_same_rules(saved, orbit, record) and _ends_alike(saved, orbit, ending)):
+            raise InputError(_ANOTHER_RULE)
+        return Trajectory(orbit, ending, record)
+
+
+def saved_setup(saved: Mapping[str, Any], rule: Any = None, rule_y: Rule | None = None) -> Setup:
+    """Return the setup of saved parameters, with the rules that are given in place of theirs."""
+    described = rules_in(saved)
+    if isinstance(rule, list | tuple) and not isinstance(rule, Rule):
+        return Setup.from_json(saved, rule)
+    given = [rule if each == described[0] else None for each in described]
+    if rule_y is not None:
+        given[1:2] = [rule_y]
+    for each, replacement, name in zip(described, given, ("rule", "rule_y"), strict=False):
+        if replacement is None and _is_only_named(each):
+            raise InputError(
+                f"this run has a rule of your own, {abbreviate(repr(each['own']))}; "
+                f"give it again, as in load_run(path, {name}=…)"
+            )
+    pairs = zip(described, given, strict=True)
+    return Setup.from_json(saved, [rule_from_json(d) if g is None else g for d, g in pairs])
+
+
+def has_same_rules(saved: Mapping[str, Any], orbit: GameOrbit, record: Record) -> bool:
+    """Compare the rules' records or, where a file has just a name, the rounds that it stored."""
+    pairs = zip(rules_in(saved), map(rule_to_json, orbit.setup.rules), strict=True)
+    if not all(stored == found or _is_only_named(stored) for stored, found in pairs):
+        return False
+    return not any(map(_is_only_named, rules_in(saved))) or _begins_alike(orbit, record)
+
+
+def _is_only_named(rule: Mapping[str, Any]) -> bool:
+    return "own" in rule and "programs" not in rule
+
+
+def _begins_alike(orbit: GameOrbit, record: Record) -> bool:
+    rounds, rows = record.table()
+    for t, row in zip(rounds[rounds <= _COMPARED_ROUNDS].tolist(), rows, strict=False):
+        found = orbit.evaluate(orbit.sampled, t, lambda numbers: list(map(float, numbers)))
+        if not np.allclose(found, row, rtol=_ROUNDING, atol=_ROUNDING):
+            return False
+    return True
+
+
+def _ends_alike(saved: Mapping[str, Any], orbit: GameOrbit, stored: Ending) -> bool:
+    """Play a proved run again, since rules may begin alike and differ later."""
+    if not (stored.last.certified and any(map(_is_only_named, rules_in(saved)))):
+        return True
+    found, unit = play_to_end(orbit).last, stored.last.digits
+    pairs = zip(snapshot.numbers_of(found), snapshot.numbers_of(stored.last), strict=True)
+    return all(a == b or abs(a - b) * 10**unit <= 1 for a, b in pairs)

@@ -1,0 +1,150 @@
+"""All combinations of a sweep's options."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from types import FunctionType
+from typing import Any
+
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.numbers.exact import count_text, fraction_text, to_fraction
+from precise_dynamics.base.text import abbreviate
+from precise_dynamics.games import Game
+from precise_dynamics.games.sources import GAME_SOURCES, READING_OPTIONS, chosen_game
+from precise_dynamics.learners import Rule, rule_name
+from precise_dynamics.learners.named import unused_options
+from precise_dynamics.runs.choices import COLUMN_OPTIONS, RULE_OPTIONS, Options
+
+MAX_POINTS = 100_000
+
+_STARTS = ("start_x", "start_y", "starts")
+_VECTORS = (*_STARTS, "measures", "measure")
+_RULES = ("rule", *RULE_OPTIONS, "digits", "arithmetic", "rule_y", *COLUMN_OPTIONS)
+_STAGES = ("delta", *_RULES, "alternate", *_STARTS)
+_GAME = (*GAME_SOURCES, *READING_OPTIONS)
+_RUN = (*_GAME, *_RULES, "steps", "alternate", *_VECTORS, "until")
+OPTIONS = frozenset((*_STAGES, *_RUN))
+
+
+def combinations(kind: str, options: Options) -> list[Options]:
+    """Return each point's options, the last one varying fastest.
+
+    Among several algorithms or arithmetics, each leaves out what only the others have a use for.
+    """
+    names = _checked_names(kind, options)
+    axes = {name: _values(name, options[name]) for name in names}
+    _check_one_source(kind, axes)
+    if (count := math.prod(map(len, axes.values()))) > MAX_POINTS:
+        raise InputError(f"the sweep has {count_text(count)} points; the limit is {MAX_POINTS:,}")
+    kinds = itertools.product(axes.get("algorithm", [None]), axes.get("arithmetic", [None]))
+    # An option that no point has a use for stays, and is reported as a mistake.
+    mistaken = set.intersection(*itertools.starmap(_unused, kinds))
+    points = {}
+    for values in itertools.product(*axes.values()):
+        point = dict(zip(names, values, strict=True))
+        for name in _unused(point.get("algorithm"), point.get("arithmetic")) - mistaken:
+            point.pop(name, None)
+        points[tuple((name, id(value)) for name, value in point.items())] = point
+    return list(points.values())
+
+
+class Games:
+    """Reads each game once, however many points share it."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, ...], Game] = {}
+
+    def of(self, point: Options) -> Game:
+        key = tuple(id(point.get(name)) for name in _GAME)
+        if key not in self._known:
+            self._known[key] = chosen_game(_with_game_made(point))
+        return self._known[key]
+
+
+def _with_game_made(point: Options) -> Options:
+    """Replace a function of δ by its game at the point's δ."""
+    if not callable(family := point.get("game")):
+        return point
+    game = family(to_fraction(point["delta"], "delta"))
+    if not isinstance(game, Game):
+        raise InputError(
+            f"the function for game must return a game, not {abbreviate(repr(game))}; "
+            "make one with MatrixGame.from_losses or from_payoffs"
+        )
+    return {**point, "delta": None, "game": game}
+
+
+def numbered_names(points: Iterable[Options]) -> dict[int, str]:
+    """Number the different rules or functions that share a name. The keys are their `id`s."""
+    sharing: dict[str, dict[int, None]] = {}
+    for point in points:
+        for value in filter(_shows_only_its_name, point.values()):
+            sharing.setdefault(shown(value), {})[id(value)] = None
+    return {
+        key: f"{name} #{number}"
+        for name, keys in sharing.items()
+        if len(keys) > 1
+        for number, key in enumerate(keys, 1)
+    }
+
+
+def _shows_only_its_name(value: Any) -> bool:
+    if isinstance(value, FunctionType):
+        return True
+    # The test for Rule is slow, and most values are plain text or numbers.
+    is_rule = hasattr(value, "play") and isinstance(value, Rule)
+    return is_rule and repr(value) == object.__repr__(value)
+
+
+def shown(value: Any) -> Any:
+    """Return an option's value as a cell of the table."""
+    if isinstance(value, list | tuple):
+        is_nested = any(isinstance(entry, list | tuple | None) for entry in value)
+        return (";" if is_nested else ",").join(shown(entry) or "" for entry in value)
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={shown(entry)}" for name, entry in value.items())
+    if isinstance(value, FunctionType):
+        return value.__name__
+    if isinstance(value, Fraction):
+        return fraction_text(value)
+    if _shows_only_its_name(value):
+        return rule_name(value)
+    return value if isinstance(value, bool | None) else str(value)
+
+
+def _unused(algorithm: Any, arithmetic: Any) -> set[str]:
+    return {*unused_options(algorithm), *(["digits"] if arithmetic == "float64" else [])}
+
+
+def _checked_names(kind: str, options: Options) -> list[str]:
+    if kind not in ("stages", "run"):
+        raise InputError(f"a sweep is over stages or run, not {abbreviate(repr(kind))}")
+    known = _RUN if kind == "run" else _STAGES
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"a sweep of {kind} has no option {unknown[0]}; use {', '.join(known)}")
+    return [name for name in known if options.get(name) is not None]
+
+
+def _check_one_source(kind: str, axes: Mapping[str, list[Any]]) -> None:
+    """One option gives the games. Beside functions for `game`, `delta` is only their argument."""
+    games = [name for name in axes if name in GAME_SOURCES]
+    if any(is_function := [callable(game) for game in axes.get("game", [])]):
+        if "delta" not in games or not all(is_function):
+            raise InputError("a function for game needs delta, and only functions beside it")
+        games.remove("delta")
+    if len(games) != 1:
+        ways = " or ".join(f"--{name}" for name in (GAME_SOURCES if kind == "run" else ["delta"]))
+        raise InputError(
+            f"{' and '.join(games)} each give the games; keep just one"
+            if games
+            else f"give the games with {ways}"
+        )
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        return [given]
+    if not (values := list(itertools.islice(given, MAX_POINTS + 1))) and name not in _VECTORS:
+        raise InputError(f"the list for {name} is empty")
+    return [values] if name in _VECTORS else values

@@ -1,0 +1,150 @@
+"""`sweep`: stage times or runs over all combinations of some options, as one tidy table."""
+
+import json
+from collections.abc import Callable, Generator
+from contextlib import closing, nullcontext
+from typing import Any
+
+from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.files import Kind, PathLike, check_writable, claiming, replacing
+from precise_dynamics.base.limits import Limits
+from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.base.pace import Progress
+from precise_dynamics.base.parallel import as_finished, to_jobs
+from precise_dynamics.games.sources import game_text
+from precise_dynamics.runs.choices import Options
+from precise_dynamics.runs.sweeps.grids import Games, combinations, numbered_names, shown
+from precise_dynamics.runs.sweeps.journal import Journal
+from precise_dynamics.runs.sweeps.points import Point, Result, failure
+from precise_dynamics.runs.sweeps.rows import numbers_of, write_table
+
+
+def sweep(
+    kind: str,
+    *,
+    jobs: Exact = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    limits: Limits | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> list[dict[str, Any]]:
+    """Return one row for each combination: its options, its results, and its `error`.
+
+    `kind` is "stages" or "run", and the options are that command's, each a value or a list.
+    `game`, `rule` and `rule_y` also take objects. `game` may be a function that returns a game:
+    it is called with each `delta`, as a Fraction. With `out`, the table is written as CSV or
+    JSON, and finished points are kept in OUT.points and never computed twice.
+
+    Results are mpmath numbers, or floats from float64. An option given as the text of a number
+    comes back as a Fraction.
+
+    >>> [row["T3"] for row in sweep("stages", delta=[0.1, 0.01], jobs=1)]
+    [512, 5112]
+    """
+    job = Sweep(kind, options, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
+    with claiming(job.out) if job.out else nullcontext():
+        job.compute(progress)
+        job.write()
+    return job.numeric_rows()
+
+
+class Sweep:
+    """One sweep. The constructor checks every point, and `compute` does those not yet saved.
+
+    Call `compute` and then `write`, inside `claiming(out)`.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        options: Options,
+        *,
+        jobs: Exact,
+        scheduler: str | None,
+        out: PathLike | None,
+        limits: Limits | None,
+    ) -> None:
+        if jobs is not None and scheduler is not None:
+            raise InputError("jobs and scheduler each say where the points run; keep just one")
+        self.jobs, self.scheduler = to_jobs(jobs), scheduler
+        self.options = combinations(kind, options)
+        self.results: dict[int, Result] = {}
+        self._waiting: dict[str, tuple[Point, list[int]]] = {}
+        games = Games()
+        for index, chosen in enumerate(self.options):
+            try:
+                point = Point.checked(kind, games.of(chosen), chosen, limits)
+                key = point.key()
+                if chosen.keys() & {"losses", "payoffs"}:
+                    self.options[index] = {**chosen, "read": game_text(games.of(chosen))}
+            except InputError as error:
+                self.results[index] = failure(error)
+                continue
+            self._waiting.setdefault(key, (point, []))[1].append(index)
+        # Only now are the games' files known, which the output must not replace.
+        self.out = None if out is None else check_writable(out, (".csv", ".json"), Kind.SWEEP)
+        if not self._waiting:
+            raise InputError(self.results[0]["error"])
+
+    def compute(
+        self,
+        progress: Progress | None = None,
+        announce: Callable[[list[Result], int], object] = lambda known, total: None,
+    ) -> None:
+        """Before the long work, `announce` hears the results known so far and how many are due."""
+        report = progress or (lambda done, total: None)
+        journal = Journal(f"{self.out}.points") if self.out else None
+        if journal and (finished := journal.results):
+            for key, (point, _) in list(self._waiting.items()):
+                if result := finished.get(key) or finished.get(point.version1_key()):
+                    self._finish(key, result)
+        announce(list(self.results.values()), len(self.options))
+        report(len(self.results), len(self.options))
+        keys = list(self._waiting)
+        with closing(self._as_finished([self._waiting[key][0] for key in keys])) as results:
+            for place, result in results:
+                self._finish(keys[place], result)
+                if journal and "error" not in result:
+                    journal.add(keys[place], result)
+                report(len(self.results), len(self.options))
+
+    def _finish(self, key: str, result: Result) -> None:
+        self.results |= dict.fromkeys(self._waiting.pop(key)[1], result)
+
+    def write(self) -> None:
+        if self.out and self.out.suffix.lower() == ".csv":
+            write_table(self.out, self.rows())
+        elif self.out:
+            with replacing(self.out) as scratch, scratch.open("w") as file:
+                json.dump({"rows": self.rows()}, file, indent=1)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return the points done so far as text, with the same keys: None for no value."""
+        done = [(self.options[index], self.results[index]) for index in sorted(self.results)]
+        names = [name for part in zip(*done, strict=True) for entry in part for name in entry]
+        blank = dict.fromkeys([*(name for name in names if name != "error"), "error"])
+        numbered = numbered_names(self.options)
+        return [
+            blank
+            | {name: numbered.get(id(value)) or shown(value) for name, value in chosen.items()}
+            | result
+            for chosen, result in done
+        ]
+
+    def numeric_rows(self) -> list[dict[str, Any]]:
+        return [
+            row | numbers_of(self.options[index], self.results[index])
+            for row, index in zip(self.rows(), sorted(self.results), strict=True)
+        ]
+
+    def _as_finished(self, points: list[Point]) -> Generator[tuple[int, Result], None, None]:
+        if self.scheduler is None or not points:
+            return as_finished(Point.result, points, jobs=self.jobs, on_crash=_crashed)
+        from precise_dynamics.runs.sweeps.cluster import as_finished_on
+
+        return as_finished_on(self.scheduler, Point.result, points, _crashed)
+
+
+def _crashed(point: Point, error: LimitError) -> Result:
+    return failure(error)

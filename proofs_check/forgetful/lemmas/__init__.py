@@ -1,0 +1,1 @@
+"""The paper's statements as properties, tried on drawn examples."""

@@ -1,0 +1,122 @@
+"""The steps of the repaired proof. A bound on a stage is proved for every round in it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import TypeAlias
+
+import sympy
+
+from precise_dynamics.base.numbers.balls import exact_value
+from precise_dynamics.base.numbers.exact import bound_text
+from precise_dynamics.games.forgetfulness import x_high
+from precise_dynamics.tracing import Value, differences
+from proofs_check.forgetful.theorem.instance import EARLIEST, Instance, L, c1, c2, c3, delta, eta
+from proofs_check.verdicts import Check, Verdict, Witness
+
+Formula: TypeAlias = sympy.Expr | Fraction | int
+Step: TypeAlias = Callable[[], Check]
+
+REPAIRED_STEP = "x ≥ (1+c3)/(1+c3+δ) on [Th, T2]"
+_HALF = sympy.S.Half
+_X_HIGH = x_high(delta, c3)
+
+
+@dataclass(frozen=True)
+class _Quantities:
+    """A round in the paper's notation."""
+
+    x: Value
+    y: Value
+    e_x: Value
+    e_y: Value
+    argument: Value
+    """Of F_η for x: the summed loss difference, with the latest counted twice."""
+    gap: Value
+
+    @classmethod
+    def of(cls, case: Instance) -> "_Quantities":
+        now = case.orbit.round
+        _, total, prediction, _ = now.states[0]
+        e_x, e_y = map(differences, now.losses)
+        return cls(now.x[0], now.y[0], e_x, e_y, total + prediction, now.gap)
+
+
+def proof_steps(case: Instance) -> list[Step]:
+    """Return the steps in the proof's order, each ready to be checked."""
+    now, T, Th, end = _Quantities.of(case), case.T, case.Th, case.T3_proof
+    Ts, T1, T2, T3 = case.stages.Ts, case.stages.T1, case.stages.T2, case.stages.T3
+
+    def count(name: str, rounds: int, bound: Formula) -> Step:
+        return partial(count_at_least, case, name, rounds, bound)
+
+    def stays(name: str, quantity: Value, bound: Formula, first: int, last: int) -> Step:
+        return partial(stays_at_least, case, name, quantity, bound, first, last)
+
+    return [
+        count("Ts ≥ 1/(2ηL)", Ts, 1 / (2 * eta * L)),
+        stays("e_y ≥ 1/5 before Ts", now.e_y, Fraction(1, 5), 1, Ts - 1),
+        stays("y ≤ 1/2 − c1 on [Ts, T1]", -now.y, c1 - _HALF, Ts, T1),
+        count("T ≥ c1/(3ηLδ)", T, EARLIEST),
+        stays("y ≤ 1/2 − c1/2 on [T1, Th)", -now.y, c1 / 2 - _HALF, T1, Th - 1),
+        stays("e_x ≤ −c1/4 on [T1, Th)", -now.e_x, c1 / 4, T1, Th - 1),
+        count("T2 ≥ Th", T2, Th),
+        partial(_argument_falls, case, now.argument),
+        stays(REPAIRED_STEP, now.x, _X_HIGH, Th, T2),
+        stays("x ≥ (1+c3)/(1+c3+δ) on [T2, T3_proof]", now.x, _X_HIGH, T2, end),
+        stays("e_y ≤ −c3·δ/2 on [T2, T3_proof]", -now.e_y, c3 * delta / 2, T2, end),
+        count("T3_proof − T2 ≥ c1·T/20", end - T2, c1 * T / 20),
+        count("T3 ≥ T3_proof", T3, end),
+        stays("y ≥ 1/2 + c2 at T3_proof", now.y, _HALF + c2, end, end),
+        count("T3_proof ≥ c1/(3ηLδ)", end, EARLIEST),
+        stays("Gap ≥ c2 at T3_proof", now.gap, c2, end, end),
+    ]
+
+
+def count_at_least(case: Instance, name: str, count: int, bound: Formula) -> Check:
+    low, high = case.bounds(bound)
+    if count >= high:
+        return Check(name, Verdict.PROVED, f"{count:,} ≥ {bound_text(low, 'down')}")
+    if count >= low:
+        return Check(name, Verdict.UNDECIDED, f"{count:,} cannot be told from its bound")
+    text = f"{count:,} < {bound_text(high, 'up')}"
+    return Check(name, Verdict.REFUTED, text, Witness(text, {"delta": case.delta, "eta": case.eta}))
+
+
+def stays_at_least(
+    case: Instance, name: str, quantity: Value, bound: Formula, first: int, last: int
+) -> Check:
+    return _stays_above(case, name, quantity, case.bounds(bound), first, last)
+
+
+def _argument_falls(case: Instance, argument: Value) -> Check:
+    at_T1 = case.orbit.enclose(argument, case.stages.T1)
+    centre, radius = exact_value(at_T1), exact_value(at_T1.rad())
+    low, high = case.bounds(c1 * case.T / 5)
+    name = "x's argument is c1·T/5 below that of T1 on [Th, T2]"
+    bounds = low - centre - radius, high - centre + radius
+    return _stays_above(case, name, -argument, bounds, case.Th, case.stages.T2)
+
+
+def _stays_above(
+    case: Instance,
+    name: str,
+    quantity: Value,
+    bounds: tuple[Fraction, Fraction],
+    first: int,
+    last: int,
+) -> Check:
+    """A proof clears the upper end of the bound's enclosure; a refutation falls below the lower."""
+    if first > last:
+        return Check(name, Verdict.UNDECIDED, "the stage has no rounds")
+    doubtful = case.first_negative(quantity - bounds[1], first, last)
+    if doubtful is None:
+        rounds = f"round {first:,}" if first == last else f"all {last - first + 1:,} rounds"
+        return Check(name, Verdict.PROVED, f"in {rounds}")
+    t = case.first_negative(quantity - bounds[0], doubtful, last)
+    if t is None:
+        return Check(name, Verdict.UNDECIDED, f"round {doubtful:,} is too close to the bound")
+    text = f"it fails in round {t:,}"
+    values = {"delta": case.delta, "eta": case.eta, "t": t}
+    return Check(name, Verdict.REFUTED, text, Witness(text, values))

@@ -1,0 +1,217 @@
+"""Branch and bound: prove the lemma on a box, or else look for a counterexample and halve it."""
+
+import inspect
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from hypothesis.errors import UnsatisfiedAssumption
+
+from precise_dynamics.base.deadline import check_deadline, deadline, to_seconds
+from precise_dynamics.base.errors import InputError, LimitError, Undecided
+from precise_dynamics.base.numbers.exact import (
+    Exact,
+    bound_text,
+    exact_text,
+    fraction_text,
+    round_up,
+)
+from proofs_check.lemmas.arguments import as_arguments
+from proofs_check.lemmas.judging import Truth, judge
+from proofs_check.lemmas.ranges.attempts import Abandoned, Attempt
+from proofs_check.lemmas.ranges.boxes import Box, Point, Range, hull_text, merged
+from proofs_check.lemmas.ranges.numbers import RangedFraction
+from proofs_check.lemmas.ranges.runs import Runs, Shelf
+from proofs_check.lemmas.sampling import case_text
+from proofs_check.lemmas.trials import NOT_REPEATABLE, Repeats, Trial, current_trial
+from proofs_check.verdicts import Check, Verdict, Witness
+
+DEFAULT_SECONDS = 120
+
+_MAX_PATHS = 64
+# A box's simplest point is tried after every so many halvings. It finds a lone counterexample.
+_SAMPLE_EVERY = 3
+
+
+@dataclass(frozen=True, repr=False)
+class RangeCheck(Check):
+    """What `prove_lemma` returns: a `verdict`, its `reason`, and a `witness` if it is refuted.
+
+    If it is undecided, the lemma is proved everywhere outside the boxes in `left`.
+    """
+
+    left: tuple[Mapping[str, Range], ...] = ()
+
+    def to_json(self) -> dict[str, object]:
+        left = [{n: list(map(fraction_text, ends)) for n, ends in box.items()} for box in self.left]
+        return super().to_json() | {"left": left}
+
+
+def prove_lemma(
+    lemma: Callable[..., bool], /, *, time_limit: Exact = DEFAULT_SECONDS, **ranges: Any
+) -> RangeCheck:
+    """Prove that `lemma` is true for all real arguments in closed ranges, each given by its ends.
+
+    It takes the function that `check_lemma` tests. The verdict is proved, refuted with an exact
+    witness, or undecided with the boxes that are `left` after `time_limit` seconds. If the lemma
+    raises an exception at a point of the box, so does this, with the point in a note.
+
+    >>> from proofs_check import Ball
+    >>> prove_lemma(lambda eta: Ball(eta).exp() < 1 + 2 * eta, eta=("1/100", 1)).verdict
+    <Verdict.PROVED: 'proved'>
+    >>> prove_lemma(lambda eta: Ball(eta).exp() < 1 + 2 * eta, eta=("1/100", 2)).reason
+    'it fails at eta = 2'
+    """
+    seconds = to_seconds(time_limit)
+    search = _Search(lemma, list(ranges), Box.read(ranges))
+    try:
+        inspect.signature(lemma).bind(**ranges)
+    except TypeError as error:
+        raise InputError(f"the ranges do not fit {search.name}: {error}") from None
+    try:
+        with deadline(seconds, "the search"):
+            return search.run()
+    except LimitError as error:
+        return search.undecided(str(error))
+    except Abandoned:
+        raise InputError(f"{search.name} keeps a number from one call for the next") from None
+
+
+class _Search:
+    """At all times, the lemma is proved on all of the whole box that is not `pending`."""
+
+    def __init__(self, lemma: Callable[..., bool], names: list[str], whole: Box) -> None:
+        self.lemma, self.names, self.whole = lemma, names, whole
+        self.name: str = getattr(lemma, "__name__", "lemma")
+        self.pending, self.pieces = deque([whole]), 0
+        self.obstacle: str | None = None
+        self.tried: set[Point] = set()
+        self.shelf: Shelf = {}
+        self.repeats_at_points, self.repeats_on_boxes = Repeats(), Repeats()
+        self.completed_calls = self.rejected_calls = 0
+        """Those that got past every `assume`, and those that did not."""
+        self.has_case = False
+        """Whether a point is known to meet the lemma's assumptions."""
+        self.float_doubt: str | None = None
+        """Says where the answer depends on the rounding of a float, which no box can settle."""
+
+    @property
+    def may_be_vacuous(self) -> bool:
+        return self.rejected_calls > 0 and not self.has_case
+
+    def run(self) -> RangeCheck:
+        """The largest boxes come first, so a place where the lemma is tight holds up no other."""
+        points = [self.whole.centre, *self.whole.corners()]
+        while not (witness := next(filter(None, map(self._counterexample, points)), None)):
+            if self.float_doubt:
+                return self.undecided(self.float_doubt)
+            if not self.pending:
+                return self.proved()
+            attempt, points = Attempt(box := self.pending[0]), []
+            calls_before = self.completed_calls
+            is_proved, obstacle = self._holds(attempt), attempt.obstacle
+            attempt.obstacle = "keeps a number from one call for the next"
+            check_deadline()  # The lemma may have caught the error that said so.
+            self.obstacle = obstacle
+            if isinstance(error := attempt.trial.result, Exception):
+                self.obstacle = f"raises {type(error).__name__}"  # Its text may hold a range.
+            if attempt.is_hopeless:
+                return self.undecided("the search cannot follow the lemma")
+            self.pending.popleft()
+            # A box that may meet the assumptions is searched until a point is known to.
+            if is_proved and not (self.may_be_vacuous and self.completed_calls > calls_before):
+                self.pieces += 1
+                continue
+            self.pending += box.halves(attempt.influences)
+            # Without a reversed tie or an obstacle, it seems to fail at the centre.
+            if is_proved or not (attempt.trial.reversed_ties or obstacle):
+                points.append(box.centre)
+            if sum(box.halvings) % _SAMPLE_EVERY == 0:
+                points.append(box.simplest_point)
+        return RangeCheck(self.name, Verdict.REFUTED, witness.text, witness)
+
+    def proved(self) -> RangeCheck:
+        region = " and ".join(
+            f"{name} in [{exact_text(low)}, {exact_text(high)}]"
+            for name, (low, high) in zip(self.names, self.whole.sides, strict=True)
+        )
+        if self.may_be_vacuous:
+            raise InputError(f"no {region} meets the assumptions, so they would prove anything")
+        pieces = "in one piece" if self.pieces == 1 else f"in {self.pieces:,} pieces"
+        reason = f"it holds for every real {region}, enclosed {pieces}"
+        return RangeCheck(self.name, Verdict.PROVED, reason)
+
+    def undecided(self, cause: str) -> RangeCheck:
+        parts = merged(self.pending)
+        share = sum(box.volume for box in self.pending) / self.whole.volume
+        place = f"{bound_text(round_up(100 * share, 2), 'up')}% of the box is left"
+        reason = f"{cause}. {place}, within {hull_text(self.names, parts)}"
+        if self.may_be_vacuous:
+            reason += ". No point was found that meets the lemma's assumptions"
+        elif self.obstacle:
+            reason += f". On the last box, the lemma {self.obstacle}"
+        elif share > Fraction(9, 10) and not self.float_doubt:
+            reason += ". A narrower range, or fewer rounds, needs far fewer boxes"
+        left = tuple(dict(zip(self.names, sides, strict=True)) for sides in parts)
+        return RangeCheck(self.name, Verdict.UNDECIDED, reason, None, left)
+
+    def _holds(self, attempt: Attempt) -> bool:
+        """Say whether the lemma returns True for every way of answering its ties.
+
+        Each point of the box answers the ties in one of these ways, and so gives True too.
+        """
+        arguments = [RangedFraction.parameter(attempt, j) for j in range(len(self.names))]
+        runs = Runs(attempt, [argument.traced for argument in arguments], self.shelf)
+        blank, paths = Trial(attempt.digits, play=runs.play), [frozenset[int]()]
+
+        def statement() -> bool:
+            attempt.trial = current_trial() or blank
+            return self._call(tuple(arguments))
+
+        try:
+            for _ in range(_MAX_PATHS):
+                trial = blank.again(paths.pop()).call(statement)
+                if attempt.obstacle or trial.result is not True:
+                    return False
+                if len(trial.ties) <= max(trial.reversed_ties, default=-1):
+                    attempt.is_hopeless = True  # A cache has taken a guess for the truth.
+                    attempt.abandon("remembers a comparison from an earlier call")
+                if not self.repeats_on_boxes.agree(statement, trial):
+                    attempt.is_hopeless = True
+                    attempt.abandon(NOT_REPEATABLE)
+                if not (paths := paths + trial.other_answers()):
+                    return True
+        except (Abandoned, Undecided, InputError) as error:
+            attempt.obstacle = attempt.obstacle or f"raises {error!r}"
+        return False
+
+    def _counterexample(self, point: Point) -> Witness | None:
+        """Judge one point as `check_lemma` does."""
+        if point in self.tried:
+            return None
+        self.tried.add(point)
+        case = dict(zip(self.names, point, strict=True))
+        calls_before = self.completed_calls
+        try:
+            truth, cause, rests_on_float = judge(partial(self._call, point), self.repeats_at_points)
+        except Exception as error:
+            error.add_note(f"The lemma raised this at {case_text(case)}.")
+            raise
+        check_deadline()
+        self.has_case |= truth is not Truth.UNKNOWN and self.completed_calls > calls_before
+        if rests_on_float:
+            cause = cause if truth is Truth.UNKNOWN else f"it rests on {cause}; write a Fraction"
+            self.float_doubt = f"at {case_text(case)}, {cause}"
+        return Witness(f"it fails at {case_text(case)}", case) if truth is Truth.FAILS else None
+
+    def _call(self, point: Point) -> bool:
+        try:
+            holds = self.lemma(**as_arguments(dict(zip(self.names, point, strict=True))))
+        except UnsatisfiedAssumption:
+            self.rejected_calls += 1
+            return True
+        self.completed_calls += 1
+        return holds
