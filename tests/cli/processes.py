@@ -14,7 +14,7 @@ _PROGRAM = """
 import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from precise_dynamics import cli
-from precise_dynamics.runs import long_runs
+from precise_dynamics.runs.storage import long_runs
 long_runs.CHECKPOINT_SECONDS = 0
 cli.main()
 """

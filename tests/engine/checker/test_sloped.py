@@ -16,6 +16,7 @@ from precise_dynamics.base.numbers.balls import to_ball, working_precision
 from precise_dynamics.engine.checker import Checker
 from precise_dynamics.engine.checker.sloped import Sloped, SlopedRound, image
 from precise_dynamics.engine.programs.derivatives import Differential
+from precise_dynamics.play.setup import Setup
 from proofs_check import play
 from proofs_check.lemmas.ranges.attempts import Abandoned, Attempt
 from proofs_check.lemmas.ranges.boxes import Box
@@ -64,7 +65,8 @@ def test_enclosures_contain_exact_runs(rows, rule, alternate, digits, steps, poi
     parameters = [RangedFraction.parameter(attempt, j) for j in range(3)]
     runs, times = Runs(attempt, [p.traced for p in parameters], {}), (steps - 1, steps, 1)
     try:
-        run = runs.play(*inputs(*parameters))
+        game, given, _, options = inputs(*parameters)
+        run = runs.play(Setup.checked(game, given, **options), steps)
         enclosed = [ball.number for t in times for ball in numbers_of(run.at(t))]
     except Abandoned:
         assume(False)
@@ -84,7 +86,7 @@ def test_what_the_slopes_leave_over_shrinks_with_the_square_of_the_box():
     def rest(radius):
         attempt = Attempt(Box(((F(1, 5) - radius, F(1, 5) + radius),), (0,)))
         eta, game = RangedFraction.parameter(attempt, 0), MatrixGame.from_losses([[2, 0], [0, 1]])
-        run = Runs(attempt, [eta.traced], {}).play(game, OMWU(eta), 300, {})
+        run = Runs(attempt, [eta.traced], {}).play(Setup.checked(game, OMWU(eta)), 300)
         return float(run.last.x[0].number.centre.rad())
 
     assert 0 < rest(F(1, 10**9)) < rest(F(1, 10**7)) / 5000
