@@ -24,6 +24,7 @@ from precise_dynamics.games.entries import (
 from precise_dynamics.games.libraries import payoff_arrays, refuse_as_losses
 from precise_dynamics.games.rounding import constant_sum, exact_strategy, float_bits
 from precise_dynamics.games.scale import Scale
+from precise_dynamics.games.spaces import MixedStrategies, StrategySpace
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -149,6 +150,11 @@ class MatrixGame(Displayed):
     def labels(self) -> tuple[Labels, Labels]:
         """The names of each player's actions, or None."""
         return self.row_labels, self.column_labels
+
+    @property
+    def spaces(self) -> tuple[StrategySpace, ...]:
+        """What each player can play."""
+        return tuple(map(MixedStrategies, self.shape, self.labels))
 
     def loss_matrix(self, player: int) -> Matrix:
         """Return A for player 0 and `loss_sum` − Aᵀ for player 1, without the scale."""

@@ -26,6 +26,7 @@ from precise_dynamics.games.libraries import payoff_arrays, refuse_as_losses
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.rounding import constant_sum
 from precise_dynamics.games.scale import Scale
+from precise_dynamics.games.spaces import MixedStrategies, StrategySpace
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,6 +116,11 @@ class NormalFormGame(Displayed):
     def scale(self) -> Scale:
         """Always 1: only a duplicated matrix game has an irrational factor."""
         return Scale()
+
+    @property
+    def spaces(self) -> tuple[StrategySpace, ...]:
+        """What each player can play."""
+        return tuple(map(MixedStrategies, self.shape, self.labels))
 
     def loss_matrix(self, player: int) -> Matrix:
         """Return a row for each action of a player, who is counted from 0.

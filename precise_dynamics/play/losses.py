@@ -28,6 +28,7 @@ class Losses:
     """
 
     def __init__(self, game: Game) -> None:
+        self._spaces = game.spaces
         self._scale = constant(game.scale.base) ** game.scale.exponent
         self.total = self._scale * game.loss_sum if isinstance(game, MatrixGame) else None
         # Players who use the very same matrix share its product.
@@ -36,6 +37,17 @@ class Losses:
 
     def __call__(self, player: int, strategies: Profile) -> Value:
         return self._players[player].against(strategies) * self._scale
+
+    def gap(self, strategies: Profile, losses: Profile, rounds: Value | int = 1) -> Value:
+        """Return the sum of the players' gains from a best response: Σᵢ ⟨xᵢ, ℓᵢ⟩ − minₓ ⟨x, ℓᵢ⟩.
+
+        With a `total` it needs no strategies, and the losses may be sums over so many rounds.
+        """
+        pairs = zip(self._spaces, losses, strict=True)
+        least = lift(sum(space.least_loss(own) for space, own in pairs))
+        if self.total is not None:
+            return -(least - self.total * rounds)
+        return lift(sum(x @ own for x, own in zip(strategies, losses, strict=True))) - least
 
     def spacing(self, starts: Sequence[Sequence[Fraction]]) -> Value | None:
         """Return a number that divides every loss, if each player plays its start or one action."""

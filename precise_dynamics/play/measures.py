@@ -1,60 +1,69 @@
-"""The gap, and the measures over all rounds so far, which are tallies of the System."""
+"""A traced round with its gap, and with the measures over all rounds so far."""
 
 from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
 from typing import Literal
 
 from precise_dynamics.engine.programs.system import CLOCK, Tally
-from precise_dynamics.engine.programs.values import Value, lift
-from precise_dynamics.play.quantities import player_name
-from precise_dynamics.play.rounds import LossesOf, Profile, TracedRound
+from precise_dynamics.engine.programs.values import Value
+from precise_dynamics.games import Game
+from precise_dynamics.learners import Rule
+from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
+from precise_dynamics.play.losses import Losses
+from precise_dynamics.play.quantities import Round, player_name
+from precise_dynamics.play.rounds import trace_round
 
 OVER_ALL_ROUNDS = ("best", "random", "average", "regret")
 
 
-def gap_of(strategies: Profile, losses: Profile, total: Value | None) -> Value:
-    """Return the sum of the players' gains from a best response: Σᵢ ⟨xᵢ, ℓᵢ⟩ − min ℓᵢ.
-
-    `total` is Σᵢ ⟨xᵢ, ℓᵢ⟩, where that is the same for all strategies.
-    """
-    least = lift(sum(own.min() for own in losses))
-    if total is not None:
-        return -(least - total)
-    return lift(sum(x @ own for x, own in zip(strategies, losses, strict=True))) - least
-
-
-class Measures:
-    """`values` holds each measure up to and including the present round.
+class MeasuredRound:
+    """`round` has each named measure up to and including the present round, from its `tallies`.
 
     A regret is against the losses that the rule was told, and an average is of the strategies
-    that the rules learnt from.
+    that the rules learnt from. `is_exact` says that the round is for exact reasoning, where ties
+    need no help.
     """
 
     def __init__(
         self,
+        game: Game,
+        rules: Sequence[Rule],
+        starts: Sequence[Sequence[Fraction]],
+        alternate: bool,
         names: Sequence[str],
-        traced: TracedRound,
-        gap: Value,
-        losses_of: LossesOf,
-        total: Value | None,
+        *,
+        is_exact: bool = False,
     ) -> None:
+        self._losses = losses = Losses(game)
+        # Where all use fictitious play, the summed losses lie on a grid, and that settles ties.
+        is_pure = not is_exact and all(type(rule) is FictitiousPlay for rule in rules)
+        if is_pure and (spacing := losses.spacing(starts)) is not None:
+            rules = [FictitiousPlayOnGrid(spacing)] * len(rules)
+        self.traced = traced = trace_round(losses, rules, starts, alternate)
         self.tallies: list[Tally] = []
-        self.values: dict[str, Value] = {}
+        gap, values = losses.gap(traced.played, traced.losses), {}
         if "best" in names:
-            self.values["best"] = self._tally("least", gap)
+            values["best"] = self._tally("least", gap)
         if "random" in names:
-            self.values["random"] = self._tally("sum", gap) / CLOCK
-        if "average" in names and total is not None:
-            # Each player's losses are linear in the other's strategy, so they can be summed.
-            sums = tuple(self._tally("sum", own) for own in traced.probe_losses)
-            self.values["average"] = gap_of((), sums, total * CLOCK) / CLOCK
-        elif "average" in names:
-            means = tuple(self._tally("sum", x) / CLOCK for x in traced.probes)
-            losses = tuple(losses_of(player, means) for player in range(len(means)))
-            self.values["average"] = gap_of(means, losses, None)
+            values["random"] = self._tally("sum", gap) / CLOCK
+        if "average" in names:
+            values["average"] = self._gap_of_averages()
         if "regret" in names:
-            for player, (x, own) in enumerate(zip(traced.probes, traced.faced_losses, strict=True)):
-                regrets = self._tally("sum", x @ own - own)
-                self.values[f"regret_{player_name(player)}"] = regrets.max()
+            players = zip(game.spaces, traced.probes, traced.faced_losses, strict=True)
+            for player, (space, x, faced) in enumerate(players):
+                regret = space.regret(x, faced, partial(self._tally, "sum"))
+                values[f"regret_{player_name(player)}"] = regret
+        self.round = Round(CLOCK, gap, traced.strategies, traced.losses, traced.states, values)
+
+    def _gap_of_averages(self) -> Value:
+        losses = self._losses
+        if losses.total is not None:
+            # Each player's losses are linear in the other's strategy, so they can be summed.
+            sums = tuple(self._tally("sum", own) for own in self.traced.probe_losses)
+            return losses.gap((), sums, CLOCK) / CLOCK
+        means = tuple(self._tally("sum", x) / CLOCK for x in self.traced.probes)
+        return losses.gap(means, tuple(losses(player, means) for player in range(len(means))))
 
     def _tally(self, kind: Literal["sum", "least"], term: Value) -> Value:
         self.tallies.append(Tally.of(kind, term))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from precise_dynamics.base.errors import InputError
@@ -114,6 +114,11 @@ def to_watch(given: Condition | Stored, now: Round, label: str = "the condition"
             f'{label} must be a comparison, as in "gap > 0.1" or lambda r: r.gap > 0.1'
         )
     return Watch(guarded(_scalar(watch.quantity, label), [], now.values(), label), watch.strict)
+
+
+def with_measures(now: Round, own: Mapping[str, Quantity | Stored]) -> Round:
+    traced = {name: to_quantity(given, now, f"the measure {name}") for name, given in own.items()}
+    return replace(now, measures={**now.measures, **traced})
 
 
 def recorded_quantity(given: Quantity, now: Round, label: str) -> str | Stored:

@@ -15,18 +15,19 @@ from precise_dynamics.base.numbers.exact import Exact, fraction_text
 from precise_dynamics.base.numbers.parametric import can_compare
 from precise_dynamics.base.text import abbreviate, counted
 from precise_dynamics.engine.programs.storage import Stored
-from precise_dynamics.games import Game, exact_strategy, game_from_dict, require_zero_sum
+from precise_dynamics.games import Game, game_from_dict, require_zero_sum
+from precise_dynamics.games.spaces import StrategySpace
 from precise_dynamics.learners import Rule, is_built_in, named_rule, rule_name, rule_options
 from precise_dynamics.learners.step_sizes import nominal_eta
 from precise_dynamics.play.afterwards import AFTERWARDS
-from precise_dynamics.play.dynamics import Dynamics
-from precise_dynamics.play.measures import OVER_ALL_ROUNDS
+from precise_dynamics.play.measures import OVER_ALL_ROUNDS, MeasuredRound
 from precise_dynamics.play.quantities import (
     Condition,
     Quantity,
     player_name,
     recorded_condition,
     recorded_quantity,
+    with_measures,
 )
 from precise_dynamics.play.recorded import RecordedRule
 from precise_dynamics.regularizers import Regularizer
@@ -75,18 +76,18 @@ class Setup:
     ) -> Self:
         """Check the options of `simulate`, and record whatever the user wrote in Python."""
         rules = cls.rules_of(game, rule, rule_y)
-        given, names = _starts(start_x, start_y, starts, len(game.shape))
-        exact = tuple(map(_start, rules, given, game.shape, names))
+        given, names = _starts(start_x, start_y, starts, len(game.spaces))
+        exact = tuple(map(_start, rules, given, game.spaces, names))
         built_in, own = _measures(measures, game)
         setup = cls(game, tuple(map(_owned, rules, exact)), exact, bool(alternate), built_in)
-        if own:
-            now = Dynamics(setup).plain_round
-            recorded = {n: recorded_quantity(q, now, f"the measure {n}") for n, q in own.items()}
-            setup = replace(setup, own_measures=recorded)
+        if not own and until is None:
+            return setup
+        now = setup.measured_round().round
+        recorded = {name: recorded_quantity(own[name], now, f"the measure {name}") for name in own}
         if until is not None:
-            condition = recorded_condition(until, Dynamics(setup).round, "the condition")
+            condition = recorded_condition(until, with_measures(now, recorded), "the condition")
             setup = replace(setup, until=condition)
-        return setup
+        return replace(setup, own_measures=recorded)
 
     @staticmethod
     def rules_of(game: Game, rule: Rule | Sequence[Rule], rule_y: Rule | None) -> list[Rule]:
@@ -96,7 +97,7 @@ class Setup:
                 "the game must be a MatrixGame or a NormalFormGame; make one with "
                 "MatrixGame.from_losses or MatrixGame.from_payoffs"
             )
-        return _rules(rule, rule_y, len(game.shape))
+        return _rules(rule, rule_y, len(game.spaces))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], rules: Sequence[Rule] | None = None) -> Self:
@@ -131,6 +132,11 @@ class Setup:
             "measures": list(self.measures),
             **{key: value for key, value in unusual.items() if value},
         }
+
+    def measured_round(self, *, is_exact: bool = False) -> MeasuredRound:
+        """Trace a round with the built-in measures."""
+        parts = self.game, self.rules, self.starts, self.alternate, self.measures
+        return MeasuredRound(*parts, is_exact=is_exact)
 
     @property
     def label(self) -> str:
@@ -231,11 +237,11 @@ def _check_count(items: Sequence[object], noun: str, players: int) -> None:
         )
 
 
-def _start(rule: Rule, start: Start, actions: int, name: str) -> tuple[Fraction, ...]:
-    uniform = (Fraction(1, actions),) * actions
+def _start(rule: Rule, start: Start, space: StrategySpace, name: str) -> tuple[Fraction, ...]:
+    uniform = space.uniform
     if start is None:
         return uniform
-    strategy = exact_strategy(start, actions, name)
+    strategy = space.checked(start, name)
     if not all(map(can_compare, strategy)):
         return strategy
     if isinstance(regularizer := getattr(rule, "regularizer", None), Regularizer):

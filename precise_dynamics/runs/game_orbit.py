@@ -37,7 +37,7 @@ class GameOrbit(Orbit):
         self.setup, self.dynamics = setup, Dynamics(setup)
         system, sampled = self.dynamics.system, self.dynamics.sampled
         if self.dynamics.unchecked_players:
-            options["inspect"] = partial(check_samples, setup.game.shape)
+            options["inspect"] = partial(check_samples, setup.game.spaces)
         super().__init__(system, sampled, digits, steps, size_bits=setup.size_bits, **options)
 
     @property

@@ -19,6 +19,7 @@ from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.checker.proved import is_proved_for
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import require_zero_sum
+from precise_dynamics.games.spaces import StrategySpace
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import player_name, weight_name
@@ -109,7 +110,7 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
     for strategy, is_steep in zip(raw_strategies, dynamics.setup.steep, strict=True):
         accuracy = accuracy_of("weight", digits, is_steep)
         strategies.append(tuple([to_digits(weight, accuracy) for weight in strategy]))
-    check_strategies(t, raw_strategies)
+    check_strategies(dynamics.spaces, t, raw_strategies)
     measures = {}
     if values or dynamics.setup.afterwards:
         for name, value in measures_of(dynamics, shown, target_bits(digits)).items():
@@ -139,19 +140,26 @@ def measures_of(dynamics: Dynamics, shown: Sequence[Number], bits: int) -> dict[
     return measures
 
 
-def check_samples(shape: Sequence[int], rounds: NDArray[Any], rows: Floats) -> None:
+def check_samples(spaces: Sequence[StrategySpace], rounds: NDArray[Any], rows: Floats) -> None:
     """Check the strategies of many rounds, in the floats that are kept for plots."""
-    paths = [rows[:, first:last] for first, last in pairwise(accumulate(shape, initial=1))]
-    errors = [np.maximum(-own.min(axis=1), abs(own.sum(axis=1) - 1)) for own in paths]
+    ends = accumulate((space.size for space in spaces), initial=1)
+    paths: list[Any] = [rows[:, first:last].T for first, last in pairwise(ends)]
+    errors = [-own.min(axis=0) for own in paths]
+    errors += [
+        abs(r) for space, own in zip(spaces, paths, strict=True) for r in space.residuals(own)
+    ]
     for row in np.flatnonzero(np.max(errors, axis=0) > SLACK):
-        check_strategies(int(rounds[row]), [own[row] for own in paths])
+        check_strategies(spaces, int(rounds[row]), [own[:, row] for own in paths])
 
 
-def check_strategies(t: int, strategies: Sequence[Sequence[Number]]) -> None:
+def check_strategies(
+    spaces: Sequence[StrategySpace], t: int, strategies: Sequence[Sequence[Number]]
+) -> None:
     """A user's rule may play something else, and then the gap would mean nothing."""
-    for player, strategy in enumerate(strategies):
+    for player, (space, strategy) in enumerate(zip(spaces, strategies, strict=True)):
         weights = list(map(float, strategy))
-        if not (min(weights) >= -SLACK and abs(sum(weights) - 1) <= SLACK * len(weights)):
+        are_met = (abs(residual) <= SLACK * space.size for residual in space.residuals(weights))
+        if not (min(weights) >= -SLACK and all(are_met)):
             if any(isinstance(w, arb) and not w.rad() <= _NARROW for w in strategy):
                 raise Undecided(f"the enclosure of {player_name(player)} is too wide")
             name, shown = player_name(player), abbreviate(str(weights), 60)

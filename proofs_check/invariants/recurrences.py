@@ -17,7 +17,6 @@ from precise_dynamics.learners import ALGORITHMS, OMD, Rule, rule_name
 from precise_dynamics.learners.mirror import RegularizedRule
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.losses import Losses
-from precise_dynamics.play.measures import gap_of
 from precise_dynamics.play.quantities import player_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.setup import Setup, Start
@@ -243,7 +242,7 @@ def at_strategies(
     """Return both players' losses and the gap in a zero-sum game, as the simulator has them."""
     losses_of, profile = Losses(MatrixGame.from_losses(losses)), (stack(x), stack(y))
     faced, translate = (losses_of(0, profile), losses_of(1, profile)), Translation()
-    (gap,) = translate(gap_of(profile, faced, losses_of.total))
+    (gap,) = translate(losses_of.gap(profile, faced))
     return translate(faced[0]), translate(faced[1]), gap
 
 

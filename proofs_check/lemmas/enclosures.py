@@ -77,7 +77,7 @@ class EnclosedRun:
         dynamics = orbit.dynamics
 
         def checked(shown: Sequence[Any]) -> list[Ball]:
-            check_strategies(t, dynamics.split_shown(shown)[1])
+            check_strategies(dynamics.spaces, t, dynamics.split_shown(shown)[1])
             require_finite([number for number in shown if isinstance(number, arb)])
             return _balls(shown)
 

@@ -17,8 +17,9 @@ from threadpoolctl import ThreadpoolController
 
 from precise_dynamics.base.numbers.balls import to_ball
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.engine.programs.derivatives import linearize
+from precise_dynamics.engine.programs.derivatives import Terms, linearize
 from precise_dynamics.engine.programs.program import width
+from precise_dynamics.engine.programs.sparse import SparseMap
 from precise_dynamics.engine.programs.system import System
 from precise_dynamics.engine.programs.values import Value, is_constant
 
@@ -74,11 +75,9 @@ class Tangents:
         """The values to enclose in every round."""
         self.constants = {s: _exact([[s.data]]) for s in slopes if s.op == "constant"}
         self.matrices = {v: _exact(v.data.rows) for v, _ in self.steps if v.op == "matvec"}
-        # No path through a round is rounded more often than this.
-        self.roundings = sum(
-            2 + (width(arg for arg, _ in terms) if value.op in _REDUCTIONS else len(terms))
-            for value, terms in self.steps
-        )
+        self.sparse = {v: _exact([v.data.compressed[2]]) for v, _ in self.steps if v.op == "sparse"}
+        self.roundings = sum(2 + _longest_sum(value, terms) for value, terms in self.steps)
+        """No path through a round is rounded more often than this."""
 
     def of_block(self, slopes: Sequence[arb], rounds: int, box: Floats) -> Jacobian:
         """`box` bounds the entries of the errors that the Jacobian acts on, and is at most 1."""
@@ -124,6 +123,9 @@ class Tangents:
                 tangents[value] = np.concatenate([whole(arg) for arg in value.args], axis=2)
             elif value.op == "matvec":
                 tangents[value] = _padded(self.matrices[value][which] @ whole(value.args[0]))
+            elif value.op == "sparse":
+                factors_of_map = self.sparse[value][which].swapaxes(2, 3)
+                tangents[value] = _sparse_product(value.data, factors_of_map, whole(value.args[0]))
             else:
                 first, *rest = (
                     tangents[arg]
@@ -136,6 +138,21 @@ class Tangents:
                     total = whole(value.args[0], total).sum(axis=2, keepdims=True)
                 tangents[value] = total
         return np.concatenate([whole(value) for value in self.system.step], axis=2)
+
+
+def _longest_sum(value: Value, terms: Terms) -> int:
+    if value.op == "sparse":
+        return max(map(len, value.data.rows))
+    return width(arg for arg, _ in terms) if value.op in _REDUCTIONS else len(terms)
+
+
+def _sparse_product(matrix: SparseMap, factors: Floats, tangent: Floats) -> Floats:
+    bounds, columns, _ = matrix.compressed
+    filled = np.flatnonzero(np.diff(bounds))
+    product = np.zeros((*tangent.shape[:2], len(matrix.rows), tangent.shape[3]))
+    terms = _padded(factors * tangent[:, :, columns])
+    product[:, :, filled] = np.add.reduceat(terms, bounds[filled], axis=2)
+    return product
 
 
 def _split(array: Floats, values: Sequence[Value]) -> dict[Value, Floats]:

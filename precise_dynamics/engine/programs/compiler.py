@@ -11,12 +11,15 @@ from typing import Any
 
 from precise_dynamics.engine.programs.operations import OPERATIONS
 from precise_dynamics.engine.programs.program import Program, operands
+from precise_dynamics.engine.programs.sparse import Row, by_size
 from precise_dynamics.engine.programs.values import Value
 
 Compiled = Callable[[Sequence[Any]], tuple[list[Any], ...]]
 
 # From here on, times p and over q with short integers beats one long multiplication.
 _LONG_BITS = 1500
+# Python's compiler recurses once for each term of a sum that is written out.
+_MOST_INLINE_TERMS = 32
 
 
 def compile_program(program: Program, arithmetic: Any) -> Compiled:
@@ -50,6 +53,7 @@ class _Writer:
     def __init__(self, arithmetic: Any, guard: Callable[..., None] | None) -> None:
         self.arithmetic = arithmetic
         self.namespace: dict[str, Any] = {}
+        self._numbers: dict[tuple[int, int], str] = {}
         self.guard = guard and self._bind(guard)
         self.names: dict[Value, list[str]] = {}
         self.varying: set[Value] = set()
@@ -77,7 +81,8 @@ class _Writer:
                 self.names[value] = [arg[0] for arg in args]
             case _:
                 lines = self.body if value in self.varying else self.setup
-                lines.extend(self._statements(value, args))
+                write = self._sparse_product if value.op == "sparse" else self._statements
+                lines.extend(write(value, args))
                 if self.guard:
                     lines.append(f"{self.guard}({_listed(self.names[value])})")
 
@@ -95,6 +100,31 @@ class _Writer:
             f"{name} = {template.format(*(arg[index % len(arg)] for arg in args))}"
             for index, name in enumerate(names)
         ]
+
+    def _sparse_product(self, value: Value, args: list[list[str]]) -> list[str]:
+        """Spell each row out, so that no arithmetic needs to know of sparse maps."""
+        names, lines = self._name(value), []
+        for index, row in enumerate(value.data.rows):
+            text = self._combination(row, args[0])
+            if text.isidentifier():  # An entry that is only moved costs nothing.
+                names[index] = text
+            else:
+                lines.append(f"{names[index]} = {text}")
+        return lines
+
+    def _combination(self, row: Row, entries: list[str]) -> str:
+        groups, denominator = by_size(row)
+        terms = []
+        for size, columns in groups.items():
+            total = self._sum([f"{'-' * is_negative}{entries[at]}" for at, is_negative in columns])
+            terms.append(total if size == 1 else f"({total}) * {self._number(Fraction(size))}")
+        text = self._sum(terms) if terms else self._number(Fraction(0))
+        return text if denominator == 1 else f"({text}) / {self._number(Fraction(denominator))}"
+
+    def _sum(self, terms: list[str]) -> str:
+        if len(terms) > _MOST_INLINE_TERMS:
+            return f"{self._bind(self.arithmetic.sum)}({_listed(terms)})"
+        return " + ".join(terms).replace("+ -", "- ")
 
     def _template(self, value: Value) -> str:
         if value.op == "mul" and value.args[1].op == "constant":
@@ -116,7 +146,9 @@ class _Writer:
         return self._bind(getattr(self.arithmetic, value.op))
 
     def _number(self, exact: Fraction) -> str:
-        return self._bind(self.arithmetic.number(exact))
+        if (key := exact.as_integer_ratio()) not in self._numbers:
+            self._numbers[key] = self._bind(self.arithmetic.number(exact))
+        return self._numbers[key]
 
     def _bind(self, thing: object) -> str:
         name = f"c{len(self.namespace)}"

@@ -58,6 +58,7 @@ OPERATIONS = {
     "stack": Operation(None, shape="layout"),
     "sum": Operation(1, shape="to number"),
     "matvec": Operation(1, shape="to vector"),
+    "sparse": Operation(1, shape="to vector"),
     # Arithmetic.
     "add": Operation(2, lambda _, a, b: (1, 1), symbol="{} + {}"),
     "sub": Operation(2, lambda _, a, b: (1, -1), symbol="{} - {}"),
@@ -105,6 +106,6 @@ OPERATIONS = {
     "infinity": Operation(0, is_rational=False, is_internal=True),
 }
 
-LINEAR = ("element", "stack", "sum", "matvec")
+LINEAR = ("element", "stack", "sum", "matvec", "sparse")
 ELEMENTARY = tuple(name for name, op in OPERATIONS.items() if op.is_function and name != "root")
 """The functions of one number that every library has under these names."""

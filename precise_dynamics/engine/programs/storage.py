@@ -97,6 +97,8 @@ def _details(value: Value) -> list[Any]:
             return [value.data]
         case "named":
             return list(value.data)
+        case "sparse":
+            return [[[[at, fraction_text(v)] for at, v in row] for row in value.data.rows]]
         case "matvec":
             return [[list(map(fraction_text, row)) for row in value.data.rows]]
     return []
@@ -117,7 +119,7 @@ class _Reader:
 
     def add(self, name: str, operands: list[Value], details: list[Any]) -> None:
         known = OPERATIONS.get(name)
-        if known is None or known.is_internal or name in ("input", "matvec"):
+        if known is None or known.is_internal or name in ("input", "matvec", "sparse"):
             raise InputError(f"a stored program may not use {abbreviate(repr(name))}")
         if len(operands) != (1 if name == "named" else known.arity) and name != "stack":
             raise ValueError(f"{name} has the wrong number of operands")

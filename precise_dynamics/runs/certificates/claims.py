@@ -38,7 +38,7 @@ class Enclosed:
 def enclosed_round(dynamics: Dynamics, digits: int, t: int, shown: Proved) -> dict[str, Any]:
     """Return the truth about a round, under the keys that `run --json` has for it."""
     gap, strategies, _ = dynamics.split_shown(shown)
-    check_strategies(t, strategies)
+    check_strategies(dynamics.spaces, t, strategies)
     weights = [
         [
             Enclosed(f"{player_name(player)}[{action}]", weight, digits, is_steep)

@@ -10,7 +10,6 @@ import sympy
 from precise_dynamics import OFTRL, OGDA, OOMD, Euclidean, Tsallis
 from precise_dynamics.games import Scale, forgetfulness
 from precise_dynamics.games import duplication as games_duplication
-from precise_dynamics.play import dynamics
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.regularizers.formula import parse_formula
@@ -128,7 +127,7 @@ def _negated_losses(patch):
 
 
 def _no_gap(patch):
-    patch.setattr(dynamics, "gap_of", lambda *_, **__: constant(0))
+    patch.setattr(Losses, "gap", lambda *_, **__: constant(0))
 
 
 def _choose_with_the_wrong_sign(patch):

@@ -34,7 +34,7 @@ class Kernel:
         self.effort = source.effort
         """Roughly how many operations a round takes."""
         self._columns = width(program.groups[1])
-        self._layout = np.array(source.layout, np.int64)
+        self._layout = np.array(source.layout + source.indices, np.int64)
         self._memory = _aligned_zeros(source.memory_size + len(source.numbers))
         for offset, entries in source.contents.items():
             self._memory[offset : offset + len(entries)] = entries

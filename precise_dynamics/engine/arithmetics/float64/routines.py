@@ -46,6 +46,15 @@ def product(memory: Any, panel: int, vector: int, size: int) -> Any:
     return add(add(b, c), add(d, a))
 
 
+def sparse(memory: Any, product: int, rows: int, table: Any, factors: int, vector: int) -> None:
+    """Multiply by a matrix in CSR form. `table` has its rows' bounds, and then its columns."""
+    for row in range(rows):
+        amount = 0.0
+        for k in range(table[row], table[row + 1]):
+            amount += memory[factors + k] * memory[vector + table[rows + 1 + k]]
+        memory[product + row] = amount
+
+
 def water_level(memory: Any, vector: int, size: int) -> float:
     """Return the τ with Σ max(vᵢ − τ, 0) = 1, for a highest entry of 0, by Michelot's method."""
     level = -1.0
@@ -72,7 +81,7 @@ def copy(target: Any, at: int, memory: Any, vector: int, size: int) -> bool:
     return finite
 
 
-_ROUTINES = (product, water_level, copy, newton.begin_search, newton.continue_search)
+_ROUTINES = (product, sparse, water_level, copy, newton.begin_search, newton.continue_search)
 for _routine in (*_ROUTINES, newton.next_guess):
     register_jitable(forceinline=_routine in (product, copy), **OPTIONS)(_routine)
 

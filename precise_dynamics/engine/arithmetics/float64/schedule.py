@@ -10,7 +10,7 @@ from precise_dynamics.engine.programs.values import Value, entrywise, node
 
 REDUCTIONS = ("sum", "least")
 _NAN = entrywise("sqrt", -1)
-_OUTSIDE_LOOPS = ("stack", "invert")
+_OUTSIDE_LOOPS = ("stack", "invert", "sparse")
 
 
 def simplified(roots: Sequence[Value]) -> list[Value]:
