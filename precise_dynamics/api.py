@@ -1,7 +1,7 @@
 """The names that `precise_dynamics` exports."""
 
+from precise_dynamics.base.budget import Limits
 from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.figures.reproduction import reproduce
 from precise_dynamics.games import (
     Equilibrium,

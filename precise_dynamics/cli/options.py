@@ -10,7 +10,7 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PLOT_SUFFIXES, check_writable
 
 if TYPE_CHECKING:
-    from precise_dynamics.base.limits import Limits
+    from precise_dynamics.base.budget import Limits
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Option = tuple[str, str, str]
@@ -95,7 +95,7 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def take_limits(given: dict[str, Any]) -> "Limits":
     """Remove the options that set limits, and return those."""
-    from precise_dynamics.base.limits import Limits
+    from precise_dynamics.base.budget import Limits
     from precise_dynamics.base.numbers.digits import MAX_DIGITS
     from precise_dynamics.base.numbers.exact import to_count
 

@@ -7,11 +7,11 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
+from precise_dynamics.base.budget import Progress
 from precise_dynamics.base.display import write_csv
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PathLike, check_writable
 from precise_dynamics.base.numbers.exact import Exact, to_count
-from precise_dynamics.base.pace import Progress
 from precise_dynamics.base.parallel import as_finished, to_jobs
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.figures.recipe import Panel, Recipe

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from precise_dynamics.base.budget import Progress
 from precise_dynamics.base.errors import LimitError
 from precise_dynamics.base.numbers.exact import Exact, to_count, to_seed
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.base.pace import Progress
 from precise_dynamics.base.parallel import as_finished, report_progress, to_jobs
 from precise_dynamics.performative.arrays import blaming
 from precise_dynamics.performative.draws import Draws

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from precise_dynamics.base.budget import MAX_STEPS
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.limits import MAX_STEPS
 from precise_dynamics.base.numbers.digits import MAX_DIGITS
 from precise_dynamics.base.numbers.exact import to_count
 from precise_dynamics.base.text import abbreviate

@@ -6,8 +6,8 @@ from typing import Any
 
 from flint import arb
 
+from precise_dynamics.base.budget import MAX_STEPS
 from precise_dynamics.base.errors import Undecided
-from precise_dynamics.base.limits import MAX_STEPS
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.base.numbers.digits import MAX_DIGITS, TooWide
 from precise_dynamics.base.numbers.exact import Exact, to_count

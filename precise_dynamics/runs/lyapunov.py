@@ -11,10 +11,10 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from precise_dynamics.base.budget import Pace, seconds_text
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.numbers.exact import count_text
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.base.pace import Pace, seconds_text
 from precise_dynamics.engine.arithmetics.walker import Checkpoint, Walker
 from precise_dynamics.engine.guesses.floats import Float64
 from precise_dynamics.engine.programs import stepping
@@ -34,13 +34,13 @@ def lyapunov_exponent(orbit: GameOrbit, first: int, last: int) -> float:
     """Return the logarithm of a direction's growth from one round to a later one, per round."""
     if last <= first:
         raise InputError("a Lyapunov exponent needs at least two rounds")
-    with orbit.request() as started, np.errstate(all="ignore"):
+    with orbit.request() as budget, np.errstate(all="ignore"):
         carrier = _Carrier(orbit)
         direction = carrier.first_direction(first, last)
         if not direction.any():
             return 0.0
         t, rounds, total = first, 1, 0.0
-        state, pace = carrier.state_at(t), Pace(started, t, 0, orbit.progress)
+        state, pace = carrier.state_at(t), Pace(budget, t, orbit.progress)
         while t < last:
             rounds = min(rounds, last - t, carrier.longest_stretch)
             image = carrier.carry(t, state, direction, rounds)
@@ -56,7 +56,7 @@ def lyapunov_exponent(orbit: GameOrbit, first: int, last: int) -> float:
             t, total, direction = t + rounds, total + growth, image / length
             state = carrier.state_at(t)
             rounds *= 2 if abs(growth) < _MAX_GROWTH / 3 else 1
-            if (seconds := pace.seconds_needed(t, last, last)) > orbit.limits.seconds:
+            if (seconds := pace.at_present_rate(t, last)) > budget.seconds:
                 raise LimitError(
                     "a Lyapunov exponent needs every round played, which would take about "
                     f"{seconds_text(seconds)} seconds; ask for it over fewer rounds"

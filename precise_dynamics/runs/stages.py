@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from precise_dynamics.base.budget import MAX_STEPS, Limits, Progress
 from precise_dynamics.base.display import Cell, Displayed
 from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.base.limits import MAX_STEPS, Limits
 from precise_dynamics.base.numbers.digits import to_text
 from precise_dynamics.base.numbers.exact import Exact, count_text
-from precise_dynamics.base.pace import Progress
 from precise_dynamics.engine.checker.hints import Hint
 from precise_dynamics.engine.checker.proved import is_proved_for
 from precise_dynamics.engine.programs.values import Watch

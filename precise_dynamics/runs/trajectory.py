@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from precise_dynamics.base.budget import MAX_STEPS, Limits, Progress
 from precise_dynamics.base.display import Cell, Displayed
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.immutable import cached_property
-from precise_dynamics.base.limits import MAX_STEPS, Limits
 from precise_dynamics.base.numbers.exact import Exact, count_text, to_count
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.base.pace import Progress
 from precise_dynamics.base.text import printable
 from precise_dynamics.engine.arithmetics.record import Record, round_numbers
 from precise_dynamics.engine.checker.proved import Proved, Trail

@@ -18,6 +18,7 @@ Item = TypeVar("Item")
 
 # Operations that only label or test a value, and that the hash did not have.
 _MARKS = ("named", "step_size")
+_OLD_NAMES = {"where_midpoint": "LEAN", "subtract_least": "REBASE"}
 
 
 def fingerprint(dynamics: Dynamics) -> str:
@@ -45,7 +46,10 @@ def _spelled(item: Any) -> str:
         outputs = substitute(outputs, {}, marks)
         values = ordered([*item.inputs, *outputs], operands)
         places = {value: place for place, value in enumerate(values)}
-        nodes = [(v.op, v.size, _data(v), [places[arg] for arg in operands(v)]) for v in values]
+        nodes = [
+            (_OLD_NAMES.get(v.op, v.op), v.size, _data(v), [places[arg] for arg in operands(v)])
+            for v in values
+        ]
         return _spelled((nodes, [places[value] for value in outputs]))
     if isinstance(item, Equation):
         return _spelled((item.program, item.low, item.high))

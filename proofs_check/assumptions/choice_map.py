@@ -7,7 +7,7 @@ from functools import lru_cache
 import sympy
 from flint import arb, ctx
 
-from precise_dynamics.base.deadline import interruptibly
+from precise_dynamics.base.budget import interruptibly
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.engine.checker.balls import RealBalls

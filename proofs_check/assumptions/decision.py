@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import sympy
 
-from precise_dynamics.base.deadline import DEFAULT_SECONDS, deadline, to_seconds
+from precise_dynamics.base.budget import DEFAULT_SECONDS, deadline, to_seconds
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.balls import exact_value
 from precise_dynamics.base.numbers.exact import Exact, exact_text, round_down

@@ -8,7 +8,7 @@ from fractions import Fraction
 import sympy
 from sympy.printing.str import StrPrinter
 
-from precise_dynamics.base.deadline import DEFAULT_SECONDS, deadline, interruptibly, to_seconds
+from precise_dynamics.base.budget import DEFAULT_SECONDS, deadline, interruptibly, to_seconds
 from precise_dynamics.base.display import Table, Tabular
 from precise_dynamics.base.errors import LimitError, Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision

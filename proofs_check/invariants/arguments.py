@@ -7,7 +7,7 @@ from itertools import count
 from random import Random
 from typing import TypeAlias
 
-from precise_dynamics.base.deadline import to_seconds
+from precise_dynamics.base.budget import to_seconds
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.exact import Exact

@@ -11,8 +11,8 @@ from typing import Any
 
 from flint import arb
 
+from precise_dynamics.base.budget import Limits
 from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.base.numbers.balls import to_fmpq
 from precise_dynamics.base.numbers.exact import fraction_text, to_fraction
 from precise_dynamics.base.numbers.parametric import Parametric

@@ -10,6 +10,7 @@ from typing import Any
 import z3
 from flint import fmpq
 
+from precise_dynamics.base.budget import Budget
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import fraction_text, to_fraction
 from precise_dynamics.base.text import abbreviate, printable
@@ -104,13 +105,11 @@ class Solver:
     """Asks z3 for so much CPU time. It has a context of its own: z3's are not safe in threads."""
 
     def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self._deadline = time.thread_time() + seconds
-        self._context = z3.Context()
+        self.seconds, self._budget, self._context = seconds, Budget(seconds), z3.Context()
 
     @property
     def is_out_of_time(self) -> bool:
-        return time.thread_time() >= self._deadline
+        return self._budget.left() <= 0
 
     def ask(self, script: Script, effort: int, attempt: int) -> Answer:
         """`effort` is in z3's own units of work, so the answer does not depend on the machine."""
@@ -140,7 +139,7 @@ class Solver:
 
     def _check(self, solver: Any, assertions: Any, effort: int) -> Any:
         solver.add(assertions)
-        wait = self._deadline - time.thread_time()
+        wait = self._budget.left()
         while not self.is_out_of_time:
             # z3's own handler would turn Ctrl-C into one more "unknown".
             milliseconds = min(int(1000 * wait) + 1, _LONGEST_WAIT_MS)

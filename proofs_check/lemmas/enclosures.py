@@ -8,9 +8,9 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from precise_dynamics.base.budget import MAX_STEPS
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.immutable import cached_property
-from precise_dynamics.base.limits import MAX_STEPS
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.base.numbers.exact import Exact, to_count
 from precise_dynamics.engine.checker.balls import RealBalls, require_finite

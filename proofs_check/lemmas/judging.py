@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from enum import Enum, auto
 from typing import NamedTuple
 
-from precise_dynamics.base.deadline import deadline
+from precise_dynamics.base.budget import deadline
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from proofs_check.lemmas.floats import noticing_floats
 from proofs_check.lemmas.trials import DIGITS, NOT_REPEATABLE, Repeats, Trial, current_trial

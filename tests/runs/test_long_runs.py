@@ -16,7 +16,7 @@ from precise_dynamics import (
     simulate,
     simulate_to_file,
 )
-from precise_dynamics.base import pace
+from precise_dynamics.base import budget
 from precise_dynamics.runs import snapshot
 from precise_dynamics.runs.storage import long_runs
 from precise_dynamics.runs.trajectory import new_orbit
@@ -29,7 +29,7 @@ CHAOS = MatrixGame.from_losses([[1, 0], [0, 2]])
 def _checkpoint_after_every_stretch(monkeypatch):
     monkeypatch.setattr(long_runs, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(long_runs, "_COST_SHARE", 0)
-    monkeypatch.setattr(pace, "_REPORT_SECONDS", 0)
+    monkeypatch.setattr(budget, "_REPORT_SECONDS", 0)
 
 
 def stop_after(last):

@@ -16,7 +16,7 @@ class Replay:
     """Questions must come in the order of their rounds, though one may look back a hint."""
 
     def __init__(
-        self, system: System, bits: int, hints: Iterable[Hint], report: Callable[[Hint], object]
+        self, system: System, bits: int, hints: Iterable[Hint], report: Callable[[], object]
     ) -> None:
         """`report` is called after each hint, and may raise an error to stop the work."""
         self.system, self._report = system, report
@@ -53,7 +53,7 @@ class Replay:
                 self._pending.append(replace(hint, rounds=hint.rounds - played))
             if played:
                 self.now, self._before = stretch.end, (start, hint)
-            self._report(shortened)
+            self._report()
             if scan is not None:
                 scan.include(stretch)
             if stretch.is_met:

@@ -2,18 +2,22 @@
 
 import bisect
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from precise_dynamics.base.deadline import check_deadline
+from precise_dynamics.base.budget import (
+    Budget,
+    Limits,
+    Pace,
+    Progress,
+    check_deadline,
+    seconds_text,
+)
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.base.numbers.balls import digits_to_bits
 from precise_dynamics.base.numbers.digits import TooWide, target_bits
 from precise_dynamics.base.numbers.exact import count_text
-from precise_dynamics.base.pace import Pace, Progress, seconds_text
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.arithmetics.record import Inspect, Record
 from precise_dynamics.engine.arithmetics.walker import Checkpoint, Walker
@@ -79,7 +83,7 @@ class Orbit:
         self.target, self._size = target_bits(digits), horizon.bit_length() + size_bits
         self._records, self._inspect, self._leaps = record or bool(inspect), inspect, leaps
         self._lock = threading.RLock()
-        self._request_start: float | None = None
+        self._budget: Budget | None = None
         self._has_lost_digits = False
         self._cycles = GuardForecast(self.target, horizon, self.limits, system.dimension)
         self._ties = TiePlan()
@@ -101,15 +105,15 @@ class Orbit:
         return self.front.can_leap
 
     @contextmanager
-    def request(self) -> Iterator[float]:
-        """Let all the work within share one time limit. Yield the CPU time at which it began."""
+    def request(self) -> Iterator[Budget]:
+        """Let all the work within share one time limit."""
         with self._lock:
-            outer = self._request_start
-            self._request_start = time.thread_time() if outer is None else outer
+            outer = self._budget
+            self._budget = outer or Budget(self.limits.seconds)
             try:
-                yield self._request_start
+                yield self._budget
             finally:
-                self._request_start = outer
+                self._budget = outer
 
     def evaluate(
         self, values: Sequence[Value], t: int, check: Callable[[Sequence[Number]], Answer]
@@ -174,10 +178,10 @@ class Orbit:
         )
 
     def _retrying(self, attempt: Callable[[], Answer]) -> Answer:
-        with self.request():
+        with self.request() as budget:
             reached = stalls = 0
             while True:
-                began = time.thread_time()
+                began = budget.spent()
                 try:
                     return attempt()
                 except Undecided as doubt:
@@ -186,7 +190,7 @@ class Orbit:
                         self.restart(self.guard, exact=self.exact)
                         continue
                     stalls, reached = stalls + 1 if t == reached else 0, t
-                    guard = self._next_guard(doubt, t, stalls, time.thread_time() - began)
+                    guard = self._next_guard(doubt, t, stalls, budget.spent() - began)
                     self.restart(guard, exact=self.exact or stalls > 0)
                 except BaseException:
                     # An interrupted walker may be halfway through a move.
@@ -252,10 +256,10 @@ class Orbit:
         return self._cursor
 
     def _walk(self, walker: Walker, stop: int, watch: Watch | None) -> bool:
-        assert self._request_start is not None
+        assert self._budget is not None
         limits, effort_before = self.limits, walker.effort
         patience = limits.seconds / _PATIENCE_PARTS if walker.can_leap else 0
-        pace = Pace(self._request_start, walker.t, patience, self.progress)
+        pace = Pace(self._budget, walker.t, self.progress, patience)
         while walker.t < stop:
             check_deadline()
             is_met = walker.advance(stop, watch)
@@ -265,16 +269,16 @@ class Orbit:
                 return True
             aim = stop if watch is None else walker.t
             paced = walker.stepping_ends(aim)
-            seconds = pace.seconds_needed(walker.t, aim, paced)
+            seconds = pace.at_present_rate(walker.t, aim, paced)
             if self._cycles.is_steady(walker.t) and pace.is_past_patience():
-                paced, seconds = aim, pace.seconds_at_mean_rate(walker.t, aim)
+                paced, seconds = aim, pace.at_mean_rate(walker.t, aim)
             if watch is None and seconds > limits.seconds and walker.t < stop:
-                seconds = max(seconds, pace.seconds_at_mean_rate(walker.t, paced))
-                raise self._too_long(walker.t, stop, paced, seconds, pace.spent())
+                seconds = max(seconds, pace.at_mean_rate(walker.t, paced))
+                raise self._too_long(walker.t, stop, paced, seconds, pace.budget.spent())
             if watch is not None and seconds > limits.seconds:
                 raise _search_stopped(walker.t, f"{limits.seconds:,} seconds{walker.why_no_leap()}")
             is_spent = watch is not None and walker.effort - effort_before > limits.search_rounds
-            if is_spent and pace.seconds_at_mean_rate(walker.t, stop) > limits.seconds:
+            if is_spent and pace.at_mean_rate(walker.t, stop) > limits.seconds:
                 raise _search_stopped(
                     walker.t,
                     f"{limits.search_rounds:,} rounds played one by one{walker.why_no_leap()}",
@@ -318,13 +322,13 @@ class Orbit:
         if is_same or self.limits.seconds < 10 * _TRIAL_SECONDS:
             return False
         trial = Orbit(self.system, self.sampled, _FEW_DIGITS, stop, size_bits=self.size_bits)
-        pace = Pace(started := time.thread_time(), 1, 0, None)
+        pace = Pace(Budget(_TRIAL_SECONDS), 1)
         try:
-            while trial.front.t < stop and time.thread_time() - started < _TRIAL_SECONDS:
+            while trial.front.t < stop and pace.budget.left() > 0:
                 trial.front.advance(stop)
         except (Undecided, InputError):
             return False
-        return 2 * pace.seconds_at_mean_rate(trial.front.t, stop) < self.limits.seconds
+        return 2 * pace.at_mean_rate(trial.front.t, stop) < self.limits.seconds
 
 
 def _search_stopped(t: int, limit: str) -> LimitError:

@@ -13,7 +13,7 @@ from functools import lru_cache
 
 import sympy
 
-from precise_dynamics.base.deadline import interruptibly
+from precise_dynamics.base.budget import interruptibly
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of

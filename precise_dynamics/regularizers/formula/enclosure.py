@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import sympy
 from flint import arb, arb_series, fmpq
 
-from precise_dynamics.base.deadline import check_deadline, interruptibly
+from precise_dynamics.base.budget import check_deadline, interruptibly
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import sympy
 from flint import arb
 
-from precise_dynamics.base.deadline import check_deadline
+from precise_dynamics.base.budget import check_deadline
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import exact_value, to_ball
 from precise_dynamics.regularizers.formula.algebra import X, at, derivative

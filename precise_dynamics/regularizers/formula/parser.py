@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 
 import sympy
 
-from precise_dynamics.base.deadline import DEFAULT_SECONDS, deadline, interruptibly
+from precise_dynamics.base.budget import DEFAULT_SECONDS, deadline, interruptibly
 from precise_dynamics.base.errors import InputError, Undecided
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.base.numbers.exact import fraction_text, to_fraction

@@ -8,7 +8,7 @@ from itertools import chain
 
 import sympy
 
-from precise_dynamics.base.deadline import DEFAULT_SECONDS, deadline, interruptibly
+from precise_dynamics.base.budget import DEFAULT_SECONDS, deadline, interruptibly
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.exact import fraction_text
 from precise_dynamics.base.text import abbreviate

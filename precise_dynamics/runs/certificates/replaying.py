@@ -1,15 +1,14 @@
 """Checks a certificate with the checker alone."""
 
-import time
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any
 
+from precise_dynamics.base.budget import MAX_STEPS, Budget, Limits, Pace, Progress, seconds_text
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
-from precise_dynamics.base.limits import MAX_STEPS, Limits
 from precise_dynamics.base.numbers.balls import digits_to_bits
 from precise_dynamics.base.numbers.digits import MAX_DIGITS, target_bits
 from precise_dynamics.base.numbers.exact import count_text, to_count
-from precise_dynamics.base.pace import Pace, Progress, seconds_text
 from precise_dynamics.engine.checker import Replay
 from precise_dynamics.engine.checker.enclosure import MAX_TRACKED
 from precise_dynamics.engine.checker.hints import (
@@ -58,11 +57,14 @@ def replay_certificate(
     digits = to_count(parameters["digits"], "digits", MAX_DIGITS)
     bits, hints = read_hints(data["hints"])
     _refuse_absurd(system, bits, hints, target_bits(digits), limits)
-    timer, each = _Timer(len(hints), limits, progress), _bits_kept(system, bits, hints, memory)
-    memory.require(each)
+    memory.require(each := _bits_kept(system, bits, hints, memory))
+    pace, followed = Pace(Budget(limits.seconds), 0, progress), count(1)
 
-    def report(hint: Hint) -> None:
-        timer.tick(hint)
+    def report() -> None:
+        # A hint that a question cuts in two is reported twice.
+        seconds = pace.at_present_rate(min(next(followed), len(hints)), len(hints))
+        if seconds > limits.seconds:
+            raise _too_long(seconds, limits)
         memory.require(each + exponent_bits(replay.now.balls))
 
     replay = Replay(system, bits, hints, report)
@@ -108,7 +110,7 @@ def _refuse_absurd(
     blocks = [hint for hint in hints if isinstance(hint, Exact | Plain | Tracked | Tied | Sheared)]
     # A leap takes longer than a round for each column of its Jacobian, and for each term.
     leaps = [system.dimension + hint.least_degree for hint in hints if isinstance(hint, Leap)]
-    rounds = min(sum(max(count, 0) for count in [*leaps, *(h.rounds for h in blocks)]), 10**30)
+    rounds = min(sum(max(n, 0) for n in [*leaps, *(h.rounds for h in blocks)]), 10**30)
     seconds = rounds * entries * _LEAST_SECONDS_PER_OPERATION * max(1, bits / 1000)
     if seconds > limits.seconds:
         raise _too_long(seconds, limits)
@@ -130,19 +132,6 @@ def _bits_kept(system: System, bits: int, hints: Sequence[Hint], memory: Memory)
     terms = max((hint.degree + squares for hint in hints if isinstance(hint, Leap)), default=0)
     form = _FORM_BITS if longest(Tied) else 0
     return ball + max(tracked * ball + 64 * floats + form, terms * (ball + 384))
-
-
-class _Timer:
-    def __init__(self, total: int, limits: Limits, progress: Progress | None) -> None:
-        self.done, self.total, self.limits = 0, total, limits
-        self.pace = Pace(time.thread_time(), 0, 0, progress)
-
-    def tick(self, _: Hint) -> None:
-        self.done = min(self.done + 1, self.total)
-        if (
-            seconds := self.pace.seconds_needed(self.done, self.total, self.total)
-        ) > self.limits.seconds:
-            raise _too_long(seconds, self.limits)
 
 
 def _too_long(seconds: float, limits: Limits) -> LimitError:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from precise_dynamics.base.limits import MAX_STEPS
+from precise_dynamics.base.budget import MAX_STEPS
 from precise_dynamics.base.numbers.exact import short_fraction, to_count, to_fraction
 from precise_dynamics.base.text import abbreviate, counted, printable
 from precise_dynamics.engine.programs.printing import formulas

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from precise_dynamics.base.deadline import deadline
+from precise_dynamics.base.budget import Limits, Progress, deadline
 from precise_dynamics.base.errors import InputError, Undecided, Undefined
 from precise_dynamics.base.files import PathLike
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.base.numbers.exact import to_count
-from precise_dynamics.base.pace import Progress
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.checker import Proved
 from precise_dynamics.engine.programs.allowance import limited_tracing

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from precise_dynamics.base.budget import MAX_STEPS, Pace, Progress, seconds_text
 from precise_dynamics.base.display import new_csv
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.files import Kind, PathLike, check_writable
-from precise_dynamics.base.limits import MAX_STEPS
 from precise_dynamics.base.numbers.exact import Exact, count_text, to_count
-from precise_dynamics.base.pace import Pace, Progress, seconds_text
 from precise_dynamics.base.text import counted
 from precise_dynamics.engine.programs.program import width
 from precise_dynamics.play.quantities import weight_name
@@ -64,19 +63,19 @@ def save_run(
         iterates, rows = run.every(step), _row_count(run.steps, step)
 
     def texts(pace: Pace) -> Iterator[Json]:
-        limit = run.orbit.limits.seconds
+        limit = pace.budget.seconds
         for done, iterate in enumerate(iterates):
             if progress:
                 progress(done, rows)
-            if (seconds := pace.seconds_needed(done, rows, rows)) > limit:
+            if (seconds := pace.at_present_rate(done, rows)) > limit:
                 raise LimitError(
                     f"with its {counted(rows, 'row')} for {target}, the run would take about "
                     f"{seconds_text(seconds)} seconds, and the limit is {limit:,}; write fewer"
                 )
             yield iterate.as_text()
 
-    with run.orbit.request() as started:
-        rounds = texts(Pace(started, 0, 0, None))
+    with run.orbit.request() as budget:
+        rounds = texts(Pace(budget, 0))
         if target.suffix.lower() == ".json":
             write_run(run, target, step, rounds)
         else:

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from precise_dynamics.base.budget import Limits, Progress
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PathLike, check_writable, claiming, remove
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.base.numbers.exact import Exact, count_text
-from precise_dynamics.base.pace import Progress
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.arithmetics.record import Record
 from precise_dynamics.games import Game

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from precise_dynamics.base.budget import Limits
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PathLike
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.base.numbers.exact import to_count
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.base.versions import made_by

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+from precise_dynamics.base.budget import Limits
 from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.games import Game
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup

@@ -5,11 +5,10 @@ from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext
 from typing import Any
 
+from precise_dynamics.base.budget import Limits, Progress
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.files import Kind, PathLike, check_writable, claiming, replacing
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.base.numbers.exact import Exact
-from precise_dynamics.base.pace import Progress
 from precise_dynamics.base.parallel import as_finished, to_jobs
 from precise_dynamics.games.sources import game_text
 from precise_dynamics.runs.choices import Options

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from hypothesis import strategies as st
 
-from precise_dynamics.base.deadline import DEFAULT_SECONDS, to_seconds
+from precise_dynamics.base.budget import DEFAULT_SECONDS, to_seconds
 from precise_dynamics.base.display import Table, Tabular
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.numbers.exact import Exact

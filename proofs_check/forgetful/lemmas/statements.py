@@ -4,9 +4,8 @@ from fractions import Fraction
 
 import sympy
 
-from precise_dynamics.base.deadline import deadline
+from precise_dynamics.base.budget import MAX_STEPS, deadline
 from precise_dynamics.base.errors import LimitError
-from precise_dynamics.base.limits import MAX_STEPS
 from precise_dynamics.engine.programs.values import Watch
 from precise_dynamics.games import MatrixGame, a_delta, duplicate
 from precise_dynamics.games import forgetfulness as paper

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from precise_dynamics.base.deadline import deadline, to_seconds
+from precise_dynamics.base.budget import deadline, to_seconds
 from precise_dynamics.base.errors import LimitError, Undecided
 from precise_dynamics.base.numbers.digits import MAX_DIGITS
 from precise_dynamics.base.numbers.exact import (

@@ -5,11 +5,11 @@ from fractions import Fraction
 
 import sympy
 
+from precise_dynamics.base.budget import Progress
 from precise_dynamics.base.errors import LimitError, Undecided
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.balls import exact_ends, working_precision
 from precise_dynamics.base.numbers.exact import exact_text
-from precise_dynamics.base.pace import Progress
 from precise_dynamics.engine.programs.values import Watch
 from precise_dynamics.games import a_delta
 from precise_dynamics.games import forgetfulness as paper

@@ -6,7 +6,7 @@ from typing import NoReturn, TypeVar
 
 from flint import arb
 
-from precise_dynamics.base.deadline import check_deadline
+from precise_dynamics.base.budget import check_deadline
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import digits_to_bits, to_ball
 from precise_dynamics.engine.checker.balls import RealBalls

@@ -10,7 +10,7 @@ from typing import Any
 
 from hypothesis.errors import UnsatisfiedAssumption
 
-from precise_dynamics.base.deadline import check_deadline, deadline, to_seconds
+from precise_dynamics.base.budget import check_deadline, deadline, to_seconds
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.exact import (
     Exact,

@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import arb
 
-from precise_dynamics.base.deadline import check_deadline
+from precise_dynamics.base.budget import check_deadline
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.exact import Exact, to_count
 from precise_dynamics.engine.checker.enclosure import MAX_TRACKED

@@ -256,7 +256,7 @@ def test_what_follows_from_a_stored_state_has_no_trail():
 
 def test_a_replay_answers_only_for_rounds_that_its_hints_reach():
     dynamics = Dynamics(setup_on(PAIR, OMWU()))
-    replay = Replay(dynamics.system, 100, [Plain(4), Plain(4)], lambda hint: None)
+    replay = Replay(dynamics.system, 100, [Plain(4), Plain(4)], lambda: None)
     assert replay.find(dynamics.round.t >= 7, 2, 100) == (7,)
     assert replay.enclose([dynamics.round.t], 6) == (6,)
     for t in (2, 10):

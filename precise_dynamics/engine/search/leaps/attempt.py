@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from flint import arb, arb_poly
 
-from precise_dynamics.base.deadline import check_deadline
+from precise_dynamics.base.budget import check_deadline
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.engine.checker import Enclosure
 from precise_dynamics.engine.checker.hints import Leap

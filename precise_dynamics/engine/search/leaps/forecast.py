@@ -2,8 +2,8 @@
 
 import math
 
+from precise_dynamics.base.budget import Limits
 from precise_dynamics.base.errors import LimitError
-from precise_dynamics.base.limits import Limits
 from precise_dynamics.base.numbers.balls import digits_to_bits
 from precise_dynamics.base.numbers.exact import count_text
 from precise_dynamics.engine.search.blocks import MOST_SHEARED

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from precise_dynamics import OMWU, a_delta, simulate
-from precise_dynamics.base.deadline import check_deadline, deadline, interruptibly
+from precise_dynamics.base.budget import Budget, Pace, check_deadline, deadline, interruptibly
 from precise_dynamics.base.errors import LimitError
 
 
@@ -53,3 +53,13 @@ def test_other_code_and_other_threads_are_never_interrupted():
         with pytest.raises(LimitError):
             check_deadline()
     check_deadline()
+
+
+def test_one_hopeless_moment_is_no_forecast_but_two_are(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(time, "thread_time", lambda: now[0])
+    pace, stop, forecasts = Pace(Budget(1), 0), 10**6, []
+    for now[0], may_leap in enumerate([True, False, True, False, False], 1):
+        t = 1000 * now[0]
+        forecasts.append(pace.at_present_rate(t, stop, t if may_leap else stop))
+    assert forecasts == [1, 2, 3, 4, 1000]
