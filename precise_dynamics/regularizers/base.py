@@ -6,7 +6,13 @@ from fractions import Fraction
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.immutable import Immutable
-from precise_dynamics.engine.programs.primitives import clip, fixed, lean, named, with_derivative
+from precise_dynamics.engine.programs.primitives import (
+    clip,
+    fixed,
+    named,
+    where_midpoint,
+    with_derivative,
+)
 from precise_dynamics.engine.programs.values import Value, constant, differences, stack, two_weights
 
 SCORES_AS_VECTORS = ContextVar("scores_as_vectors", default=False)
@@ -121,8 +127,11 @@ class SmoothPair(Regularizer):
         """Return F(lead) and −F′(lead): right for any lead, and free of cancellation above 0."""
 
     def _pair(self, score: Value) -> Value:
-        smaller, slope = self._smaller(lean(score, score, -score))
-        first, second = lean(score, smaller, 1 - smaller), lean(score, 1 - smaller, smaller)
+        smaller, slope = self._smaller(where_midpoint(score, score, -score))
+        first, second = (
+            where_midpoint(score, smaller, 1 - smaller),
+            where_midpoint(score, 1 - smaller, smaller),
+        )
         like = fixed(-slope) * score
         return two_weights(
             with_derivative(first, like),

@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.engine.programs.operations import either
-from precise_dynamics.engine.programs.primitives import INFINITY, invert, rebase, with_derivative
+from precise_dynamics.engine.programs.primitives import (
+    INFINITY,
+    invert,
+    subtract_least,
+    with_derivative,
+)
 from precise_dynamics.engine.programs.values import Value, exp, maximum, minimum
 from precise_dynamics.regularizers.base import SmoothPair, centred, clamp
 
@@ -49,9 +54,9 @@ class Formula(SmoothPair):
             return scores if self._r.reach is None else clamp(scores, self._r.reach)
         if floor is None or scores.size == 1:
             return scores
-        rebased = rebase(scores)
+        shifted = subtract_least(scores)
         like = centred(scores, self._many(scores)[1])
-        return minimum(with_derivative(rebased - self._multiplier(rebased), like), -floor)
+        return minimum(with_derivative(shifted - self._multiplier(shifted), like), -floor)
 
     def _smaller(self, lead: Value) -> tuple[Value, Value]:
         self._r.require_convex(2)
@@ -61,8 +66,8 @@ class Formula(SmoothPair):
 
     def _many(self, scores: Value) -> tuple[Value, Value]:
         self._r.require_convex(len(scores))
-        rebased = rebase(scores)
-        return self._shares(self._multiplier(rebased) - rebased)
+        shifted = subtract_least(scores)
+        return self._shares(self._multiplier(shifted) - shifted)
 
     def _multiplier(self, scores: Value) -> Value:
         """Solve for the λ at which r′(xᵢ) = λ − scoreᵢ gives a total of 1."""

@@ -7,7 +7,7 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact, fraction_text, to_fraction
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.operations import either
-from precise_dynamics.engine.programs.primitives import clip, heights, invert, rebase
+from precise_dynamics.engine.programs.primitives import clip, heights, invert, subtract_least
 from precise_dynamics.engine.programs.values import (
     Value,
     exp,
@@ -43,7 +43,7 @@ class Entropy(SmoothPair):
         return smaller, smaller * (1 - smaller)
 
     def _many(self, scores: Value) -> tuple[Value, Value]:
-        weights = exp(-rebase(scores))
+        weights = exp(-subtract_least(scores))
         strategy = weights * (1 / weights.sum())
         return strategy, strategy
 
@@ -110,7 +110,7 @@ class _PowerLaw(SmoothPair):
         return invert(shortfall, -1, (scores / self.weight,), low=0.0, guess=1.0)
 
     def _many(self, scores: Value) -> tuple[Value, Value]:
-        scores = rebase(scores)
+        scores = subtract_least(scores)
         strategy, fall = self._share(self._level(scores, 0) + scores / self.weight)
         return strategy, fall / self.weight
 

@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 
 # Operations that only label or test a value, and that the hash did not have.
 _MARKS = ("named", "step_size")
-_OLD_NAMES = {"where_midpoint": "LEAN", "subtract_least": "REBASE"}
+_OLD_NAMES = {"where_midpoint": "lean", "subtract_least": "rebase"}
 
 
 def fingerprint(dynamics: Dynamics) -> str:

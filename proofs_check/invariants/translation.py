@@ -22,7 +22,7 @@ _ENTRYWISE: dict[str, Callable[..., Term]] = {
     "sqrt": sqrt,
     "exp": exp,
     "log": log,
-    **dict.fromkeys(("where", "lean"), lambda test, yes, no: branch(test > 0, yes, no)),
+    **dict.fromkeys(("where", "where_midpoint"), lambda test, yes, no: branch(test > 0, yes, no)),
     **dict.fromkeys(("step_size", "provided"), lambda value, _: value),
     "clip": lambda value: least(greatest(value, 0), 1),
 }

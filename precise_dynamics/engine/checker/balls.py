@@ -56,7 +56,7 @@ class RealBalls(Arithmetic):
         require_finite([value])
         return not is_at_least(self.zero, value)
 
-    def lean(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
+    def where_midpoint(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
         return if_positive if test.mid() > self.zero else otherwise
 
     def either(self, test: arb, if_positive: arb, otherwise: arb) -> arb:

@@ -16,8 +16,8 @@ from precise_dynamics.engine.checker.hints import (
     Exact,
     Hint,
     Leap,
+    Lohner,
     Plain,
-    Sheared,
     Tied,
     Tracked,
 )
@@ -160,7 +160,7 @@ class Enclosure:
                     played, error = self._tracked(hint, watch, sampled)
                 case Tied():
                     played, error, relations = self._tied(hint, watch, sampled)
-                case Sheared():
+                case Lohner():
                     played, error = self._sheared(hint, watch, sampled)
         end = self
         if played.rounds:
@@ -292,7 +292,7 @@ class Enclosure:
         return box, error, following
 
     def _sheared(
-        self, hint: Sheared, watch: Watch | None, sampled: Sequence[Value]
+        self, hint: Lohner, watch: Watch | None, sampled: Sequence[Value]
     ) -> tuple[stepping.Played, Parallelepiped]:
         """The same lemma, with Φ applied to each side of a parallelepiped, in balls."""
         balls, system, size = self.checker.balls, self.checker.system, self.checker.system.dimension

@@ -30,7 +30,7 @@ class Tracked:
 
 
 @dataclass(frozen=True, slots=True)
-class Sheared:
+class Lohner:
     """Play the centre in balls, and carry the error as a parallelepiped, which leaps then keep."""
 
     rounds: int
@@ -58,13 +58,13 @@ class Tied:
     rounds: int
 
 
-Hint = Exact | Plain | Tracked | Tied | Sheared | Leap
+Hint = Exact | Plain | Tracked | Tied | Lohner | Leap
 HINTS: dict[str, type[Hint]] = {
     "exact": Exact,
     "plain": Plain,
     "tracked": Tracked,
     "tied": Tied,
-    "sheared": Sheared,
+    "sheared": Lohner,
     "leap": Leap,
 }
 """The names under which a certificate stores them."""

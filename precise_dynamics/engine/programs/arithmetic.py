@@ -81,7 +81,7 @@ class Arithmetic(ABC):
     def where(self, test: Number, if_positive: Number, otherwise: Number) -> Number:
         return if_positive if self.is_positive(test) else otherwise
 
-    def lean(self, test: Number, if_positive: Number, otherwise: Number) -> Number:
+    def where_midpoint(self, test: Number, if_positive: Number, otherwise: Number) -> Number:
         return if_positive if self.point(test) > 0 else otherwise
 
     def either(self, test: Number, if_positive: Number, otherwise: Number) -> Number:
@@ -119,11 +119,11 @@ class Arithmetic(ABC):
     def least(self, vector: Sequence[Number]) -> Number:
         return reduce(self.minimum, vector)
 
-    def rebase(self, vector: Sequence[Number]) -> list[Number]:
+    def subtract_least(self, vector: Sequence[Number]) -> list[Number]:
         lowest = min(range(len(vector)), key=[self.point(entry) for entry in vector].__getitem__)
-        rebased = [entry - vector[lowest] for entry in vector]
-        rebased[lowest] = self.zero
-        return rebased
+        shifted = [entry - vector[lowest] for entry in vector]
+        shifted[lowest] = self.zero
+        return shifted
 
     def heights(self, vector: Sequence[Number]) -> list[Number]:
         level = self._flood(vector)[0]

@@ -46,14 +46,14 @@ def clip(value: Value) -> Value:
     return entrywise("clip", value)
 
 
-def lean(test: Value, if_positive: Value, otherwise: Value) -> Value:
+def where_midpoint(test: Value, if_positive: Value, otherwise: Value) -> Value:
     """Branch on test > 0 inside a formula that is right on both branches: a tie takes either."""
-    return entrywise("lean", test, if_positive, otherwise)
+    return entrywise("where_midpoint", test, if_positive, otherwise)
 
 
-def rebase(vector: Value) -> Value:
+def subtract_least(vector: Value) -> Value:
     """Subtract an entry that is least, or nearly so; that entry becomes exactly zero."""
-    return node("rebase", (vector,), vector.size)
+    return node("subtract_least", (vector,), vector.size)
 
 
 def heights(vector: Value) -> Value:

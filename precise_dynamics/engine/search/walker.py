@@ -15,7 +15,7 @@ from precise_dynamics.base.errors import Undecided, Undefined
 from precise_dynamics.engine.arithmetics.walker import Walker
 from precise_dynamics.engine.checker import Enclosure, Proved, Scan, Stretch
 from precise_dynamics.engine.checker.enclosure import MAX_TRACKED
-from precise_dynamics.engine.checker.hints import Exact, Hint, Plain, Sheared, Tracked
+from precise_dynamics.engine.checker.hints import Exact, Hint, Lohner, Plain, Tracked
 from precise_dynamics.engine.checker.parallelepiped import Parallelepiped
 from precise_dynamics.engine.programs import stepping
 from precise_dynamics.engine.programs.values import Value, Watch
@@ -224,7 +224,7 @@ class ProvingWalker(Walker):
         return False
 
     def _sheared_block(self, count: int, watch: Watch | None) -> Stretch | None:
-        stretch = self._propose(Sheared(count), watch)
+        stretch = self._propose(Lohner(count), watch)
         length, is_kept = next_length(self.block, count, stretch.end.error, self.precision)
         self.block = min(length, self.longest_block)
         return stretch if is_kept or stretch.end is self.here else None

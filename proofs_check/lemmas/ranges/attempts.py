@@ -9,8 +9,8 @@ from flint import arb
 from precise_dynamics.base.budget import check_deadline
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import digits_to_bits, to_ball
+from precise_dynamics.engine.checker.affine import AffineForm, image
 from precise_dynamics.engine.checker.balls import RealBalls
-from precise_dynamics.engine.checker.sloped import Sloped, image
 from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.engine.programs.values import variable
 from precise_dynamics.tracing import Value
@@ -43,16 +43,16 @@ class Attempt:
         self.influences = [0.0] * len(box.sides)
         """How much each parameter has to do with the ties. It proves nothing."""
 
-    def parameter(self, index: int) -> Sloped:
+    def parameter(self, index: int) -> AffineForm:
         with self.balls.active():
             low, high = map(to_ball, self.box.sides[index])
-            return Sloped.between(low, high, index, len(self.box.sides))
+            return AffineForm.between(low, high, index, len(self.box.sides))
 
-    def constant(self, ball: Callable[[], arb]) -> Sloped:
+    def constant(self, ball: Callable[[], arb]) -> AffineForm:
         with self.balls.active():
-            return Sloped.within(ball(), len(self.box.sides))
+            return AffineForm.within(ball(), len(self.box.sides))
 
-    def apply(self, traced: Callable[..., Value], numbers: Sequence[Sloped]) -> Sloped:
+    def apply(self, traced: Callable[..., Value], numbers: Sequence[AffineForm]) -> AffineForm:
         return image(self.balls, _traced(traced, len(numbers)), numbers)[0]
 
     def guarded(self, compute: Callable[[], Result]) -> Result:
@@ -70,7 +70,9 @@ class Attempt:
             self.obstacle = self.obstacle or "is interrupted"
             raise
 
-    def answer(self, relation: Callable[[int, int], bool], signs: set[int], number: Sloped) -> bool:
+    def answer(
+        self, relation: Callable[[int, int], bool], signs: set[int], number: AffineForm
+    ) -> bool:
         """Compare a number, which has one of these signs, with 0. If the box holds both answers,
         the trial picks one, and another trial gets the other."""
         self.guarded(lambda: None)

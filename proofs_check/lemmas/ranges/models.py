@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.immutable import cached_property
-from precise_dynamics.engine.checker import Checker
+from precise_dynamics.engine.checker.enclosure import Checker
 from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.engine.programs.primitives import Equation
 from precise_dynamics.engine.programs.program import ordered, parameters_in, substitute

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 
 from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.base.numbers.parametric import Parametric, Relation
-from precise_dynamics.engine.checker.sloped import Sloped
+from precise_dynamics.engine.checker.affine import AffineForm
 from precise_dynamics.engine.programs.values import Parameter, parameter
 from proofs_check.lemmas.balls import Ball, VaryingBall
 from proofs_check.lemmas.ranges.attempts import Attempt, is_arithmetic
@@ -25,11 +25,11 @@ class RangedBall(VaryingBall):
     """`quotient` is the number itself, if that is a short rational function of the parameters."""
 
     attempt: Attempt
-    number: Sloped
+    number: AffineForm
     quotient: Quotient | None
 
     @classmethod
-    def of(cls, attempt: Attempt, number: Sloped, quotient: Quotient | None = None) -> Self:
+    def of(cls, attempt: Attempt, number: AffineForm, quotient: Quotient | None = None) -> Self:
         ball = object.__new__(cls)
         ball.attempt, ball.number = attempt, number
         ball.quotient = quotient if quotient and quotient.is_short else None

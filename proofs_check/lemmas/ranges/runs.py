@@ -11,8 +11,8 @@ from flint import arb
 from precise_dynamics.base.budget import check_deadline
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.exact import Exact, to_count
+from precise_dynamics.engine.checker.affine import AffineForm, AffineRound, image
 from precise_dynamics.engine.checker.enclosure import MAX_TRACKED
-from precise_dynamics.engine.checker.sloped import Sloped, SlopedRound, image
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.iterate import SLACK
@@ -62,11 +62,11 @@ class Walk:
         self.attempt, self.model, self.block = attempt, model, _FIRST_BLOCK
         self.checker = model.checker(attempt.balls.bits)
         parameters = list(map(attempt.parameter, range(len(attempt.box.sides))))
-        self.ends = [SlopedRound.first(self.checker, model.first, parameters)]
-        self._next: tuple[int, Sequence[Sloped]] = (0, ())
-        self._shown: dict[int, Sequence[Sloped]] = {}
+        self.ends = [AffineRound.first(self.checker, model.first, parameters)]
+        self._next: tuple[int, Sequence[AffineForm]] = (0, ())
+        self._shown: dict[int, Sequence[AffineForm]] = {}
 
-    def shown(self, t: int) -> Sequence[Sloped]:
+    def shown(self, t: int) -> Sequence[AffineForm]:
         """Enclose the gap, the strategies and the measures of round t."""
         if t not in self._shown:
             while self.ends[-1].t + self.block <= t:
@@ -76,7 +76,7 @@ class Walk:
             if end.t < t == self._next[0]:
                 inputs = self._next[1]
             else:
-                clock = Sloped.within(arb(t), len(self.attempt.box.sides))
+                clock = AffineForm.within(arb(t), len(self.attempt.box.sides))
                 inputs = [*(self._after(end, t - end.t)[0] if end.t < t else end).numbers, clock]
             outputs = image(self.checker.balls, self.model.round, inputs)
             self._next, self._shown[t] = (t + 1, outputs[: len(inputs)]), outputs[len(inputs) :]
@@ -90,7 +90,7 @@ class Walk:
         elif wrapping < _NARROW:
             self.block = min(self.block * 2, _LONGEST_BLOCK)
 
-    def _after(self, start: SlopedRound, rounds: int) -> tuple[SlopedRound, float]:
+    def _after(self, start: AffineRound, rounds: int) -> tuple[AffineRound, float]:
         """Also say how many times wider plain balls are."""
         if self.checker.system.dimension <= MAX_TRACKED:
             with suppress(Undecided):

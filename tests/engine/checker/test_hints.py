@@ -17,7 +17,7 @@ from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.engine.checker import Checker, Proved, Replay, Scan
 from precise_dynamics.engine.checker.balls import RealBalls
-from precise_dynamics.engine.checker.hints import Exact, Leap, Plain, Sheared, Tied, Tracked
+from precise_dynamics.engine.checker.hints import Exact, Leap, Lohner, Plain, Tied, Tracked
 from precise_dynamics.engine.guesses.roots import Newton
 from precise_dynamics.engine.programs import stepping
 from precise_dynamics.learners import ALGORITHMS
@@ -72,7 +72,7 @@ hints = (
     | st.builds(Plain, lengths)
     | st.builds(Exact, lengths, st.sampled_from([-1, 40, 10**9]))
     | st.builds(Tied, lengths)
-    | st.builds(Sheared, lengths)
+    | st.builds(Lohner, lengths)
     | st.builds(Leap, st.integers(0, 4), lengths, *[st.integers(0, most) for most in (3, 20, 2)])
 )
 
@@ -270,7 +270,8 @@ def test_only_the_checker_makes_proved_values():
     root = Path(precise_dynamics.__file__).parent.parent
     sources = [*root.glob("precise_dynamics/**/*.py"), *root.glob("proofs_check/**/*.py")]
     making = [
-        f"{kind}(" for kind in (Proved.__name__, " Enclosure", " Trail", " Sloped", "SlopedRound")
+        f"{kind}("
+        for kind in (Proved.__name__, " Enclosure", " Trail", " AffineForm", "AffineRound")
     ]
     makers = [p for p in sources if any(call in p.read_text("utf-8") for call in making)]
     assert makers

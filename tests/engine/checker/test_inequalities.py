@@ -67,7 +67,7 @@ def test_a_slope_at_a_kink_covers_both_sides(test):
 
 def test_a_lead_too_small_for_float64_still_has_a_side():
     """A Tsallis regularizer divides the lead by β, which may be as small."""
-    assert BALLS.lean(arb((1, -5000)), arb(3), arb(5)) == 3
+    assert BALLS.where_midpoint(arb((1, -5000)), arb(3), arb(5)) == 3
 
 
 def test_a_ramp_covers_both_sides_of_zero_and_hides_no_undefined_value():

@@ -14,7 +14,7 @@ from precise_dynamics import GDA, OFTRL, OGDA, OMWU, RegretMatchingPlus
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.engine.checker import Checker, forms
-from precise_dynamics.engine.checker.hints import Exact, Leap, Plain, Sheared, Tied, Tracked
+from precise_dynamics.engine.checker.hints import Exact, Leap, Lohner, Plain, Tied, Tracked
 from precise_dynamics.engine.checker.tangents import linear_jacobian
 from precise_dynamics.engine.checker.ties import MAX_RELATED
 from precise_dynamics.engine.programs.primitives import heights, invert
@@ -161,7 +161,7 @@ def test_any_program_keeps_every_path_from_a_box():
     draw, related = random.Random(5), 0
     for _ in range(150):
         system = system_of(lambda *state: random_step(draw, *state))
-        others = [Tracked(1, 60), Plain(1), Sheared(1), Leap(2, 2, 1, 4, 0)]
+        others = [Tracked(1, 60), Plain(1), Lohner(1), Leap(2, 2, 1, 4, 0)]
         hints = [draw.choice([Tied(1), Tied(2), draw.choice(others)]) for _ in "abcd"]
         centre, radius = draw.choices([0, 0.5, 1], k=3), draw.choice([2**-4, 2**-30])
         with suppress(Undecided):

@@ -29,7 +29,7 @@ from precise_dynamics import (
     verify,
 )
 from precise_dynamics.engine.checker import Replay
-from precise_dynamics.engine.checker.hints import Leap, Sheared
+from precise_dynamics.engine.checker.hints import Leap, Lohner
 from precise_dynamics.engine.search.leaps import Pilot
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.game_orbit import GameOrbit
@@ -159,7 +159,7 @@ def test_many_cycles_cost_no_digits():
     usual = few.guard
     assert_close(few.iterate(steps).y[0], many.iterate(steps).y[0], 3)
     assert few.guard < usual + 100
-    assert any(isinstance(hint, Sheared) for hint in few.front.here.trail.hints())
+    assert any(isinstance(hint, Lohner) for hint in few.front.here.trail.hints())
 
 
 def test_the_certificate_of_stage_times_is_small_and_verifies(tmp_path):

@@ -195,7 +195,9 @@ def test_the_statement_shows_an_own_rule(path):
     assert "play: strategy = choose('entropy', s1)" in lines
 
 
-@pytest.mark.parametrize("operation", ["lean", "with_derivative", "invert", "input", "eval"])
+@pytest.mark.parametrize(
+    "operation", ["where_midpoint", "with_derivative", "invert", "input", "eval"]
+)
 def test_a_rule_may_not_use_what_only_the_regularizers_can_vouch_for(operation, path):
     data = written("own rule", path)
     data["parameters"]["rule"]["programs"]["update"]["operations"].append([operation, [0, 0, 0]])

@@ -16,7 +16,7 @@ SPARE_ROWS = LANES
 """Room for the padding that is written after the last row."""
 
 
-class Stretch(NamedTuple):
+class Batch(NamedTuple):
     rounds: int
     state: list[float]
     is_finite: bool
@@ -49,7 +49,7 @@ class Kernel:
 
     def play(
         self, state: Sequence[float], count: int, rows: Floats | None, *, strict: bool
-    ) -> Stretch:
+    ) -> Batch:
         """Stop early before a round whose watched quantity is at least 0, or if strict above 0.
 
         `rows` takes a row for each round, and needs `SPARE_ROWS` more.
@@ -63,7 +63,7 @@ class Kernel:
         arrays = self._memory, self._numbers, self._layout, rows.reshape(-1)
         outcome = self._code(*arrays, stride, count, math.ulp(0) if strict else 0.0)
         rounds = max(outcome, -1 - outcome)
-        return Stretch(rounds, self._memory[self._state].tolist(), outcome >= 0)
+        return Batch(rounds, self._memory[self._state].tolist(), outcome >= 0)
 
 
 def _aligned_zeros(size: int) -> Floats:

@@ -24,9 +24,9 @@ def simplified(roots: Sequence[Value]) -> list[Value]:
         match value.op:
             case "fixed" | "with_derivative" | "named":
                 new[value] = args[0]
-            case "lean" | "either":
+            case "where_midpoint" | "either":
                 new[value] = entrywise("where", *args)
-            case "rebase":
+            case "subtract_least":
                 new[value] = args[0] - args[0].min()
             case "root":
                 new[value] = entrywise("power", args[0], Fraction(1, value.data))

@@ -8,7 +8,7 @@ import numpy as np
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.engine.arithmetics.float64.kernel import SPARE_ROWS, Kernel, Stretch
+from precise_dynamics.engine.arithmetics.float64.kernel import SPARE_ROWS, Batch, Kernel
 from precise_dynamics.engine.arithmetics.walker import Checkpoint, Walker
 from precise_dynamics.engine.guesses.floats import Float64
 from precise_dynamics.engine.programs import stepping
@@ -73,11 +73,11 @@ class FloatWalker(Walker):
             self._kernels[program] = Kernel(program, self.arithmetic)
         return self._kernels[program]
 
-    def _play(self, count: int, watch: Watch | None, rows: Floats | None) -> Stretch:
+    def _play(self, count: int, watch: Watch | None, rows: Floats | None) -> Batch:
         inputs, strict = [*self.here.numbers, float(self.t)], watch is not None and watch.strict
         return self._kernel(watch).play(inputs, count, rows, strict=strict)
 
-    def _stretch(self, count: int, watch: Watch | None, rows: Floats | None = None) -> Stretch:
+    def _stretch(self, count: int, watch: Watch | None, rows: Floats | None = None) -> Batch:
         stretch = self._play(count, watch, rows)
         if not stretch.is_finite:
             # Machine code only yields a NaN. The same round in Python may name its cause.

@@ -175,14 +175,14 @@ class Models(HyperbolicByExp):
     def least(self, vector: Sequence[Model]) -> Model:
         return reduce(self.minimum, sorted(vector, key=self.point))
 
-    def lean(self, test: Model, if_positive: Model, otherwise: Model) -> Model:
+    def where_midpoint(self, test: Model, if_positive: Model, otherwise: Model) -> Model:
         """An equation for a level has false roots where a score is negative. A model that holds a
-        score of at least 0 cannot reach them, as it would pass a pole. So `lean` and `rebase` go by
+        score of at least 0 cannot reach them, as it would pass a pole. So both shifts go by
         a value that their results hold, which the middle of a Scaled's bound need not be."""
         return if_positive if self.point(scaled(test).factor) > 0 else otherwise
 
-    def rebase(self, vector: Sequence[Model]) -> list[Model]:
-        return super().rebase([Model(entry.polynomial) for entry in vector])
+    def subtract_least(self, vector: Sequence[Model]) -> list[Model]:
+        return super().subtract_least([Model(entry.polynomial) for entry in vector])
 
     def heights(self, vector: Sequence[Model]) -> list[Model]:
         """The true level exceeds that of any set by at most what lies on the wrong side of it."""

@@ -10,7 +10,7 @@ from mpmath import mp
 
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.engine.checker import Checker
-from precise_dynamics.engine.checker.hints import Leap, Plain, Sheared
+from precise_dynamics.engine.checker.hints import Leap, Lohner, Plain
 from precise_dynamics.learners import named_rule
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
@@ -41,7 +41,7 @@ def test_any_leaps_are_declined_or_hold_the_truth():
         st.sampled_from(["entropy", "euclidean"]),
         st.sampled_from(["1/10", "1/100", "1/1000"]),
         st.sampled_from([24, 40, 100]),
-        st.lists(leaps | leaps | sizes.map(Sheared) | sizes.map(Plain), min_size=3, max_size=6),
+        st.lists(leaps | leaps | sizes.map(Lohner) | sizes.map(Plain), min_size=3, max_size=6),
     )
     def check(game, algorithm, regularizer, eta, bits, hints):
         rule = named_rule(algorithm, regularizer, eta)

@@ -10,7 +10,7 @@ from flint import arb, arb_poly
 
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.engine.checker import Checker
-from precise_dynamics.engine.checker.hints import Leap, Sheared
+from precise_dynamics.engine.checker.hints import Leap, Lohner
 from precise_dynamics.engine.checker.leaps import arithmetic
 from precise_dynamics.engine.checker.leaps import flight as flights
 from precise_dynamics.engine.checker.parallelepiped import Parallelepiped
@@ -262,7 +262,7 @@ def shifted_sides(noise):
     return patch.object(CurveGuesser, "sides", corrupted)
 
 
-@pytest.mark.parametrize("hint", [HINT, replace(HINT, degree=16), Sheared(50)], ids=str)
+@pytest.mark.parametrize("hint", [HINT, replace(HINT, degree=16), Lohner(50)], ids=str)
 @pytest.mark.parametrize("noise", [[1], [0.5], [0.5, -0.5]], ids=str)
 @pytest.mark.parametrize("name", CARRIED)
 def test_a_parallelepiped_holds_the_images_of_its_corners(name, hint, noise):
@@ -291,7 +291,7 @@ def test_a_parallelepiped_counts_the_curves_own_offset():
         curve = honest(*arguments)
         return replace(curve, polynomials=[p + 1e-6 for p in curve.polynomials])
 
-    start = Checker(system, 120).start().advance(Sheared(1)).end
+    start = Checker(system, 120).start().advance(Lohner(1)).end
     still = patch.object(CurveGuesser, "sides", return_value=([[arb_poly([])] * 2] * 2, 4))
     with patch.object(CurveGuesser, "curve", corrupted), still:
         assert holds(start.advance(HINT).end.numbers, [arb(1), arb(0)])

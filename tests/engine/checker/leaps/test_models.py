@@ -14,7 +14,7 @@ from precise_dynamics.engine.checker.leaps.arithmetic import Models
 from precise_dynamics.engine.checker.leaps.models import Model, exponential
 from precise_dynamics.engine.guesses import curves_series
 from precise_dynamics.engine.programs.operations import ELEMENTARY, either
-from precise_dynamics.engine.programs.primitives import clip, heights, invert, lean
+from precise_dynamics.engine.programs.primitives import clip, heights, invert, where_midpoint
 from precise_dynamics.engine.programs.program import Program
 from precise_dynamics.engine.programs.values import LinearMap, constant, entrywise, stack, variable
 from precise_dynamics.regularizers import to_regularizer
@@ -226,7 +226,7 @@ def test_the_least_of_steep_scores_is_not_chosen_by_their_loose_bounds():
 def test_a_corrupted_series_does_not_turn_the_sign_of_a_steep_lead():
     """A negative lead would give the equation for the level a false root too."""
     score = exp(30 + U / 100)
-    run = MODELS.compile(Program([U], [[lean(score, score, -score)]]))
+    run = MODELS.compile(Program([U], [[where_midpoint(score, score, -score)]]))
     corrupted = patch.object(curves_series, "expansion", return_value=arb_poly([-1]))
     with MODELS.active(), curves_series.terms(8), corrupted:
         assert run([Model(arb_poly(GENTLE))])[0][0].sign() == 1

@@ -19,7 +19,7 @@ _UNIT_BITS = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Sloped:
+class AffineForm:
     """For each u, the number lies in centre + Σ slopes[j]·u[j], and also in `ball`."""
 
     centre: arb
@@ -52,7 +52,9 @@ class Sloped:
         return self.ball if self.ball.contains(middle) else self.ball.union(middle)
 
 
-def image(balls: RealBalls, function: Differential, numbers: Sequence[Sloped]) -> list[Sloped]:
+def image(
+    balls: RealBalls, function: Differential, numbers: Sequence[AffineForm]
+) -> list[AffineForm]:
     """Lemma (mean value): g(c + e) ∈ g(c) + g′·e, if g′ holds g's slopes from c to c + e.
 
     Here c is the midpoints, and g′ is applied to each term of e = (centre − c) + Σ slopes[j]·u[j].
@@ -64,13 +66,13 @@ def image(balls: RealBalls, function: Differential, numbers: Sequence[Sloped]) -
         terms = zip(*((n.centre - n.centre.mid(), *n.slopes) for n in numbers), strict=True)
         moves = zip(*(rates([*regions, *term])[0] for term in terms), strict=True)
         return [
-            Sloped.of(middle + rest, slopes, bound)
+            AffineForm.of(middle + rest, slopes, bound)
             for middle, (rest, *slopes), bound in zip(middles, moves, bounds, strict=True)
         ]
 
 
 @dataclass(frozen=True, eq=False)
-class SlopedRound:
+class AffineRound:
     """For each u, the state of round t lies in `numbers`. The System must have no tallies.
 
     If there is an `error`, the numbers have its centre, and exact slopes S. For each u, the true
@@ -79,21 +81,21 @@ class SlopedRound:
 
     checker: Checker
     t: int
-    numbers: Sequence[Sloped]
+    numbers: Sequence[AffineForm]
     error: ErrorEllipsoid | None = None
 
     @classmethod
-    def first(cls, checker: Checker, start: Differential, parameters: Sequence[Sloped]) -> Self:
+    def first(cls, checker: Checker, start: Differential, parameters: Sequence[AffineForm]) -> Self:
         return cls(checker, 1, image(checker.balls, start, parameters))
 
-    def plainly(self, rounds: int) -> "SlopedRound":
+    def plainly(self, rounds: int) -> "AffineRound":
         """Lemma (balls): each operation encloses its result at all points of its operands."""
         balls, system = self.checker.balls, self.checker.system
         ends = play(balls, system, self.t, [n.ball for n in self.numbers], rounds).numbers
-        numbers = [Sloped.within(ball, len(self.numbers[0].slopes)) for ball in ends]
-        return SlopedRound(self.checker, self.t + rounds, numbers)
+        numbers = [AffineForm.within(ball, len(self.numbers[0].slopes)) for ball in ends]
+        return AffineRound(self.checker, self.t + rounds, numbers)
 
-    def tracked(self, rounds: int) -> tuple["SlopedRound", Sequence[arb]]:
+    def tracked(self, rounds: int) -> tuple["AffineRound", Sequence[arb]]:
         """Lemma (mean value): F(c + S·u + w) ∈ F(c) + M·S·u + M·w ± spread, for the block F.
 
         M is the middle of F's slopes on the regions. M·S is rounded to the next S, and the error
@@ -111,16 +113,18 @@ class SlopedRound:
             middle, spread = tangents.of_block(box.extras, rounds, reach.box)
             turned = (arb_mat(middle.tolist()) * arb_mat([n.slopes for n in state])).tolist()
             spreads = [_either_way([arb((1, reach.exponent)) * side]) for side in spread]
-            moved = list(map(_rounded, map(Sloped, map(add, ends, spreads), turned, box.numbers)))
+            moved = list(
+                map(_rounded, map(AffineForm, map(add, ends, spreads), turned, box.numbers))
+            )
             error = error.advance(Jacobian(middle, 0 * spread), [n.centre for n in moved])
-            state = list(map(Sloped.of, error.balls(), (n.slopes for n in moved), box.numbers))
-        return SlopedRound(self.checker, self.t + rounds, state, error), box.numbers
+            state = list(map(AffineForm.of, error.balls(), (n.slopes for n in moved), box.numbers))
+        return AffineRound(self.checker, self.t + rounds, state, error), box.numbers
 
 
-def _rounded(number: Sloped) -> Sloped:
+def _rounded(number: AffineForm) -> AffineForm:
     """Make the slopes exact, and move their widths into the centre."""
     centre = number.centre + _either_way([slope.rad() for slope in number.slopes])
-    return Sloped(centre, [slope.mid() for slope in number.slopes], number.ball)
+    return AffineForm(centre, [slope.mid() for slope in number.slopes], number.ball)
 
 
 def _either_way(sizes: Sequence[arb]) -> arb:

@@ -14,7 +14,7 @@ from precise_dynamics import MWU, OFTRL, OGDA, OMWU, OOMD, Extragradient, Matrix
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
 from precise_dynamics.engine.checker import Checker
-from precise_dynamics.engine.checker.sloped import Sloped, SlopedRound, image
+from precise_dynamics.engine.checker.affine import AffineForm, AffineRound, image
 from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.play.setup import Setup
 from proofs_check import play
@@ -111,11 +111,11 @@ def test_any_program_keeps_every_path_from_wide_centres_and_slopes():
             middles = [draw.choice([0, 0.5, 1]) + shift, first, second]
             centre, *slopes = (arb(m, abs(miss)) for m, miss in zip(middles, misses, strict=True))
             true_lines.append(line := [m + miss for m, miss in zip(middles, misses, strict=True)])
-            numbers.append(Sloped(centre, slopes, arb(line[0], abs(line[1]) + abs(line[2]))))
-        stops = [SlopedRound(checker, 1, numbers)]
+            numbers.append(AffineForm(centre, slopes, arb(line[0], abs(line[1]) + abs(line[2]))))
+        stops = [AffineRound(checker, 1, numbers)]
         with suppress(Undecided):
             step = Differential(system.state, system.step)
-            stops.append(SlopedRound(checker, 2, image(checker.balls, step, numbers)))
+            stops.append(AffineRound(checker, 2, image(checker.balls, step, numbers)))
             stops.append(stops[0].plainly(1))
             for rounds in (1, 2, 1):
                 stops.append((stops[-1] if stops[3:] else stops[0]).tracked(rounds)[0])
@@ -129,6 +129,6 @@ def test_any_program_keeps_every_path_from_wide_centres_and_slopes():
 
 
 def test_a_number_needs_a_finite_bound_but_no_finite_slope():
-    assert Sloped.of(arb(1), [arb.nan()], arb(1, 1)).centre.contains(arb(1, 1))
+    assert AffineForm.of(arb(1), [arb.nan()], arb(1, 1)).centre.contains(arb(1, 1))
     with pytest.raises(Undecided):
-        Sloped.of(arb(1), [arb(0)], arb.nan())
+        AffineForm.of(arb(1), [arb(0)], arb.nan())
