@@ -26,12 +26,31 @@ _IS_WINDOWS = os.name == "nt"
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-class Commands(click.Group):
-    """A group whose command NAME is `command` in the module NAME of a package."""
+class CommandGroup(click.Group):
+    """Commands that refuse a repeated option, and are listed in the order of their definition."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        click.version_option(package_name="precise-dynamics")(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _refuse_repeats(self, ctx, args)
+        with _ending_on_closed_pipe(ctx):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _ending_on_closed_pipe(ctx):
+            return super().invoke(ctx)
+
+
+class Commands(CommandGroup):
+    """A program whose command NAME is `command` in the module NAME of a package."""
 
     def __init__(self, package: str, names: Sequence[str], **settings: Any) -> None:
         super().__init__(**settings)
-        click.version_option(package_name="precise-dynamics")(self)
         self.package, self.names = package, names
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -42,15 +61,6 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{self.package}.{cmd_name}").command
         return command
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        _refuse_repeats(self, ctx, args)
-        with _ending_on_closed_pipe(ctx):
-            return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        with _ending_on_closed_pipe(ctx):
-            return super().invoke(ctx)
 
 
 def _refuse_repeats(command: click.Command | None, ctx: click.Context, args: list[str]) -> None:

@@ -11,10 +11,10 @@ from precise_dynamics.performative.kernels import Gaussian, Matern, Periodic
 from precise_dynamics.performative.methods import OPGD, Adaptive, DerivativeFree, Oracle, Repeated
 from precise_dynamics.performative.players import Loss, Normal, Player, Simulator
 from precise_dynamics.performative.result import Result
-from precise_dynamics.performative.runs import simulate
 from precise_dynamics.performative.schedules import Decay, Schedule
 from precise_dynamics.performative.session import Request, Session
 from precise_dynamics.performative.sets import Ball, Box, Simplex
+from precise_dynamics.performative.simulation import simulate
 
 __all__ = [
     "OPGD",

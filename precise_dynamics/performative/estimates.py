@@ -24,7 +24,7 @@ class Estimate(ABC):
         """Return Jᵀ·weights, where J is the estimate's derivative in a block of x."""
 
 
-class Model(ABC):
+class ResponseModel(ABC):
     """An estimator made ready for a game. `name` says what it approximates, and how."""
 
     name: str
@@ -47,7 +47,7 @@ def kernel_nu(peak: float, t: int) -> float:
     return 1 / (peak * math.sqrt(1 + t / _KERNEL_ROUNDS))
 
 
-class Features(Model):
+class Features(ResponseModel):
     """Functions Θ·φ(u) of `count` features φ."""
 
     count: int
@@ -75,7 +75,7 @@ class Features(Model):
         return self.count
 
 
-class ExactModel(Model):
+class ExactModel(ResponseModel):
     """Sums of K(u, ·) over all the points u seen so far."""
 
     def __init__(self, kernel: StationaryKernel, size: int) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import to_count
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.performative.estimates import ExactModel, Model
+from precise_dynamics.performative.estimates import ExactModel, ResponseModel
 from precise_dynamics.performative.features import (
     MAX_CENTRES,
     NEGLIGIBLE,
@@ -29,7 +29,7 @@ _CHEAP_FEATURES = 128
 
 class Estimator(ABC):
     @abstractmethod
-    def prepare(self, actions: JointSet) -> Model:
+    def prepare(self, actions: JointSet) -> ResponseModel:
         """Do the work that all players and runs share."""
 
 
@@ -40,7 +40,7 @@ class Linear(Estimator):
     It cannot learn a constant term: `Affine` can.
     """
 
-    def prepare(self, actions: JointSet) -> Model:
+    def prepare(self, actions: JointSet) -> ResponseModel:
         return LinearFeatures(actions)
 
 
@@ -51,7 +51,7 @@ class Affine(Estimator):
     It works in standardised coordinates, so the step ν = 2/(t + t0) suits it in any units.
     """
 
-    def prepare(self, actions: JointSet) -> Model:
+    def prepare(self, actions: JointSet) -> ResponseModel:
         return AffineFeatures(actions)
 
 
@@ -74,7 +74,7 @@ class Expansion(_KernelEstimator):
     Round t costs time and memory in proportion to t.
     """
 
-    def prepare(self, actions: JointSet) -> Model:
+    def prepare(self, actions: JointSet) -> ResponseModel:
         return ExactModel(self.kernel, actions.size)
 
 
@@ -116,7 +116,7 @@ class Nystrom(_KernelEstimator):
 class Automatic(_KernelEstimator):
     """What a bare kernel means: features if they reach `TOLERANCE`, else the exact expansion."""
 
-    def prepare(self, actions: JointSet) -> Model:
+    def prepare(self, actions: JointSet) -> ResponseModel:
         waves = isinstance(self.kernel, Periodic) and actions.size <= MAX_FOURIER_DIMENSION
         features = (Fourier(self.kernel) if waves else Nystrom(self.kernel)).prepare(actions)
         return features if features.omitted <= TOLERANCE else ExactModel(self.kernel, actions.size)

@@ -15,15 +15,13 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops
-from precise_dynamics.performative.arrays import not_finite, positive_number
-from precise_dynamics.performative.calls import call
-from precise_dynamics.performative.default_steps import DefaultSteps
+from precise_dynamics.performative.arrays import call, not_finite, positive_number
 from precise_dynamics.performative.draws import Draws
-from precise_dynamics.performative.estimates import Estimate, Model
+from precise_dynamics.performative.estimates import Estimate, ResponseModel
 from precise_dynamics.performative.estimators import Automatic, Estimator, Linear
 from precise_dynamics.performative.game import Game, check_game
 from precise_dynamics.performative.kernels import StationaryKernel
-from precise_dynamics.performative.schedules import Schedule
+from precise_dynamics.performative.schedules import DefaultSteps, Schedule
 
 
 @dataclass
@@ -34,7 +32,7 @@ class BatchState:
     draws: Draws
     x: Floats
     estimates: list[Estimate]
-    model: Model | None
+    model: ResponseModel | None
     default_steps: DefaultSteps
     t: int = 1
 
@@ -53,12 +51,12 @@ class Method(ABC):
     name: ClassVar[str]
     schedule: Schedule
 
-    def prepare(self, game: Game) -> Model | None:
+    def prepare(self, game: Game) -> ResponseModel | None:
         """Return the model of the response, if the method learns one."""
         return None
 
     def start(
-        self, game: Game, model: Model | None, draws: Draws, start: Floats | None
+        self, game: Game, model: ResponseModel | None, draws: Draws, start: Floats | None
     ) -> BatchState:
         """Return round 1, at a given joint action or at a uniform one."""
         if not isinstance(self.schedule, Schedule):
@@ -114,7 +112,7 @@ class OPGD(Method):
     schedule: Schedule = field(default_factory=Schedule)
     exploration: Callable[..., Any] | None = None
 
-    def prepare(self, game: Game) -> Model:
+    def prepare(self, game: Game) -> ResponseModel:
         given = self.estimator
         return (given if isinstance(given, Estimator) else Automatic(given)).prepare(game.actions)
 
@@ -184,7 +182,7 @@ class Adaptive(Method):
     def __post_init__(self) -> None:
         object.__setattr__(self, "deviation", float(positive_number(self.deviation, "deviation")))
 
-    def prepare(self, game: Game) -> Model:
+    def prepare(self, game: Game) -> ResponseModel:
         return Linear().prepare(game.actions)
 
     def ask(self, state: BatchState) -> Samples:
@@ -211,7 +209,7 @@ class DerivativeFree(Method):
     schedule: Schedule
 
     def start(
-        self, game: Game, model: Model | None, draws: Draws, start: Floats | None
+        self, game: Game, model: ResponseModel | None, draws: Draws, start: Floats | None
     ) -> BatchState:
         state = super().start(game, model, draws, start)
         state.x = self._project(game, state.x, 1)

@@ -1,4 +1,4 @@
-"""Step sizes: the user's own, or those of the paper's two theorems."""
+"""Step sizes: the user's own, those of the paper's two theorems, and the default."""
 
 import math
 from collections.abc import Callable
@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.performative.arrays import positive_number
+from precise_dynamics.performative.arrays import column, positive_number
+from precise_dynamics.performative.sets import JointSet
 
 
 class Decay:
@@ -134,3 +138,28 @@ def _constant(value: Exact, name: str, *, up: bool) -> Fraction:
         near = positive_number(value.evalf(15), name)
         return near * (1 + Fraction(1 if up else -1, 10**12))
     return positive_number(value, name)
+
+
+_SHARE, _POWER = 0.5, 0.75
+
+
+class DefaultSteps:
+    """η = width / (2·t^(3/4)·size), where size is the root mean square of the gradients so far.
+
+    Width and size make the step the same in any units of the actions and the losses. With t^(−1),
+    a step too short for the unknown τ would spoil the rate; with t^(−3/4) it only delays it.
+    """
+
+    def __init__(self, actions: JointSet, runs: int) -> None:
+        self._actions = actions
+        self._widths = column([high - low for low, high in zip(*actions.bounds(), strict=True)])
+        self._norms = np.zeros((actions.size, runs))
+
+    def step(self, gradient: Floats, t: int) -> Floats:
+        """Take in round t's finite gradient, and return η times it."""
+        pairs = zip(self._actions.sets, self._actions.blocks, strict=True)
+        felt, sizes = zip(*(piece.felt(gradient[block]) for piece, block in pairs), strict=True)
+        self._norms = np.hypot(self._norms, np.concatenate(sizes))
+        direction = np.concatenate(felt) / np.where(self._norms > 0, self._norms, 1)
+        step: Floats = _SHARE * t ** (0.5 - _POWER) * self._widths * direction
+        return step

@@ -13,13 +13,13 @@ from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import (
+    call,
     column,
     entries,
     not_finite,
     point_text,
     positive_number,
 )
-from precise_dynamics.performative.calls import call
 from precise_dynamics.performative.draws import Draws
 from precise_dynamics.performative.players import Loss, Normal, Player, Simulator
 from precise_dynamics.performative.sets import MAX_DIMENSION

@@ -23,7 +23,7 @@ from precise_dynamics.regularizers.formula import (
     parse_formula,
     require_convex,
 )
-from precise_dynamics.regularizers.formula.enclosure import evaluate
+from precise_dynamics.regularizers.formula.enclosing import evaluate
 from precise_dynamics.regularizers.formula.parser import parse_expression
 
 _LOG_X = sympy.Dummy("u", real=True)

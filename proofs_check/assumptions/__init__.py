@@ -1,8 +1,7 @@
 """Rigorous verdicts on Assumptions 1 and 2, with constants that are given or found."""
 
 from proofs_check.assumptions.constants import Constants, TheoremConstant
-from proofs_check.assumptions.decision import check_assumptions
-from proofs_check.assumptions.report import Assumptions
+from proofs_check.assumptions.deciding import Assumptions, check_assumptions
 from proofs_check.assumptions.search import largest_delta_prime
 
 __all__ = [

@@ -17,7 +17,7 @@ from precise_dynamics.engine.programs.program import Program
 from precise_dynamics.engine.programs.values import variable
 from precise_dynamics.regularizers.formula import X
 from precise_dynamics.regularizers.formula.algebra import derivative, reflect, two_action_curvature
-from precise_dynamics.regularizers.formula.enclosure import Enclosure, enclose
+from precise_dynamics.regularizers.formula.enclosing import BallOrSeries, enclose
 from precise_dynamics.regularizers.traced_formula import trace
 from precise_dynamics.tracing import Value, exp
 
@@ -41,7 +41,7 @@ class ChoiceMap:
         """R″, as a number if it is a polynomial whose terms cancel."""
         return interruptibly(_expand_if_constant, two_action_curvature(self.r))
 
-    def G(self, x: Enclosure) -> Enclosure:
+    def G(self, x: BallOrSeries) -> BallOrSeries:
         """Enclose G on a ball inside (0,1). There, F(E) ≥ x exactly if E ≤ −G(x)."""
         return enclose(self.slope, x)
 

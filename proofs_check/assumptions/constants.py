@@ -17,7 +17,7 @@ from precise_dynamics.base.numbers.balls import exact_ends, working_precision
 from precise_dynamics.base.numbers.digits import format_ball
 from precise_dynamics.base.numbers.exact import exact_text, to_fraction
 from precise_dynamics.games import forgetfulness as paper
-from precise_dynamics.regularizers.formula.enclosure import enclose
+from precise_dynamics.regularizers.formula.enclosing import enclose
 from proofs_check.assumptions.choice_map import ChoiceMap
 
 SYMBOLS = {name: sympy.Symbol(name) for name in ("L", "c1", "K", "c3", "B")}

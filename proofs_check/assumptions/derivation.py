@@ -16,7 +16,7 @@ from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.formula import X, parse_formula, require_convex
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
-from precise_dynamics.regularizers.formula.enclosure import enclose
+from precise_dynamics.regularizers.formula.enclosing import enclose
 from proofs_check.assumptions.choice_map import ChoiceMap
 from proofs_check.assumptions.lipschitz import SharpLipschitz, find_sharp_lipschitz
 

@@ -16,8 +16,8 @@ from precise_dynamics.base.numbers.exact import exact_text, round_down
 from precise_dynamics.games import forgetfulness as paper
 from precise_dynamics.regularizers.formula import X
 from precise_dynamics.regularizers.formula.bisection import find_failure, octaves
-from precise_dynamics.regularizers.formula.enclosure import (
-    Enclosure,
+from precise_dynamics.regularizers.formula.enclosing import (
+    BallOrSeries,
     coefficient,
     enclose,
     lower_bound,
@@ -59,7 +59,7 @@ def lift(constants: Constants) -> arb:
 def check_item_1(constants: Constants) -> Check:
     choice, K, c3 = constants.choice, constants.K, known(constants.c3)
 
-    def margin(delta: Enclosure) -> Enclosure:
+    def margin(delta: BallOrSeries) -> BallOrSeries:
         if not coefficient(delta, 0) > -1:
             raise Undecided("the ball around a wide range of δ reaches the pole at −1")
         rise = choice.G(delta / (1 + delta)) - choice.G(delta / (1 + c3.ball() + delta))

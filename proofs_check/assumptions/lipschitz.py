@@ -20,7 +20,7 @@ from precise_dynamics.regularizers.formula.bisection import (
     lower_bound_on,
     precision_near,
 )
-from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
+from precise_dynamics.regularizers.formula.enclosing import enclose, sign_of
 from proofs_check.verdicts import Witness
 
 _DIGITS = 20

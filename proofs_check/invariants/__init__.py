@@ -1,11 +1,11 @@
 """Proofs by invariants, on z3, about every game of a family and every regularizer."""
 
-from proofs_check.invariants.choice_maps import AnyChoiceMap
 from proofs_check.invariants.functions import Function, Law, exp, floor, log, sqrt
+from proofs_check.invariants.induction import Stage, on_entry, prove_by_invariants
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.recurrences import Play
-from proofs_check.invariants.stages import Stage, on_entry, prove_by_invariants
 from proofs_check.invariants.terms import Condition, Term, greatest, least, parameters, varying_step
+from proofs_check.invariants.unknown_regularizer import AnyChoiceMap
 
 __all__ = [
     "AnyChoiceMap",

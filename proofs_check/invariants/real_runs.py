@@ -40,7 +40,7 @@ class Mismatch(Exception):
 
 
 @dataclass(frozen=True)
-class Example:
+class ConcreteCase:
     """Numbers for the parameters and the steps, and a real regularizer for any unknown one."""
 
     point: Mapping[Term, Fraction]
@@ -67,21 +67,23 @@ class Example:
         return ", ".join([*numbers, *filter(None, [self.regularizer])]) or "its one case"
 
 
-def examples(recurrence: Recurrence, point: Mapping[Term, Fraction]) -> Iterator[Example]:
+def examples(recurrence: Recurrence, point: Mapping[Term, Fraction]) -> Iterator[ConcreteCase]:
     unknown = [each for play in recurrence.plays for each in play.regularizers]
     real = [each.model.examples() for each in unknown]
     # In a rule of the user's, nothing says which round a step belongs to.
     steps_vary = all(map(_has_plain_step, (r for play in recurrence.plays for r in play.rules)))
     names = ["entropy"] if any(each.is_steep for each in unknown) else ["entropy", "euclidean"]
     if not unknown:
-        yield Example(point, None, {}, (), steps_vary)
+        yield ConcreteCase(point, None, {}, (), steps_vary)
     for name in names * bool(unknown):
         if all(name in choices for choices in real):
             meanings = {f: meaning for each in real for f, meaning in each[name][1].items()}
-            yield Example(point, name, meanings, tuple(each[name][0] for each in real), steps_vary)
+            yield ConcreteCase(
+                point, name, meanings, tuple(each[name][0] for each in real), steps_vary
+            )
 
 
-def real_rounds(recurrence: Recurrence, example: Example) -> list[Evaluation]:
+def real_rounds(recurrence: Recurrence, example: ConcreteCase) -> list[Evaluation]:
     """Play the example, and return the terms' values in each round. They must be the run's own.
 
     There are no rounds if the simulator refuses the example.
@@ -108,7 +110,7 @@ def real_rounds(recurrence: Recurrence, example: Example) -> list[Evaluation]:
     return rounds
 
 
-def _real_run(play: Play, example: Example) -> list[list[tuple[Term, Number]]]:
+def _real_run(play: Play, example: ConcreteCase) -> list[list[tuple[Term, Number]]]:
     """For each round, pair the play's terms with the simulator's numbers."""
     given = play.setup
     rules = [_real_rule(play, player, example) for player in range(len(given.rules))]
@@ -128,13 +130,13 @@ def _real_run(play: Play, example: Example) -> list[list[tuple[Term, Number]]]:
     return [list(zip(flat, numbers, strict=True)) for numbers in shown]
 
 
-def _real_game(game: Game, example: Example) -> Game:
+def _real_game(game: Game, example: ConcreteCase) -> Game:
     name = "losses" if isinstance(game, MatrixGame) else "profile_losses"
     entries: Any = [list(map(example.exact, row)) for row in getattr(game, name)]
     return replace(game, **{name: entries})
 
 
-def _real_rule(play: Play, player: int, example: Example) -> Rule:
+def _real_rule(play: Play, player: int, example: ConcreteCase) -> Rule:
     """Record the rule, and put the example's numbers and regularizer into the record."""
     rule, start = play.setup.rules[player], play.setup.starts[player]
     if example.steps_vary and (step := _varying_step(rule)) is not None:

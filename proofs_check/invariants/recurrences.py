@@ -21,7 +21,6 @@ from precise_dynamics.play.quantities import player_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.setup import Setup, Start
 from proofs_check.invariants import terms
-from proofs_check.invariants.choice_maps import AnyChoiceMap
 from proofs_check.invariants.terms import (
     Condition,
     Kind,
@@ -34,7 +33,7 @@ from proofs_check.invariants.terms import (
     variables,
 )
 from proofs_check.invariants.translation import Translation
-from proofs_check.invariants.unknown_regularizer import Entries
+from proofs_check.invariants.unknown_regularizer import AnyChoiceMap, Entries
 
 Matrix: TypeAlias = Sequence[Sequence[Operand]]
 

@@ -1,9 +1,11 @@
-"""A regularizer that a proof knows only by what its methods return."""
+"""Every regularizer at once: one that a proof knows only by its choice map."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
+
+from flint import arb
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.engine.programs.primitives import named
@@ -14,8 +16,10 @@ from precise_dynamics.engine.programs.values import (
     parameter,
     two_weights,
 )
+from precise_dynamics.games.forgetfulness import HALF
 from precise_dynamics.regularizers import Regularizer
-from proofs_check.invariants.terms import Condition, Term
+from proofs_check.invariants.functions import Function, KnownFunction, arguments
+from proofs_check.invariants.terms import Condition, Operand, Term, to_term, variables
 
 Entries: TypeAlias = tuple[Term, ...]
 """A vector's entries, or a number alone."""
@@ -89,3 +93,78 @@ class UnknownRegularizer(Regularizer):
         raise InputError("an unknown regularizer cannot be run, so only a Play can use it")
 
     __eq__, __hash__ = object.__eq__, object.__hash__
+
+
+_TINY = Fraction(1, 10**9)
+
+
+class AnyChoiceMap(Function, ChoiceMapModel):
+    """F(E) = argmin over [0, 1] of xE + R(x), for any R that meets Assumption 1 of Cai et al.
+
+    So F(0) = 1/2, F falls from 1 to 0 and never rises, and F is `lipschitz`-Lipschitz.
+    `F.inverse(p)` is a point at which F is p, for 0 < p < 1. For example, a constant of 1/4 covers
+    entropy, and `Play(losses, OFTRL("entropy", eta.traced), choice_map=F)` is OFTRL with F.
+
+    A rule of your own takes `F.regularizer`, or `F.steep_regularizer` for those with r′(0+) = −∞.
+    """
+
+    trusts = "that a choice map never rises, which is Lemma 1 of Cai et al."
+
+    def __init__(self, lipschitz: Operand) -> None:
+        super().__init__("F")
+        self.lipschitz = to_term(lipschitz)
+        if any(free.op != "parameter" for free in variables([self.lipschitz])):
+            raise InputError(f"the Lipschitz constant {lipschitz} may mention only parameters")
+        self.inverse = KnownFunction(
+            "F.inverse",
+            lambda p, u: [((p > 0) & (p < 1)).implies(self(u) == p)],
+            "the intermediate value theorem: by its limits, F takes every value between 0 and 1",
+        )
+        self.requires = [self.lipschitz > 0]
+        self.far_points = [self.inverse(_TINY), self.inverse(1 - _TINY)]
+        self._settled = KnownFunction(
+            "settled",
+            lambda u, v: (self(v) == self(u), ((self(u) > 0) & (self(u) < 1)).implies(v == u)),
+            "that mirror descent keeps its score, unless its weight is 0 or 1",
+        )
+        self.regularizer = UnknownRegularizer(self)
+        self.steep_regularizer = UnknownRegularizer(self, is_steep=True)
+
+    def __call__(self, *scores: Operand) -> Term:
+        if len(scores) != 1:
+            raise InputError(f"F takes one number, not {len(scores)}")
+        return super().__call__(*scores)
+
+    def facts_at(self, value: Term) -> Iterable[Condition]:
+        return *self.requires, value >= 0, value <= 1, self(0) == HALF
+
+    def facts_between(self, first: Term, second: Term) -> Iterable[Condition]:
+        for left, right in ((first, second), (second, first)):
+            (u,), (v,) = arguments(left), arguments(right)
+            yield (u <= v).implies((right <= left) & (left - right <= self.lipschitz * (v - u)))
+
+    def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
+        if method not in ("choose", "settle"):
+            raise InputError(f"F does not determine {method}, unless the strategy is uniform")
+        if len(scores) != 1:
+            raise InputError("an AnyChoiceMap is for players with two actions")
+        if method == "settle":
+            return (self._settled(*scores),)
+        return (1 - self(*scores) if entry else self(*scores),)
+
+    def examples(self) -> Mapping[str, tuple[Condition, Meanings]]:
+        """These come from the definition of F, so that a run on them also tests the simulator's."""
+        entropy: Meanings = {
+            self: lambda u: 1 / (1 + u.exp()),
+            self.inverse: lambda p: (1 / p - 1).log(),
+            self._settled: lambda u: u,
+        }
+        euclidean: Meanings = {
+            self: lambda u: ((1 - u) / 2).max(arb(0)).min(arb(1)),
+            self.inverse: lambda p: 1 - 2 * p if 0 < p < 1 else arb.nan(),
+            self._settled: lambda u: u.max(arb(-1)).min(arb(1)),
+        }
+        return {
+            "entropy": (self.lipschitz >= HALF / 2, entropy),
+            "euclidean": (self.lipschitz >= HALF, euclidean),
+        }

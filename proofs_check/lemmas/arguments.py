@@ -10,7 +10,7 @@ from typing import Any, Self
 from precise_dynamics.base.numbers.balls import to_fmpq
 from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.base.numbers.parametric import Overloaded, Parametric, Relation
-from proofs_check.lemmas.balls import Ball
+from proofs_check.lemmas.reals import Ball
 from proofs_check.lemmas.trials import current_trial
 
 

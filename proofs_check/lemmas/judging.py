@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from precise_dynamics.base.budget import deadline
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
-from proofs_check.lemmas.floats import noticing_floats
+from proofs_check.lemmas.float_watch import noticing_floats
 from proofs_check.lemmas.trials import DIGITS, NOT_REPEATABLE, Repeats, Trial, current_trial
 
 EQUAL_DIGITS = 300

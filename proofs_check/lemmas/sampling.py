@@ -59,7 +59,7 @@ def check_lemma(
                 "proofs_check.strategies for a range, or Hypothesis's just(value) for one value"
             )
     drawn = st.tuples(st.just({}) if cases is None else cases, st.fixed_dictionaries(arguments))
-    tally = _Tally()
+    outcomes = _Outcomes()
 
     def is_sought(parts: tuple[Case, Case]) -> bool:
         case = {**parts[0], **parts[1]}
@@ -67,18 +67,18 @@ def check_lemma(
             inspect.signature(lemma).bind(**case)
         except TypeError as error:
             raise InputError(f"the strategies do not fit {name}: {error}") from None
-        return tally.record(lemma, case)
+        return outcomes.record(lemma, case)
 
     try:
         with _scratch_storage(), suppress(errors.NoSuchExample, errors.Unsatisfiable):
             hypothesis.find(drawn, is_sought, settings=_settings(examples), random=Random(seed))
     except errors.Flaky:
         # A failure or an exception stands even if a second call does not show it again.
-        if tally.error is None and not tally.counts[Truth.FAILS]:
+        if outcomes.error is None and not outcomes.counts[Truth.FAILS]:
             raise
-    if tally.error is not None:
-        raise tally.error
-    return tally.verdict(name)
+    if outcomes.error is not None:
+        raise outcomes.error
+    return outcomes.verdict(name)
 
 
 def read_effort(examples: Exact, seed: Exact) -> tuple[int, int]:
@@ -86,7 +86,7 @@ def read_effort(examples: Exact, seed: Exact) -> tuple[int, int]:
 
 
 @dataclass
-class _Tally:
+class _Outcomes:
     """How the examples came out. Hypothesis tries simpler ones last, so the latest are kept."""
 
     counts: Counter[Truth] = field(default_factory=Counter)

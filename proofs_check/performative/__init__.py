@@ -2,9 +2,14 @@
 
 from proofs_check.performative.analysis import Analysis, Point, analyse
 from proofs_check.performative.bound import Bound, theorem1_bound
-from proofs_check.performative.claims import opgd_claims
-from proofs_check.performative.conditions import Conditions, check_theorem1, check_theorem2
-from proofs_check.performative.exploration import Exploration, exploration_constants
+from proofs_check.performative.conditions import (
+    Conditions,
+    Exploration,
+    check_theorem1,
+    check_theorem2,
+    exploration_constants,
+)
+from proofs_check.performative.findings import opgd_claims
 
 __all__ = [
     "Analysis",

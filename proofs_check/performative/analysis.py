@@ -13,15 +13,16 @@ from precise_dynamics.performative import Draws, Game, Simplex
 from precise_dynamics.performative.arrays import entries
 from precise_dynamics.performative.formulas import BatchFormula
 from precise_dynamics.performative.sets import ActionSet
-from proofs_check.performative.algebra import (
+from proofs_check.performative.equilibria import solve_exactly, solve_numerically
+from proofs_check.performative.symbolic import (
     Expression,
     Matrix,
     approximately,
     extreme_eigenvalues,
+    gradient_fields,
     is_positive,
+    symbolic_players,
 )
-from proofs_check.performative.equilibria import solve_exactly, solve_numerically
-from proofs_check.performative.fields import gradient_fields, symbolic_players
 
 _PLAIN_DENOMINATOR, _SHORT_FORMULA = 20, 30
 

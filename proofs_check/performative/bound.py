@@ -11,11 +11,14 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import OPGD, Decay, Game, Linear, Result
-from proofs_check.performative.algebra import Expression
 from proofs_check.performative.analysis import analyse
-from proofs_check.performative.conditions import Conditions, check_theorem1, exact_constant
-from proofs_check.performative.exploration import exploration_constants
-from proofs_check.performative.fields import SymbolicPlayer, symbolic_players
+from proofs_check.performative.conditions import (
+    Conditions,
+    check_theorem1,
+    exact_constant,
+    exploration_constants,
+)
+from proofs_check.performative.symbolic import Expression, SymbolicPlayer, symbolic_players
 from proofs_check.verdicts import Verdict
 
 

@@ -7,7 +7,7 @@ from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import Ball, Simplex
 from precise_dynamics.performative.formulas import BatchFormula
 from precise_dynamics.performative.sets import JointSet
-from proofs_check.performative.algebra import Matrix
+from proofs_check.performative.symbolic import Matrix
 
 _MAX_PIVOTS, _MAX_ITERATIONS = 2000, 20_000
 

@@ -8,8 +8,8 @@ from flint import arb
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, to_fmpq, working_precision
 from precise_dynamics.performative import Decay, Schedule
-from precise_dynamics.regularizers.formula.enclosure import enclose
-from proofs_check.performative.algebra import Expression
+from precise_dynamics.regularizers.formula.enclosing import enclose
+from proofs_check.performative.symbolic import Expression
 
 GAP = sympy.Symbol("r")
 FREQUENCY = sympy.Symbol("j", positive=True, integer=True)

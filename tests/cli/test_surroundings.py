@@ -29,14 +29,14 @@ def test_help_imports_no_mathematics(cli):
     before = (
         "import sys\n"
         "sys.stdout.reconfigure(encoding='utf-8')\n"
-        "for name in cli.program.names:\n"
+        "for name in cli.program.list_commands(None):\n"
         "    cli.program.main([name, '--help'], standalone_mode=False)\n"
         "heavy = {'flint', 'hypothesis', 'matplotlib', 'mpmath', 'numba', 'numpy', 'sympy'}\n"
         "sys.stderr.write(' '.join(heavy & set(sys.modules)))"
     )
     done = start(cli.__name__.removesuffix(".cli"), ["--help"], before)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.count("Usage:") == len(cli.program.names) + 1
+    assert done.stdout.count("Usage:") == len(cli.program.list_commands(None)) + 1
 
 
 def test_both_programs_tell_their_version(dynamics, proofs):

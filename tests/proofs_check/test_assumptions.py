@@ -234,7 +234,7 @@ def test_what_was_settled_stands_when_time_runs_out(monkeypatch):
             constants.choice.G(arb(0.25))
 
     check_assumptions("euclidean")
-    monkeypatch.setattr("proofs_check.assumptions.decision.propose", hang)
+    monkeypatch.setattr("proofs_check.assumptions.deciding.propose", hang)
     result = check_assumptions("euclidean", time_limit=0.5)
     assert (result.assumption1, result.assumption2) == ("proved", "undecided")
     assert "time limit of 0.5 s" in result.checks[1].reason

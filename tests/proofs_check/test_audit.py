@@ -3,9 +3,9 @@ from fractions import Fraction
 
 import pytest
 
-import proofs_check.auditing
+import proofs_check
 from proofs_check import Audit, Claim, Verdict, audit
-from proofs_check.forgetful.claims.claim_2_bound import claim_2_bound
+from proofs_check.forgetful.claims.theorems import claim_2_bound
 from tests.benchmarks.second_solver import cvc5_answer
 
 EXPECTED = {
@@ -59,7 +59,7 @@ def test_the_bound_in_claim_2(result):
 
 
 def test_cvc5_agrees_with_the_exported_obligations(result, proofs, monkeypatch, tmp_path):
-    monkeypatch.setattr(proofs_check.auditing, "audit", lambda progress: result)
+    monkeypatch.setattr(proofs_check, "audit", lambda progress: result)
     assert proofs("audit", "--smt", tmp_path / "smt").status == 0
     files = sorted((tmp_path / "smt").glob("*.smt2"))
     assert len(files) == sum(len(claim.obligations) for claim in result)
@@ -71,7 +71,7 @@ def test_cvc5_agrees_with_the_exported_obligations(result, proofs, monkeypatch, 
 
 
 def test_the_command(result, proofs, monkeypatch, tmp_path):
-    monkeypatch.setattr(proofs_check.auditing, "audit", lambda progress: result)
+    monkeypatch.setattr(proofs_check, "audit", lambda progress: result)
     outcome = proofs("audit", "--json", "--out", tmp_path / "audit.md")
     assert outcome.status == 0
     report, table = (tmp_path / "audit.md").read_text(encoding="utf-8"), proofs("audit").out
@@ -87,20 +87,20 @@ def test_the_command(result, proofs, monkeypatch, tmp_path):
 
 def test_an_undecided_claim_exits_3_and_text_stays_text(proofs, monkeypatch):
     result = Audit({"A paper": [Claim("open", "|x| < 2*y*z", Verdict.UNDECIDED, "none")]})
-    monkeypatch.setattr(proofs_check.auditing, "audit", lambda progress: result)
+    monkeypatch.setattr(proofs_check, "audit", lambda progress: result)
     assert proofs("audit").status == 3
     assert r"| \|x\| \< 2\*y\*z |" in result.to_markdown()
 
 
 @pytest.mark.parametrize("name", ["missing/audit.md", "audit.py"])
 def test_a_bad_path_is_refused_before_the_work(proofs, monkeypatch, tmp_path, name):
-    monkeypatch.delattr(proofs_check.auditing, "audit")
+    monkeypatch.setattr(proofs_check, "audit", None)
     outcome = proofs("audit", "--out", tmp_path / name)
     assert (outcome.status, "cannot write" in outcome.err) == (2, True)
 
 
 def test_a_bad_folder_is_refused_before_the_work(proofs, monkeypatch, tmp_path):
-    monkeypatch.setattr(proofs_check.auditing, "audit", None)
+    monkeypatch.setattr(proofs_check, "audit", None)
     (tmp_path / "taken").touch()
     outcome = proofs("audit", "--smt", tmp_path / "taken")
     assert (outcome.status, "cannot write" in outcome.err) == (2, True)

@@ -16,11 +16,12 @@ from proofs_check.invariants import (
     AnyChoiceMap,
     Play,
     Stage,
+    induction,
     least,
     on_entry,
     parameters,
     prove_by_invariants,
-    stages,
+    real_runs,
     translation,
     varying_step,
 )
@@ -202,11 +203,11 @@ def test_a_step_size_belongs_to_a_round():
 @pytest.mark.parametrize("name", ["gda", "ogda", "eg", "mwu", "omwu", "exrm+", "sprm+"])
 def test_each_rule_takes_the_step_of_the_round_that_the_solver_is_told(name):
     p = Play([[1, 0], [0, 2]], pd.learners.ALGORITHMS[name](varying_step().traced))
-    (example,) = stages.examples(p, {p.step_leads[0][0]: Q(1, 3)})
-    assert stages.real_rounds(p, example)
+    (example,) = real_runs.examples(p, {p.step_leads[0][0]: Q(1, 3)})
+    assert real_runs.real_rounds(p, example)
     p.step_leads = [(step, 1 - lead) for step, lead in p.step_leads]
-    with pytest.raises(stages.Mismatch):
-        stages.real_rounds(p, example)
+    with pytest.raises(real_runs.Mismatch):
+        real_runs.real_rounds(p, example)
 
 
 def test_a_general_sum_game_has_its_own_gap():
@@ -224,7 +225,7 @@ def test_a_slip_in_the_translation_is_met_by_a_real_run(monkeypatch):
 
 @pytest.mark.parametrize("is_last", [True, False])
 def test_a_slip_in_the_induction_is_met_by_a_real_run(monkeypatch, is_last):
-    monkeypatch.setattr(stages, "_check_step", lambda *_: None)
+    monkeypatch.setattr(induction, "_check_step", lambda *_: None)
     p = Play(DOMINATED, pd.GDA(ETA))
     ending = () if is_last else (p.t >= 3, 3 - p.t, 1)
     still = p.x[0] == on_entry("s", p.x[0])

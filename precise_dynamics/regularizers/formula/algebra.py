@@ -16,7 +16,7 @@ import sympy
 from precise_dynamics.base.budget import interruptibly
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import working_precision
-from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
+from precise_dynamics.regularizers.formula.enclosing import enclose, sign_of
 
 X = sympy.Symbol("x")
 MAX_BITS = 400_000

@@ -16,7 +16,7 @@ from flint import arb
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
 from precise_dynamics.regularizers.formula.algebra import at, reflect
-from precise_dynamics.regularizers.formula.enclosure import enclose, lower_bound, sign_of
+from precise_dynamics.regularizers.formula.enclosing import enclose, lower_bound, sign_of
 from precise_dynamics.regularizers.formula.open_end import Germ, OpenEnd
 
 HALF = Fraction(1, 2)

@@ -20,7 +20,7 @@ from precise_dynamics.base.budget import check_deadline
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import exact_value, to_ball
 from precise_dynamics.regularizers.formula.algebra import X, at, derivative
-from precise_dynamics.regularizers.formula.enclosure import enclose, sign_of
+from precise_dynamics.regularizers.formula.enclosing import enclose, sign_of
 from precise_dynamics.regularizers.formula.intervals import INFINITY, Interval
 
 WIDEST = Fraction(1, 4)

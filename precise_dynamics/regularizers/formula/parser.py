@@ -21,7 +21,7 @@ from precise_dynamics.regularizers.formula.algebra import (
     is_enormous_power,
     simplified,
 )
-from precise_dynamics.regularizers.formula.enclosure import enclose
+from precise_dynamics.regularizers.formula.enclosing import enclose
 from precise_dynamics.regularizers.formula.requirements import require_real_parts
 
 MAX_LENGTH = 10_000

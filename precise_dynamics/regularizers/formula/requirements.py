@@ -25,7 +25,7 @@ from precise_dynamics.regularizers.formula.bisection import (
     find_nonpositive_inside,
     limit_at_zero,
 )
-from precise_dynamics.regularizers.formula.enclosure import sign_of
+from precise_dynamics.regularizers.formula.enclosing import sign_of
 
 
 @lru_cache(maxsize=256)

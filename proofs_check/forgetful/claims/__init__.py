@@ -1,23 +1,7 @@
-"""The forgetfulness paper's claims that need no trajectory, decided afresh on each call."""
+"""The forgetfulness paper's claims, decided afresh on each call."""
 
 from proofs_check.claim import Claim
-from proofs_check.forgetful.claims.algebraic import (
-    lemma_1,
-    lemma_2,
-    lemma_4,
-    proposition_1,
-    proposition_2,
-)
-from proofs_check.forgetful.claims.proof_steps import side_conditions
-from proofs_check.forgetful.claims.stated_constants import (
-    lemma_5,
-    lemma_6,
-    lemma_7,
-    lemma_7_printed,
-)
-from proofs_check.forgetful.claims.tsallis import lemma_8
-
-__all__ = ["Claim", "side_conditions", "static_claims"]
+from proofs_check.forgetful.claims import algebraic, stated_constants, tsallis
 
 
 def static_claims() -> list[Claim]:
@@ -25,5 +9,15 @@ def static_claims() -> list[Claim]:
 
     These are the claims of `audit` that involve no run.
     """
-    algebraic = (lemma_1, proposition_1, proposition_2, lemma_2, lemma_4)
-    return [claim() for claim in (*algebraic, lemma_5, lemma_6, lemma_7, lemma_7_printed, lemma_8)]
+    return [
+        algebraic.lemma_1(),
+        algebraic.proposition_1(),
+        algebraic.proposition_2(),
+        algebraic.lemma_2(),
+        algebraic.lemma_4(),
+        stated_constants.lemma_5(),
+        stated_constants.lemma_6(),
+        stated_constants.lemma_7(),
+        stated_constants.lemma_7_printed(),
+        tsallis.lemma_8(),
+    ]

@@ -11,7 +11,7 @@ from precise_dynamics.games.forgetfulness import HALF
 from proofs_check.claim import Claim, solved_claim
 from proofs_check.forgetful.claims.hypotheses import L, delta, eta
 from proofs_check.invariants import Condition, Function, Law, Term, parameters
-from proofs_check.invariants.arguments import Hint, prove_in_order
+from proofs_check.invariants.deduction import Hint, prove_in_order
 from proofs_check.invariants.recurrences import at_strategies
 from proofs_check.invariants.terms import Operand
 

@@ -1,11 +1,14 @@
-"""Assumptions 1 and 2 of Cai et al. and the range of Theorem 1, as hypotheses for the solver."""
+"""What the claims of Cai et al. are about: any regularizer that meets both assumptions, the
+range of Theorem 1, and the paper's four regularizers."""
 
 from collections.abc import Callable
+
+import sympy
 
 from precise_dynamics.games import forgetfulness as paper
 from precise_dynamics.games.forgetfulness import HALF
 from proofs_check.invariants import AnyChoiceMap, Condition, Law, Term, parameters
-from proofs_check.invariants.arguments import Hypothesis
+from proofs_check.invariants.deduction import Hypothesis
 from proofs_check.invariants.terms import to_condition
 
 L, c1, c2, c3, delta_prime, delta, eta = parameters("L c1 c2 c3 δ′ δ η")
@@ -43,3 +46,19 @@ def delta_in_range(delta: Term) -> list[Condition]:
 
 def step_in_range(step: Term) -> list[Condition]:
     return [step > 0, step <= paper.largest_step(L)]
+
+
+X = sympy.Symbol("x", positive=True)
+BETA = sympy.Symbol("beta", positive=True)
+TSALLIS = -(X**BETA) / (1 - BETA)
+
+
+def stated_families() -> dict[str, tuple[sympy.Expr, sympy.Expr]]:
+    """Return each r, and the α that Theorem 3 gives it."""
+    one = sympy.S.One
+    return {
+        "entropy": (X * sympy.log(X), 0 * one),
+        "euclidean": (X**2 / 2, one),
+        "log": (-sympy.log(X), -one),
+        "tsallis": (TSALLIS, BETA - 1),
+    }

@@ -36,7 +36,7 @@ from proofs_check.invariants import (
     prove_by_invariants,
     varying_step,
 )
-from proofs_check.invariants.arguments import Hint, Hypothesis
+from proofs_check.invariants.deduction import Hint, Hypothesis
 from proofs_check.invariants.terms import Operand
 
 RuleOf = Callable[[Value], Rule]

@@ -9,7 +9,10 @@ from precise_dynamics.games import forgetfulness as paper
 from precise_dynamics.games.forgetfulness import HALF, Number
 from proofs_check.claim import Claim, solved_claim
 from proofs_check.forgetful.claims.hypotheses import (
+    BETA,
+    TSALLIS,
     L,
+    X,
     c1,
     c2,
     c3,
@@ -18,10 +21,9 @@ from proofs_check.forgetful.claims.hypotheses import (
     item_1,
     item_2,
 )
-from proofs_check.forgetful.claims.regularizer_formulas import BETA, TSALLIS, X
 from proofs_check.forgetful.claims.stated_constants import TRANSCRIBED
 from proofs_check.invariants import Condition, Function, Law, Term, least, parameters
-from proofs_check.invariants.arguments import Argument
+from proofs_check.invariants.deduction import Deduction
 from proofs_check.invariants.functions import LawInstance, arguments
 
 _TRUSTS = (
@@ -79,7 +81,7 @@ _THRESHOLD = Law(
 
 def lemma_8() -> Claim:
     limits = paper.tsallis_delta_limits(beta, c1, c3, L, _POWER)
-    argument = Argument(
+    deduction = Deduction(
         [
             *(_is_inside(beta), paper.tsallis_lipschitz(beta) == L, c1 == paper.c1(_F, L)),
             *(c3 == HALF, c2 == paper.stated_c2(_F, paper.B(c1, c3, L))),
@@ -89,8 +91,8 @@ def lemma_8() -> Claim:
     )
 
     def reasoning() -> None:
-        _assumption_1(argument)
-        _assumption_2(argument, limits)
+        _assumption_1(deduction)
+        _assumption_2(deduction, limits)
 
     slope = TSALLIS.diff(X) - TSALLIS.diff(X).subs(X, 1 - X)
     excess = TSALLIS.diff(X, 2) - _r_curvature(X, BETA, pow)
@@ -99,7 +101,7 @@ def lemma_8() -> Claim:
         "Tsallis: L = 1/(2β), c3 = 1/2, c2 = F(−B/2) − 1/2, δ′ = min{(c1²(1−β)/(120Lβ·c3^(1−β)))"
         "^(1/β), c3·c1²/120, (1−β)/(8β)·c3·c1²/(480L)}",
         "by the solver, for every β in (0, 1), δ in (0, δ′] and E, from r″ = β·x^(β−2)",
-        argument.conclude(reasoning, _TRUSTS),
+        deduction.conclude(reasoning, _TRUSTS),
         identities={
             "R′(1/2) = 0": slope.subs(X, sympy.S.Half) == 0,
             "r″ = β·x^(β−2)": sympy.cancel(sympy.expand(excess)) == 0,
@@ -112,20 +114,20 @@ def _powers_at(x: Term) -> list[LawInstance]:
     return [_BETWEEN.at(x, beta), _BETWEEN.at(1 - x, beta)]
 
 
-def _assumption_1(argument: Argument) -> None:
+def _assumption_1(deduction: Deduction) -> None:
     a, b = _STEEPNESS.bound
     xi = _XI(a, b)
-    argument.derive_law(
+    deduction.derive_law(
         _STEEPNESS,
         [_MEAN_VALUE.at(a, b), *_powers_at(xi), _is_inside(xi), _curvature(xi) >= 2 * beta],
     )
     u, p = _THRESHOLD.bound
-    argument.derive_law(
+    deduction.derive_law(
         _THRESHOLD, [_CHOICE.at(u), _STEEPNESS.at(_F(u), p), _STEEPNESS.at(p, _F(u))]
     )
-    argument.derive("F is unbiased", [], [_THRESHOLD.at(0, HALF), _F(0) == HALF])
+    deduction.derive("F is unbiased", [], [_THRESHOLD.at(0, HALF), _F(0) == HALF])
     u, v = parameters("u v")
-    argument.derive(
+    deduction.derive(
         "F is Lipschitz",
         [u <= v],
         [
@@ -140,9 +142,9 @@ def _assumption_1(argument: Argument) -> None:
     )
 
 
-def _assumption_2(argument: Argument, limits: tuple[Term, ...]) -> None:
+def _assumption_2(deduction: Deduction, limits: tuple[Term, ...]) -> None:
     B, (base, _) = paper.B(c1, c3, L), arguments(limits[0])
-    argument.establish(
+    deduction.establish(
         "the constants",
         [
             *(
@@ -160,12 +162,12 @@ def _assumption_2(argument: Argument, limits: tuple[Term, ...]) -> None:
         ],
     )
     is_small = [*(delta <= limit for limit in limits), delta <= c1**2 / 3840, delta <= "1/960"]
-    in_range = argument.derive("δ is small", [delta > 0, delta <= delta_prime], is_small)
-    _item_1(argument, in_range, limits[0])
-    _item_2(argument, in_range)
+    in_range = deduction.derive("δ is small", [delta > 0, delta <= delta_prime], is_small)
+    _item_1(deduction, in_range, limits[0])
+    _item_2(deduction, in_range)
 
 
-def _item_1(argument: Argument, in_range: list[Condition], limit: Term) -> None:
+def _item_1(deduction: Deduction, in_range: list[Condition], limit: Term) -> None:
     """`limit` is the 1/β-th power among the limits on δ."""
     K, (base, _) = paper.K(c1, L), arguments(limit)
     low, high = paper.x_star(delta), paper.x_high(delta, c3)
@@ -180,8 +182,8 @@ def _item_1(argument: Argument, in_range: list[Condition], limit: Term) -> None:
             & (delta * width <= square * 3 / 4)
         ).implies(curvature * width <= K / delta)
     )
-    argument.derive_law(product, [])
-    argument.derive(
+    deduction.derive_law(product, [])
+    deduction.derive(
         "item 1",
         in_range,
         [
@@ -202,10 +204,10 @@ def _item_1(argument: Argument, in_range: list[Condition], limit: Term) -> None:
     )
 
 
-def _item_2(argument: Argument, in_range: list[Condition]) -> None:
+def _item_2(deduction: Deduction, in_range: list[Condition]) -> None:
     B, low = paper.B(c1, c3, L), paper.y_star(delta)
     xi, lowered = _XI(low, HALF), E - B + paper.item_2_allowance(delta, L)
-    argument.derive(
+    deduction.derive(
         "item 2",
         in_range,
         [

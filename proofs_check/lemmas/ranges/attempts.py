@@ -14,7 +14,7 @@ from precise_dynamics.engine.checker.balls import RealBalls
 from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.engine.programs.values import variable
 from precise_dynamics.tracing import Value
-from proofs_check.lemmas.ranges.boxes import Box
+from proofs_check.lemmas.ranges.boxes import ParameterBox
 from proofs_check.lemmas.trials import Tie, Trial
 
 Result = TypeVar("Result")
@@ -27,10 +27,10 @@ class Abandoned(BaseException):
     """Unwinds the lemma. To catch it is no use, as the attempt remembers that it has failed."""
 
 
-class Attempt:
+class BoxAttempt:
     """The box's parameters are centre + radius·u, for u in the cube [−1, 1]ᵏ."""
 
-    def __init__(self, box: Box) -> None:
+    def __init__(self, box: ParameterBox) -> None:
         self.box = box
         self.digits = _DIGITS << (box.detail_bits // _GUARD_BITS).bit_length()
         self.balls = _balls(digits_to_bits(self.digits) + _GUARD_BITS)

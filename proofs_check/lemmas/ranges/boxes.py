@@ -23,7 +23,7 @@ _SHOWN_DIGITS = 12
 
 
 @dataclass(frozen=True)
-class Box:
+class ParameterBox:
     sides: tuple[Range, ...]
     halvings: tuple[int, ...]
 
@@ -56,7 +56,7 @@ class Box:
             return list(itertools.product(*self.sides))
         return list(zip(*self.sides, strict=True))
 
-    def halves(self, influences: Sequence[float]) -> tuple["Box", "Box"]:
+    def halves(self, influences: Sequence[float]) -> tuple["ParameterBox", "ParameterBox"]:
         """Cut the side with the most influence, or of equals the one that was cut least."""
         behind = [max(self.halvings) - count for count in self.halvings]
         axis = max(
@@ -68,10 +68,10 @@ class Box:
             cut = low * 10 ** round(math.log10(int(high / low)) / 2)
         halvings = _replaced(self.halvings, axis, self.halvings[axis] + 1)
         first, second = (_replaced(self.sides, axis, side) for side in ((low, cut), (cut, high)))
-        return Box(first, halvings), Box(second, halvings)
+        return ParameterBox(first, halvings), ParameterBox(second, halvings)
 
 
-def merged(boxes: Iterable[Box]) -> list[tuple[Range, ...]]:
+def merged(boxes: Iterable[ParameterBox]) -> list[tuple[Range, ...]]:
     """Return the same set of points, with neighbours that make up a box joined."""
     parts = [box.sides for box in boxes]
     for axis in 2 * list(range(len(parts[0]))):

@@ -11,9 +11,9 @@ from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.base.numbers.parametric import Parametric, Relation
 from precise_dynamics.engine.checker.affine import AffineForm
 from precise_dynamics.engine.programs.values import Parameter, parameter
-from proofs_check.lemmas.balls import Ball, VaryingBall
-from proofs_check.lemmas.ranges.attempts import Attempt, is_arithmetic
+from proofs_check.lemmas.ranges.attempts import BoxAttempt, is_arithmetic
 from proofs_check.lemmas.ranges.quotients import Quotient
+from proofs_check.lemmas.reals import Ball, VaryingBall
 
 NEEDS_DIGITS = (
     "needs the digits of a number that stands for a range, as float, int, hash, printing, "
@@ -24,12 +24,12 @@ NEEDS_DIGITS = (
 class RangedBall(VaryingBall):
     """`quotient` is the number itself, if that is a short rational function of the parameters."""
 
-    attempt: Attempt
+    attempt: BoxAttempt
     number: AffineForm
     quotient: Quotient | None
 
     @classmethod
-    def of(cls, attempt: Attempt, number: AffineForm, quotient: Quotient | None = None) -> Self:
+    def of(cls, attempt: BoxAttempt, number: AffineForm, quotient: Quotient | None = None) -> Self:
         ball = object.__new__(cls)
         ball.attempt, ball.number = attempt, number
         ball.quotient = quotient if quotient and quotient.is_short else None
@@ -88,7 +88,7 @@ class RangedFraction(Parametric):
     is_comparable = True
 
     @classmethod
-    def parameter(cls, attempt: Attempt, index: int) -> Self:
+    def parameter(cls, attempt: BoxAttempt, index: int) -> Self:
         quotient = Quotient.parameter(index, attempt.box)
         ball = RangedBall.of(attempt, attempt.parameter(index), quotient)
         number = cls.of(parameter(Parameter(index, ball.refuse)))

@@ -21,10 +21,10 @@ from precise_dynamics.base.numbers.exact import (
 )
 from proofs_check.lemmas.arguments import as_arguments
 from proofs_check.lemmas.judging import Truth, judge
-from proofs_check.lemmas.ranges.attempts import Abandoned, Attempt
-from proofs_check.lemmas.ranges.boxes import Box, Point, Range, hull_text, merged
+from proofs_check.lemmas.ranges.attempts import Abandoned, BoxAttempt
+from proofs_check.lemmas.ranges.boxes import ParameterBox, Point, Range, hull_text, merged
 from proofs_check.lemmas.ranges.numbers import RangedFraction
-from proofs_check.lemmas.ranges.runs import Runs, Shelf
+from proofs_check.lemmas.ranges.ranged_runs import BoxRuns, RunCache
 from proofs_check.lemmas.sampling import case_text
 from proofs_check.lemmas.trials import NOT_REPEATABLE, Repeats, Trial, current_trial
 from proofs_check.verdicts import Check, Verdict, Witness
@@ -66,7 +66,7 @@ def prove_lemma(
     'it fails at eta = 2'
     """
     seconds = to_seconds(time_limit)
-    search = _Search(lemma, list(ranges), Box.read(ranges))
+    search = _Search(lemma, list(ranges), ParameterBox.read(ranges))
     try:
         inspect.signature(lemma).bind(**ranges)
     except TypeError as error:
@@ -83,13 +83,13 @@ def prove_lemma(
 class _Search:
     """At all times, the lemma is proved on all of the whole box that is not `pending`."""
 
-    def __init__(self, lemma: Callable[..., bool], names: list[str], whole: Box) -> None:
+    def __init__(self, lemma: Callable[..., bool], names: list[str], whole: ParameterBox) -> None:
         self.lemma, self.names, self.whole = lemma, names, whole
         self.name: str = getattr(lemma, "__name__", "lemma")
         self.pending, self.pieces = deque([whole]), 0
         self.obstacle: str | None = None
         self.tried: set[Point] = set()
-        self.shelf: Shelf = {}
+        self.run_cache: RunCache = {}
         self.repeats_at_points, self.repeats_on_boxes = Repeats(), Repeats()
         self.completed_calls = self.rejected_calls = 0
         """Those that got past every `assume`, and those that did not."""
@@ -110,7 +110,7 @@ class _Search:
                 return self.undecided(self.float_doubt)
             if not self.pending:
                 return self.proved()
-            attempt, points = Attempt(box := self.pending[0]), []
+            attempt, points = BoxAttempt(box := self.pending[0]), []
             calls_before = self.completed_calls
             is_proved, obstacle = self._holds(attempt), attempt.obstacle
             attempt.obstacle = "keeps a number from one call for the next"
@@ -158,13 +158,13 @@ class _Search:
         left = tuple(dict(zip(self.names, sides, strict=True)) for sides in parts)
         return RangeCheck(self.name, Verdict.UNDECIDED, reason, None, left)
 
-    def _holds(self, attempt: Attempt) -> bool:
+    def _holds(self, attempt: BoxAttempt) -> bool:
         """Say whether the lemma returns True for every way of answering its ties.
 
         Each point of the box answers the ties in one of these ways, and so gives True too.
         """
         arguments = [RangedFraction.parameter(attempt, j) for j in range(len(self.names))]
-        runs = Runs(attempt, [argument.traced for argument in arguments], self.shelf)
+        runs = BoxRuns(attempt, [argument.traced for argument in arguments], self.run_cache)
         blank, paths = Trial(attempt.digits, play=runs.play), [frozenset[int]()]
 
         def statement() -> bool:

@@ -8,7 +8,7 @@ from typing import Self
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from precise_dynamics.base.numbers.balls import to_fmpq
-from proofs_check.lemmas.ranges.boxes import Box
+from proofs_check.lemmas.ranges.boxes import ParameterBox
 
 _MAX_TERMS, _MAX_DEGREE, _MAX_BITS = 64, 32, 2**15
 
@@ -21,11 +21,11 @@ class Quotient:
     under: fmpq_mpoly
 
     @classmethod
-    def parameter(cls, index: int, box: Box) -> Self:
+    def parameter(cls, index: int, box: ParameterBox) -> Self:
         return cls(_ring(box).gen(index), _ring(box).constant(1))
 
     @classmethod
-    def constant(cls, number: Fraction, box: Box) -> Self:
+    def constant(cls, number: Fraction, box: ParameterBox) -> Self:
         return cls(_ring(box).constant(to_fmpq(number)), _ring(box).constant(1))
 
     @property
@@ -38,7 +38,7 @@ class Quotient:
             for part in (self.over, self.under)
         )
 
-    def signs(self, box: Box) -> set[int]:
+    def signs(self, box: ParameterBox) -> set[int]:
         """Return every sign that it has in the box, and perhaps more."""
         return {one * other for one in _signs(self.over, box) for other in _signs(self.under, box)}
 
@@ -58,7 +58,7 @@ class Quotient:
         return self * Quotient(other.under, other.over)
 
 
-def _ring(box: Box) -> fmpq_mpoly_ctx:
+def _ring(box: ParameterBox) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(("p", len(box.sides)), "lex")
 
 
@@ -67,7 +67,7 @@ def _reduced(over: fmpq_mpoly, under: fmpq_mpoly) -> Quotient:
     return Quotient(over / common, under / common)
 
 
-def _signs(polynomial: fmpq_mpoly, box: Box) -> set[int]:
+def _signs(polynomial: fmpq_mpoly, box: ParameterBox) -> set[int]:
     """In a linear polynomial, each term is least at one end of its side and most at the other."""
     if polynomial.total_degree() > 1:
         return {-1, 0, 1}

@@ -18,10 +18,10 @@ from precise_dynamics.engine.checker.affine import AffineForm, AffineRound, imag
 from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.play.setup import Setup
 from proofs_check import play
-from proofs_check.lemmas.ranges.attempts import Abandoned, Attempt
-from proofs_check.lemmas.ranges.boxes import Box
+from proofs_check.lemmas.ranges.attempts import Abandoned, BoxAttempt
+from proofs_check.lemmas.ranges.boxes import ParameterBox
 from proofs_check.lemmas.ranges.numbers import RangedFraction
-from proofs_check.lemmas.ranges.runs import Runs
+from proofs_check.lemmas.ranges.ranged_runs import BoxRuns
 from tests.engine.checker.test_hints import TRUE_BITS, true_states
 from tests.engine.checker.test_ties import random_step, system_of
 
@@ -61,9 +61,9 @@ def test_enclosures_contain_exact_runs(rows, rule, alternate, digits, steps, poi
         return game, rule(eta), steps, options | {"measures": MEASURES}
 
     centre, radius = (F(1, 3), F(1, 5), F(2, 5)), F(1, 10**digits)
-    attempt = Attempt(Box(tuple((c - radius, c + radius) for c in centre), (0, 0, 0)))
+    attempt = BoxAttempt(ParameterBox(tuple((c - radius, c + radius) for c in centre), (0, 0, 0)))
     parameters = [RangedFraction.parameter(attempt, j) for j in range(3)]
-    runs, times = Runs(attempt, [p.traced for p in parameters], {}), (steps - 1, steps, 1)
+    runs, times = BoxRuns(attempt, [p.traced for p in parameters], {}), (steps - 1, steps, 1)
     try:
         game, given, _, options = inputs(*parameters)
         run = runs.play(Setup.checked(game, given, **options), steps)
@@ -84,9 +84,9 @@ def test_enclosures_contain_exact_runs(rows, rule, alternate, digits, steps, poi
 
 def test_what_the_slopes_leave_over_shrinks_with_the_square_of_the_box():
     def rest(radius):
-        attempt = Attempt(Box(((F(1, 5) - radius, F(1, 5) + radius),), (0,)))
+        attempt = BoxAttempt(ParameterBox(((F(1, 5) - radius, F(1, 5) + radius),), (0,)))
         eta, game = RangedFraction.parameter(attempt, 0), MatrixGame.from_losses([[2, 0], [0, 1]])
-        run = Runs(attempt, [eta.traced], {}).play(Setup.checked(game, OMWU(eta)), 300)
+        run = BoxRuns(attempt, [eta.traced], {}).play(Setup.checked(game, OMWU(eta)), 300)
         return float(run.last.x[0].number.centre.rad())
 
     assert 0 < rest(F(1, 10**9)) < rest(F(1, 10**7)) / 5000

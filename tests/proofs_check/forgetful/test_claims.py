@@ -5,13 +5,9 @@ import pytest
 import sympy
 
 from proofs_check import Verdict, side_conditions, static_claims
-from proofs_check.forgetful.claims import proof_steps, stated_constants
-from proofs_check.forgetful.claims.certificates import (
-    is_nonnegative,
-    is_positive,
-    nonnegative,
-    up_to,
-)
+from proofs_check.forgetful.claims import side_conditions as joins
+from proofs_check.forgetful.claims import stated_constants
+from proofs_check.forgetful.claims.side_conditions import is_nonnegative, up_to
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +58,7 @@ def test_side_conditions_are_proved():
 
 
 def test_broken_side_conditions_are_not_proved():
-    c1, delta, eta_L, T = proof_steps.c1, proof_steps.delta, proof_steps.eta_L, proof_steps.T
+    c1, delta, eta_L, T = joins.c1, joins.delta, joins.eta_L, joins.T
     broken = {
         "the floor loses nothing": T - c1 / (2 * eta_L * delta),
         "a smaller δ": c1**2 / 301 - delta,
@@ -73,9 +69,10 @@ def test_broken_side_conditions_are_not_proved():
 
 
 def test_certificates_respect_ranges():
-    s = nonnegative()
+    s = sympy.Symbol("s", nonnegative=True)
     assert is_nonnegative(1 - up_to(sympy.S.One))
-    assert not is_positive(1 - up_to(sympy.S.One))
+    assert not is_nonnegative(sympy.S.Half - up_to(sympy.S.One))
+    assert not is_nonnegative(1 / s)
     assert not is_nonnegative(1 / (s - 1))
     assert not is_nonnegative(sympy.Symbol("anything"))
 

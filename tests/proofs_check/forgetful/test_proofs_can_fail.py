@@ -17,14 +17,14 @@ from precise_dynamics.tracing import constant
 from proofs_check import Claim, Verdict
 from proofs_check.forgetful.claims import (
     algebraic,
-    duplication,
-    regularizer_formulas,
+    copied_actions,
+    hypotheses,
     theorems,
     tsallis,
 )
 from proofs_check.forgetful.claims.hypotheses import c2, delta
 from proofs_check.forgetful.claims.slow_convergence import Cycle, constant_steps, varying_steps
-from proofs_check.invariants.arguments import Argument
+from proofs_check.invariants.deduction import Deduction
 from proofs_check.invariants.functions import LawInstance
 
 PROVED = Claim("other", "", Verdict.PROVED, "")
@@ -41,7 +41,7 @@ CLAIMS = {
     "theorem-1": lambda: theorems.theorem_1(constant_steps()),
     "theorem-1-varying-steps": lambda: theorems.theorem_1_varying_steps(varying_steps()),
     "theorem-2": lambda: theorems.theorem_2(constant_steps(), PROVED),
-    "theorem-3": lambda: duplication.theorem_3(PROVED),
+    "theorem-3": lambda: copied_actions.theorem_3(PROVED),
     "corollary-1": lambda: theorems.corollary_1(constant_steps(), PROVED, PROVED),
 }
 
@@ -74,7 +74,7 @@ def assert_broken(claim):
     ],
 )
 def test_without_a_hypothesis(monkeypatch, name, dropped):
-    begin, derive = Argument.__init__, Argument.derive
+    begin, derive = Deduction.__init__, Deduction.derive
 
     def begin_without(self, given, *options):
         begin(self, [each for each in given if dropped not in repr(each)], *options)
@@ -83,8 +83,8 @@ def test_without_a_hypothesis(monkeypatch, name, dropped):
         kept = [h for h in hints if not isinstance(h, LawInstance) or h.law in self.laws]
         return derive(self, where, assumed, kept)
 
-    monkeypatch.setattr(Argument, "__init__", begin_without)
-    monkeypatch.setattr(Argument, "derive", derive_without)
+    monkeypatch.setattr(Deduction, "__init__", begin_without)
+    monkeypatch.setattr(Deduction, "derive", derive_without)
     assert_broken(CLAIMS[name]())
 
 
@@ -173,19 +173,21 @@ def test_stronger_lemmas():
 
 
 def test_theorem_3_with_another_alpha_or_unscaled_scores(monkeypatch):
-    stated = regularizer_formulas.stated_families()
+    stated = hypotheses.stated_families()
     r, alpha = stated["tsallis"]
     with monkeypatch.context() as patch:
-        patch.setattr(duplication, "stated_families", lambda: stated | {"tsallis": (r, alpha / 2)})
+        patch.setattr(
+            copied_actions, "stated_families", lambda: stated | {"tsallis": (r, alpha / 2)}
+        )
         assert "not shown that α is right for tsallis" in CLAIMS["theorem-3"]().method
-    monkeypatch.setattr(duplication, "block_weight", lambda F, first, second: F(first - second))
+    monkeypatch.setattr(copied_actions, "block_weight", lambda F, first, second: F(first - second))
     assert_broken(CLAIMS["corollary-1"]())
 
 
 @pytest.mark.parametrize("traced", [3, 4])
 def test_theorem_3_with_more_traced_copies(traced):
     cycle, losses = constant_steps(), forgetfulness.a_delta_losses(delta)
-    copies = duplication.Copies(cycle.play, losses, cycle.regularizer.F, traced)
+    copies = copied_actions.Copies(cycle.play, losses, cycle.regularizer.F, traced)
     assert len(copies.large.x) == 2 * traced
     assert copies.prove().verdict == "proved"
 
@@ -198,8 +200,8 @@ def test_theorem_3_needs_a_rule_that_scores_each_action_alone(changed):
         def update(self, state, strategy, losses):
             return super().update(state, strategy, changed(strategy, losses))
 
-    assert duplication.scores_alone(OFTRL("euclidean"), actions=200)
-    assert not duplication.scores_alone(Mixing("euclidean"))
+    assert copied_actions.scores_alone(OFTRL("euclidean"), actions=200)
+    assert not copied_actions.scores_alone(Mixing("euclidean"))
 
 
 def test_a_claim_is_no_better_than_those_that_it_uses():
@@ -210,9 +212,9 @@ def test_a_claim_is_no_better_than_those_that_it_uses():
 
 def test_the_symbolic_regularizers_are_the_simulators():
     beta = sympy.Rational(2, 7)
-    for name, (r, alpha) in regularizer_formulas.stated_families().items():
+    for name, (r, alpha) in hypotheses.stated_families().items():
         real = Tsallis(beta) if name == "tsallis" else to_regularizer(name)
         formula = parse_formula(real.formula)
-        own = r.subs({regularizer_formulas.BETA: beta, regularizer_formulas.X: 3})
+        own = r.subs({hypotheses.BETA: beta, hypotheses.X: 3})
         assert sympy.simplify(own - formula.subs(*formula.free_symbols, 3)) == 0
-        assert alpha.subs(regularizer_formulas.BETA, beta) == real.alpha()
+        assert alpha.subs(hypotheses.BETA, beta) == real.alpha()

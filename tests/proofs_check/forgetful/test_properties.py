@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from precise_dynamics import OFTRL, Entropy, Euclidean, LogBarrier, Tsallis, duplicate
 from proofs_check import check_assumptions, check_lemmas, play
-from proofs_check.forgetful.lemmas import statements
-from proofs_check.forgetful.lemmas.catalogue import check_built_in
-from proofs_check.forgetful.lemmas.properties import PROPERTIES
+from proofs_check.forgetful import statements
+from proofs_check.forgetful.properties import PROPERTIES, check_built_in
 from proofs_check.lemmas.judging import Truth, judge
 
 BY_NAME = {entry.name: entry for entry in PROPERTIES}

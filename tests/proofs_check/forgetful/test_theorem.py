@@ -7,8 +7,8 @@ import pytest
 
 from precise_dynamics import Entropy, Euclidean, InputError
 from proofs_check import Check, Verdict, check_assumptions, check_theorem
-from proofs_check.forgetful.theorem import decision, steps
-from proofs_check.forgetful.theorem.instance import Instance
+from proofs_check.forgetful import instance, theorem
+from proofs_check.forgetful.instance import Instance
 
 CONSTANTS = check_assumptions("euclidean").constants
 
@@ -90,7 +90,7 @@ def test_it_prints_what_it_has(proofs, arguments, cause, has_rounds):
 
 
 def test_what_is_known_stands_when_the_trajectory_runs_out_of_time(monkeypatch):
-    monkeypatch.setattr(decision, "TRAJECTORY_SECONDS", 0.3)
+    monkeypatch.setattr(theorem, "TRAJECTORY_SECONDS", 0.3)
     result = check_theorem("log", delta="1e-70")
     assert (result.verdict, result.applies, result.T2) == ("undecided", True, None)
     assert "time limit" in result.reason
@@ -104,7 +104,7 @@ def test_bad_input(name):
 
 
 def refuted_steps(case):
-    return {check.name for step in steps.proof_steps(case) if (check := step()).witness}
+    return {check.name for step in instance.proof_steps(case) if (check := step()).witness}
 
 
 def test_every_step_can_fail(case):
@@ -126,7 +126,7 @@ def test_every_step_can_fail(case):
         altered(T=case.stages.T2),
         altered(overshoot=case.stages.T3 + 2 - case.stages.T2),
     ]
-    every = {step().name for step in steps.proof_steps(case)}
+    every = {step().name for step in instance.proof_steps(case)}
     assert every == set().union(*failures, altered({"c2": "1/1000"}))
 
 
@@ -138,22 +138,22 @@ def test_a_bound_that_fails_only_inside_a_leap_is_caught():
     assert any(tube.origin < T2 - 2 < tube.end for tube in tubes)
     lowest = Fraction(case.orbit.enclose(total, T2).str(25, radius=False))
     margin = Fraction(1, 10**12)
-    assert not steps.stays_at_least(case, "", total, lowest - margin, 1, case.stages.T3).witness
-    check = steps.stays_at_least(case, "", total, lowest + margin, 1, case.stages.T3)
+    assert not instance.stays_at_least(case, "", total, lowest - margin, 1, case.stages.T3).witness
+    check = instance.stays_at_least(case, "", total, lowest + margin, 1, case.stages.T3)
     assert check.witness.values["t"] == T2
 
 
 def test_a_bound_too_close_to_tell_is_undecided(case):
     x, near = case.orbit.round.x[0], (Fraction(49, 100), Fraction(51, 100))
-    assert steps._stays_above(case, "", x, near, 1, 5).verdict == "undecided"
-    assert steps.stays_at_least(case, "", x, 0, 5, 4).verdict == "undecided"
+    assert instance._stays_above(case, "", x, near, 1, 5).verdict == "undecided"
+    assert instance.stays_at_least(case, "", x, 0, 5, 4).verdict == "undecided"
 
 
 def test_a_failed_step_in_range_refutes(monkeypatch):
     def broken(case):
-        return [lambda: steps.count_at_least(case, "T1 ≥ T2", case.stages.T1, case.stages.T2)]
+        return [lambda: instance.count_at_least(case, "T1 ≥ T2", case.stages.T1, case.stages.T2)]
 
-    monkeypatch.setattr(decision, "proof_steps", broken)
+    monkeypatch.setattr(theorem, "proof_steps", broken)
     result = check_theorem("euclidean")
     assert (result.verdict, result.witness.values["eta"]) == ("refuted", Fraction(1, 2))
     assert json.loads(json.dumps(result.to_json()))["reason"].startswith("T1 ≥ T2")

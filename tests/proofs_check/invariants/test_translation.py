@@ -22,7 +22,7 @@ from proofs_check.invariants import (
     parameters,
     varying_step,
 )
-from proofs_check.invariants.arguments import prove_in_order
+from proofs_check.invariants.deduction import prove_in_order
 from proofs_check.invariants.terms import parts
 
 a, b, eta = parameters("a b eta")

@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 from precise_dynamics.performative import OPGD, Linear, Schedule, example
-from proofs_check.performative import claims, opgd_claims, spectrum
+from proofs_check.performative import findings, opgd_claims, spectrum
 
 VERDICTS = {
     "proved": "assumption-7 linear-game kernel-constant kernel-game assumption-9 response "
@@ -46,16 +46,18 @@ def test_eigenvalues():
 def test_verdicts_follow_their_inputs():
     linear = example("linear")
     admissible = OPGD(Linear(), Schedule.theorem1(tau=2, l1="1/12", l2="2/3", R=1))
-    assert claims.linear_schedule(replace(linear, methods={"opgd": admissible})).verdict == "proved"
-    assert claims.ridge_term(sympy.S.Half).verdict == "proved"
-    assert claims.game_claim("linear", linear.game, (1, 1)).verdict == "refuted"
+    assert (
+        findings.linear_schedule(replace(linear, methods={"opgd": admissible})).verdict == "proved"
+    )
+    assert findings.ridge_term(sympy.S.Half).verdict == "proved"
+    assert findings.game_claim("linear", linear.game, (1, 1)).verdict == "refuted"
 
 
 def test_each_proved_row_can_fail():
     linear, kernel = example("linear"), example("kernel")
-    assert claims.assumption_7(R="0.59").verdict == "refuted"
-    assert claims.game_claim("kernel", kernel.game, (sympy.S.Half, 1)).verdict == "refuted"
-    assert claims.assumption_9(sympy.Rational(1, 5)).verdict == "refuted"
-    assert claims.kernel_constant(1 - spectrum.PRINTED_FACTOR).verdict == "undecided"
-    assert claims.response_function(linear.game).verdict == "undecided"
-    assert claims.kernel_rate(kernel, first=3000, steps=4000).verdict == "undecided"
+    assert findings.assumption_7(R="0.59").verdict == "refuted"
+    assert findings.game_claim("kernel", kernel.game, (sympy.S.Half, 1)).verdict == "refuted"
+    assert findings.assumption_9(sympy.Rational(1, 5)).verdict == "refuted"
+    assert findings.kernel_constant(1 - spectrum.PRINTED_FACTOR).verdict == "undecided"
+    assert findings.response_function(linear.game).verdict == "undecided"
+    assert findings.kernel_rate(kernel, first=3000, steps=4000).verdict == "undecided"

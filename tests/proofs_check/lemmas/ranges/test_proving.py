@@ -25,7 +25,7 @@ from precise_dynamics.regularizers import Entropy
 from precise_dynamics.tracing import constant, exp, log, sqrt, stack
 from proofs_check import Ball, play, prove_lemma, weight
 from proofs_check.lemmas.judging import Truth, judge
-from proofs_check.lemmas.ranges.boxes import Box, merged
+from proofs_check.lemmas.ranges.boxes import ParameterBox, merged
 
 
 class Hedge:
@@ -330,13 +330,13 @@ def test_what_is_proved_holds_at_exact_points_and_witnesses_fail(factors, low, b
 
 @given(st.fractions(-3, 3, max_denominator=60), st.fractions("1/500", 1, max_denominator=500))
 def test_the_simplest_point_has_the_least_denominator(low, width):
-    (point,) = Box.read({"x": (low, low + width)}).simplest_point
+    (point,) = ParameterBox.read({"x": (low, low + width)}).simplest_point
     assert low <= point <= low + width
     assert all(math.ceil(low * q) > (low + width) * q for q in range(1, point.denominator))
 
 
 def test_neighbours_are_joined_and_no_others():
-    left, right = Box.read({"x": (0, 4), "y": (0, 2)}).halves([1, 0])
+    left, right = ParameterBox.read({"x": (0, 4), "y": (0, 2)}).halves([1, 0])
     (low, high), (_, far) = left.halves([0, 1]), right.halves([1, 0])
     assert merged([far, high, low]) == [((0, 2), (0, 2)), ((3, 4), (0, 2))]
     assert merged([right, high, low]) == [((0, 4), (0, 2))]

@@ -1,4 +1,4 @@
-"""Deciding both assumptions, within a time limit."""
+"""Deciding both assumptions within a time limit, and reporting the result."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 import sympy
 
 from precise_dynamics.base.budget import DEFAULT_SECONDS, deadline, to_seconds
+from precise_dynamics.base.display import Table, Tabular
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.balls import exact_value
 from precise_dynamics.base.numbers.exact import Exact, exact_text, round_down
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.formula import X, parse_formula, require_real
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
@@ -30,9 +32,64 @@ from proofs_check.assumptions.items import (
     scaled_curvature,
 )
 from proofs_check.assumptions.lipschitz import find_sharp_lipschitz
-from proofs_check.assumptions.report import LABELS, Assumptions
 from proofs_check.assumptions.search import propose
 from proofs_check.verdicts import Check, Verdict, Witness
+
+LABELS = {"L": "L", "c1": "c1", "c2": "c2", "c3": "c3", "delta_prime": "δ′", "delta_hat": "δ̂"}
+
+
+@dataclass(frozen=True, repr=False)
+class Assumptions(Tabular):
+    """What `check_assumptions` returns: a `verdict`, the `checks` and the `constants`.
+
+    `checks` has Assumption 1, then each item of Assumption 2. `constants` is None unless Assumption
+    1 is proved. Those that were to be found are in it only if Assumption 2 is proved with them.
+    """
+
+    regularizer: str
+    checks: tuple[Check, ...]
+    constants: Constants | None
+
+    @property
+    def assumption1(self) -> Verdict:
+        return self.checks[0].verdict
+
+    @property
+    def assumption2(self) -> Verdict:
+        return Verdict.of_all(check.verdict for check in self.checks[1:])
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of_all(check.verdict for check in self.checks)
+
+    @property
+    def witness(self) -> Witness | None:
+        return next((check.witness for check in self.checks if check.witness), None)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "regularizer": self.regularizer,
+            "assumption1": self.assumption1,
+            "assumption2": self.assumption2,
+            "constants": self._constant_texts(),
+            "witness": self.witness and self.witness.to_json(),
+            "checks": [check.to_json() for check in self.checks],
+        }
+
+    def tables(self) -> list[Table]:
+        values = self._constant_texts().items()
+        return [
+            [("regularizer", self.regularizer)],
+            [(check.name, check.verdict, check.reason) for check in self.checks],
+            [(LABELS[name], abbreviate(text)) for name, text in values if text],
+        ]
+
+    def _constant_texts(self) -> dict[str, str | None]:
+        values = {name: getattr(self.constants, name, None) for name in LABELS}
+        if self.verdict != Verdict.PROVED:
+            values["delta_hat"] = None  # It would read as a range in which the theorem holds.
+        return {name: value and str(value) for name, value in values.items()}
+
 
 _ASSUMPTION_1 = "Assumption 1"
 # In the order in which they may use each other.

@@ -17,15 +17,15 @@ from precise_dynamics.base.budget import check_deadline, interruptibly
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
 
-Enclosure: TypeAlias = Any
+BallOrSeries: TypeAlias = Any
 """An arb, or an arb_series whose coefficients enclose the Taylor coefficients."""
 
 _Instruction: TypeAlias = tuple[str, tuple[int, ...], Any]
 
 
 def enclose(
-    expression: sympy.Expr, x: Enclosure = None, names: Mapping[str, Any] | None = None
-) -> Enclosure:
+    expression: sympy.Expr, x: BallOrSeries = None, names: Mapping[str, Any] | None = None
+) -> BallOrSeries:
     """Enclose the expression at x. `names` gives other symbols' balls and other functions."""
     check_deadline()  # Every search over boxes or precisions passes through here.
     symbols = {**({} if x is None else {"x": x}), **(names or {})}
@@ -70,7 +70,7 @@ def sign_of(constant: sympy.Expr) -> int:
     raise Undecided("a constant cannot be told from zero")
 
 
-def coefficient(value: Enclosure, order: int) -> arb:
+def coefficient(value: BallOrSeries, order: int) -> arb:
     """Return a Taylor coefficient. A plain ball stands for a constant function."""
     if isinstance(value, arb):
         return arb(0) if order else value
@@ -80,7 +80,9 @@ def coefficient(value: Enclosure, order: int) -> arb:
     return result
 
 
-def lower_bound(function: Callable[[Enclosure], Enclosure], low: Fraction, high: Fraction) -> arb:
+def lower_bound(
+    function: Callable[[BallOrSeries], BallOrSeries], low: Fraction, high: Fraction
+) -> arb:
     """Return an exact number that the function is at least on [low, high].
 
     It is the best of the plain enclosure and two bounds from the second-order Taylor form.
@@ -123,31 +125,31 @@ def _instructions(expression: sympy.Expr) -> tuple[_Instruction, ...]:
     return tuple(steps)
 
 
-def _finite(value: Enclosure) -> Enclosure:
+def _finite(value: BallOrSeries) -> BallOrSeries:
     if not coefficient(value, 0).is_finite():
         raise Undecided("a value is too large to enclose")
     return value
 
 
-def _positive(value: Enclosure) -> Enclosure:
+def _positive(value: BallOrSeries) -> BallOrSeries:
     if not coefficient(value, 0) > 0:
         raise Undecided("the argument of a logarithm or root may not be positive")
     return value
 
 
-def _within_one(value: Enclosure) -> Enclosure:
+def _within_one(value: BallOrSeries) -> BallOrSeries:
     if not abs(coefficient(value, 0)) < 1:
         raise Undecided("the argument of asin, acos or atanh may not lie in (-1,1)")
     return value
 
 
-def _reciprocal(value: Enclosure) -> Enclosure:
+def _reciprocal(value: BallOrSeries) -> BallOrSeries:
     if coefficient(value, 0).contains(0):
         raise Undecided("a divisor may be zero")
     return 1 / value
 
 
-def _integer_power(base: Enclosure, exponent: int) -> Enclosure:
+def _integer_power(base: BallOrSeries, exponent: int) -> BallOrSeries:
     # flint's own power is NaN on a ball around zero.
     if exponent < 0:
         return _integer_power(_reciprocal(base), -exponent)
@@ -157,13 +159,13 @@ def _integer_power(base: Enclosure, exponent: int) -> Enclosure:
     return root * root * base if exponent % 2 else root * root
 
 
-def _asinh(value: Enclosure) -> Enclosure:
+def _asinh(value: BallOrSeries) -> BallOrSeries:
     if coefficient(value, 0) < 0:
         return -_asinh(-value)
     return _positive(value + _positive(value * value + 1).sqrt()).log()
 
 
-_OPERATIONS: dict[str, Callable[..., Enclosure]] = {
+_OPERATIONS: dict[str, Callable[..., BallOrSeries]] = {
     "Rational": arb,
     "Pi": arb.pi,
     "Exp1": arb.const_e,

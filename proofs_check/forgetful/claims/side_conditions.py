@@ -1,15 +1,30 @@
-"""The inequalities that the steps of Theorem 1's proof rest on, for every regularizer at once."""
+"""The inequalities that the steps of Theorem 1's proof rest on, for every regularizer at once.
+
+A variable with bounds is written in terms of a fresh s ≥ 0 that covers its range. An inequality
+is then proved if numerator and denominator are polynomials in the s with no negative coefficient.
+"""
 
 from collections.abc import Mapping
 
 import sympy
 
 from precise_dynamics.games import forgetfulness as paper
-from proofs_check.forgetful.claims.certificates import floor_of, is_nonnegative, up_to, verdict_of
-from proofs_check.verdicts import Check
+from proofs_check.verdicts import Check, Verdict
 
 _METHOD = "symbolically, for all c1 ≤ 1/20, c3 ≤ 1/2, δ ≤ c1²/300 and ηL ≤ 1/4"
+_NO_CERTIFICATE = "no certificate of non-negative coefficients was found"
 _HALF, _ONE = sympy.S.Half, sympy.S.One
+
+
+def up_to(high: sympy.Expr) -> sympy.Expr:
+    """Return a variable that covers (0, high]. By continuity, ≥ then holds at 0 too."""
+    return high / (1 + sympy.Dummy("s", nonnegative=True))
+
+
+def floor_of(value: sympy.Expr) -> sympy.Expr:
+    """Return a variable that covers (value − 1, value], where the floor lies."""
+    return value - 1 + up_to(_ONE)
+
 
 # c1 ≤ 1/20 because F is L-Lipschitz, and δ < δ̂ ≤ c1²/300.
 c1, c3 = up_to(_ONE / 20), up_to(_HALF)
@@ -25,14 +40,26 @@ def side_conditions(margins: Mapping[str, sympy.Expr] | None = None) -> list[Che
     """Prove the inequalities that join the steps of Cai et al.'s Theorem 1, with a Check for each.
 
     `margins` replaces them. It maps a name to a sympy expression that should be ≥ 0, in the symbols
-    of `proofs_check.forgetful.claims.proof_steps`.
+    of `proofs_check.forgetful.claims.side_conditions`.
     """
-    checks = []
-    for name, margin in (_theorem_margins() if margins is None else margins).items():
-        is_proved = is_nonnegative(margin)
-        reason = _METHOD if is_proved else "no certificate of non-negative coefficients was found"
-        checks.append(Check(name, verdict_of(is_proved), reason))
-    return checks
+    return [
+        Check(name, Verdict.PROVED, _METHOD)
+        if is_nonnegative(margin)
+        else Check(name, Verdict.UNDECIDED, _NO_CERTIFICATE)
+        for name, margin in (_theorem_margins() if margins is None else margins).items()
+    ]
+
+
+def is_nonnegative(expression: sympy.Expr) -> bool:
+    """Prove expression ≥ 0 on the variables' ranges. False only means "not proved"."""
+    expression = sympy.sympify(expression, strict=True)
+    variables = sorted(expression.free_symbols, key=sympy.default_sort_key)
+    if not all(variable.is_nonnegative for variable in variables):
+        return False
+    value = sympy.QQ.frac_field(*variables or [sympy.Dummy()]).from_sympy(expression)
+    has_signs = all(number >= 0 for number in (*value.numer.coeffs(), *value.denom.coeffs()))
+    # A positive constant term keeps the denominator away from zero where the variables vanish.
+    return bool(has_signs and value.denom.coeff(1) > 0)
 
 
 def _theorem_margins() -> dict[str, sympy.Expr]:

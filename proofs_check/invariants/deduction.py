@@ -1,4 +1,4 @@
-"""An argument from hypotheses: goals, proved in order, each from facts that came before it."""
+"""A deduction from hypotheses: goals, proved in order, each from facts that came before it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -31,13 +31,13 @@ _CONTRADICTION = "the hypotheses contradict each other, so they would prove anyt
 
 
 class Unproved(Exception):
-    """Ends an argument at the first goal that is not proved."""
+    """Ends an deduction at the first goal that is not proved."""
 
     def __init__(self, reason: str, values: dict[Node, Fraction] | None = None) -> None:
         self.reason, self.values = reason, values or {}
 
 
-class Argument:
+class Deduction:
     """`facts` hold throughout: the hypotheses, and what `establish` has derived from them."""
 
     def __init__(self, given: Iterable[Hypothesis], time_limit: Exact = SECONDS) -> None:
@@ -94,7 +94,7 @@ class Argument:
             raise Unproved(f"{name} was not decided {self._in_time}; a hint may help")
 
     def conclude(self, reasoning: Callable[[], object], trusts: Iterable[str] = ()) -> Proof:
-        """Run the reasoning, which calls this argument's methods, and return what came of it."""
+        """Run the reasoning, which calls this deduction's methods, and return what came of it."""
         verdict, state = Verdict.PROVED, None
         try:
             self._probe_laws()
@@ -213,8 +213,8 @@ def prove_in_order(
     time_limit: Exact = SECONDS,
 ) -> Proof:
     """Prove goals that involve no rounds, each from the hypotheses and those before it."""
-    argument = Argument(given, time_limit)
-    return argument.conclude(lambda: argument.establish("goal", goals), trusts)
+    deduction = Deduction(given, time_limit)
+    return deduction.conclude(lambda: deduction.establish("goal", goals), trusts)
 
 
 @dataclass(eq=False)

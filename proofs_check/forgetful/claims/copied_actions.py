@@ -21,10 +21,9 @@ from precise_dynamics.learners import OFTRL, Rule
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Tsallis
 from proofs_check.claim import Claim, solved_claim
+from proofs_check.forgetful import statements
 from proofs_check.forgetful.claims.algebraic import FINITE, is_weight, minimises
-from proofs_check.forgetful.claims.hypotheses import eta
-from proofs_check.forgetful.claims.regularizer_formulas import X, stated_families
-from proofs_check.forgetful.lemmas import statements
+from proofs_check.forgetful.claims.hypotheses import X, eta, stated_families
 from proofs_check.invariants import (
     Condition,
     Function,
@@ -37,7 +36,7 @@ from proofs_check.invariants import (
     parameters,
     prove_by_invariants,
 )
-from proofs_check.invariants.arguments import Hint, Hypothesis, prove_in_order
+from proofs_check.invariants.deduction import Hint, Hypothesis, prove_in_order
 from proofs_check.invariants.recurrences import Matrix
 from proofs_check.invariants.terms import Operand, branch, to_term
 from proofs_check.invariants.unknown_regularizer import ChoiceMapModel, Entries, UnknownRegularizer

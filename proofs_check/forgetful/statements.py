@@ -16,9 +16,9 @@ from precise_dynamics.regularizers.formula import parse_formula
 from precise_dynamics.runs.game_orbit import GameOrbit
 from proofs_check.assumptions.choice_map import ChoiceMap
 from proofs_check.assumptions.constants import Constants, TheoremConstant, known
-from proofs_check.forgetful.theorem.instance import EARLIEST, Instance
-from proofs_check.lemmas.balls import Ball
-from proofs_check.lemmas.enclosures import EnclosedRun, play, weight
+from proofs_check.forgetful.instance import EARLIEST, Instance
+from proofs_check.lemmas.enclosed_runs import EnclosedRun, play, weight
+from proofs_check.lemmas.reals import Ball
 from proofs_check.lemmas.trials import current_digits, current_precision
 
 _HALF = Fraction(1, 2)

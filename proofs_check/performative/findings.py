@@ -22,12 +22,14 @@ from precise_dynamics.performative import (
     simulate,
 )
 from proofs_check.claim import BALLS, SYMPY, Claim
-from proofs_check.performative.algebra import Expression, is_positive
 from proofs_check.performative.analysis import analyse
 from proofs_check.performative.bound import theorem1_bound
-from proofs_check.performative.conditions import Conditions, check_theorem1, check_theorem2
-from proofs_check.performative.exploration import exploration_constants
-from proofs_check.performative.fields import gradient_fields, symbolic_players
+from proofs_check.performative.conditions import (
+    Conditions,
+    check_theorem1,
+    check_theorem2,
+    exploration_constants,
+)
 from proofs_check.performative.spectrum import (
     FREQUENCY,
     GAP,
@@ -36,6 +38,12 @@ from proofs_check.performative.spectrum import (
     eigenvalue,
     last_round_with_bias,
     summable_above,
+)
+from proofs_check.performative.symbolic import (
+    Expression,
+    gradient_fields,
+    is_positive,
+    symbolic_players,
 )
 from proofs_check.verdicts import Verdict, Witness
 

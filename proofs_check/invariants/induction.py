@@ -13,11 +13,11 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.base.text import counted
-from proofs_check.invariants.arguments import SECONDS, Argument, Hint, Hypothesis
+from proofs_check.invariants.deduction import SECONDS, Deduction, Hint, Hypothesis
 from proofs_check.invariants.evaluation import FALSE, TRUE, Evaluation
 from proofs_check.invariants.functions import Law, LawInstance
 from proofs_check.invariants.proofs import Proof
-from proofs_check.invariants.real_runs import Example, Mismatch, examples, real_rounds
+from proofs_check.invariants.real_runs import ConcreteCase, Mismatch, examples, real_rounds
 from proofs_check.invariants.recurrences import Recurrence, steps
 from proofs_check.invariants.terms import (
     Condition,
@@ -110,33 +110,33 @@ def prove_by_invariants(
     stated += [formula for stage in stages for formula in _statement(stage)]
     positive = [step > 0 for step in steps(stated)]
     in_next_round = map(play.next, [*conditions, *positive])
-    argument = Argument([*hypotheses, *positive, *in_next_round], time_limit)
+    deduction = Deduction([*hypotheses, *positive, *in_next_round], time_limit)
 
     def reasoning() -> None:
-        argument.establish("lemma", _listed(lemmas))
+        deduction.establish("lemma", _listed(lemmas))
         reached: list[Condition] = []
         for stage in stages:
-            _check_entry(argument, stage, reached, play.first if stage is stages[0] else {})
+            _check_entry(deduction, stage, reached, play.first if stage is stages[0] else {})
             invariant = _conditions(stage.invariant)
             # What a stage knows about constants alone stays true after it.
-            argument.facts += filter(_is_constant, invariant)
-            argument.derive(f"stage {stage.name}, the round is defined", invariant, play.domain)
-            _check_step(argument, stage, play)
+            deduction.facts += filter(_is_constant, invariant)
+            deduction.derive(f"stage {stage.name}, the round is defined", invariant, play.domain)
+            _check_step(deduction, stage, play)
             reached = invariant if stage.until is None else [*invariant, stage.until]
-        argument.derive("conclusion", reached, [*_listed(hints), *goals])
+        deduction.derive("conclusion", reached, [*_listed(hints), *goals])
 
     endings = (DIVERGENCE if _steps(s.by) else ARCHIMEDES for s in stages if s.until is not None)
-    proof = argument.conclude(reasoning, [TRACE, INDUCTION, *endings])
+    proof = deduction.conclude(reasoning, [TRACE, INDUCTION, *endings])
     if proof.verdict != Verdict.PROVED:
         return proof
     free = [each for each in variables(stated) if each.op in ("parameter", "step")]
     tried = 0
-    for example in (each for point in argument.points(free) for each in examples(play, point)):
+    for example in (each for point in deduction.points(free) for each in examples(play, point)):
         try:
             with working_precision(_TRIAL_BITS):
                 tried += bool(rounds := real_rounds(play, example))
                 # No run shows that a law holds for all its arguments.
-                if rounds and not argument.laws and _is_covered(example, conditions):
+                if rounds and not deduction.laws and _is_covered(example, conditions):
                     _follow(stages, goals, rounds)
         except Mismatch as mismatch:
             reason = f"every obligation holds, but in a real run with {example}, {mismatch}"
@@ -144,7 +144,7 @@ def prove_by_invariants(
     return replace(proof, reason=f"{proof.reason}; tried on {counted(tried, 'real run')}")
 
 
-def _is_covered(example: Example, hypotheses: Sequence[Condition]) -> bool:
+def _is_covered(example: ConcreteCase, hypotheses: Sequence[Condition]) -> bool:
     first_two = map(example.in_round, (1, 2))
     return all(now(each) == TRUE for now in first_two for each in (*hypotheses, *example.covered))
 
@@ -177,7 +177,7 @@ def _follow(stages: Sequence[Stage], goals: list[Condition], rounds: list[Evalua
 
 
 def _check_entry(
-    argument: Argument, stage: Stage, reached: list[Condition], first: dict[Term, Term]
+    deduction: Deduction, stage: Stage, reached: list[Condition], first: dict[Term, Term]
 ) -> None:
     """The invariant follows from the start, or from the exit of the stage before."""
 
@@ -192,26 +192,26 @@ def _check_entry(
         else at_entry(to_condition(hint))
         for hint in stage.entry_hints
     ]
-    known = argument.derive(where, reached, hints)
+    known = deduction.derive(where, reached, hints)
     for clause in _conditions(stage.invariant):
-        argument.prove(f"{where}: {clause}", known, at_entry(clause))
+        deduction.prove(f"{where}: {clause}", known, at_entry(clause))
         known.append(at_entry(clause))
 
 
-def _check_step(argument: Argument, stage: Stage, play: Recurrence) -> None:
+def _check_step(deduction: Deduction, stage: Stage, play: Recurrence) -> None:
     """A round that does not end the stage keeps the invariant, and brings the end nearer."""
     where, invariant = f"stage {stage.name}", _conditions(stage.invariant)
     running = invariant if stage.until is None else [*invariant, ~stage.until]
-    known = argument.derive(f"{where}, hint", running, stage.hints)
+    known = deduction.derive(f"{where}, hint", running, stage.hints)
     for clause in invariant:
-        argument.prove(f"{where}, in the next round: {clause}", known, play.next(clause))
+        deduction.prove(f"{where}, in the next round: {clause}", known, play.next(clause))
     if stage.until is None:
         return
     falls, by = to_term(stage.falls), to_term(stage.by)
     rate = substitute(by, dict.fromkeys(_steps(by), to_term(1)))
-    argument.derive(f"{where} ends", known, [rate > 0, *(by >= rate * s for s in _steps(by))])
-    argument.prove(f"{where} ends: {falls} ≥ 0", known, falls >= 0)
-    argument.prove(f"{where} ends: {falls} falls by {by}", known, play.next(falls) <= falls - by)
+    deduction.derive(f"{where} ends", known, [rate > 0, *(by >= rate * s for s in _steps(by))])
+    deduction.prove(f"{where} ends: {falls} ≥ 0", known, falls >= 0)
+    deduction.prove(f"{where} ends: {falls} falls by {by}", known, play.next(falls) <= falls - by)
 
 
 class _Scope:

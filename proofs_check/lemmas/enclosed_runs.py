@@ -25,7 +25,7 @@ from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import check_strategies
 from precise_dynamics.tracing import Value
 from proofs_check.lemmas.anchored import Anchored, anchor_largest
-from proofs_check.lemmas.balls import Ball, computed
+from proofs_check.lemmas.reals import Ball, computed
 from proofs_check.lemmas.trials import (
     current_bits,
     current_digits,

@@ -1,1 +1,0 @@
-"""The paper's statements as properties, tried on drawn examples."""
