@@ -63,7 +63,7 @@ def command(
     orbit = new_orbit(setup, chosen_steps(given), limits=limits, **chosen_precision(given, 1000))
     if certificate is not None:
         check_certificate_path(certificate, orbit.arithmetic)
-    run, export, written, estimates = None, None, list[object](), {}
+    run, export, written, exponent = None, None, list[object](), None
     with outputs(out, certificate, plot) as attempt:
         try:
             if out is None:
@@ -81,14 +81,14 @@ def command(
                     written.append(certificate)
             if lyapunov:
                 with attempt(), progress_bar("Lyapunov exponent") as orbit.progress:
-                    estimates["lyapunov_estimate"] = f"{run.lyapunov_exponent():.4g}"
+                    exponent = f"{run.lyapunov_exponent():.4g}"
         finally:
             # A run that was played is shown, even after Ctrl-C in what follows it.
             with attempt():
                 if run is not None and as_json:
-                    _print_json(run, estimates, out, export)
+                    _print_json(run, exponent, out, export)
                 elif run is not None:
-                    _print_summary(run, estimates, written)
+                    _print_summary(run, exponent, written)
         if plot is not None:
             from precise_dynamics.figures.runs import save_figure
 
@@ -116,14 +116,19 @@ def _long_run(orbit: "GameOrbit", out: str, every: str | None, resume: bool) -> 
 
 
 def _print_json(
-    run: "Trajectory", estimates: dict[str, str], out: str | None, export: "Export | None"
+    run: "Trajectory", exponent: str | None, out: str | None, export: "Export | None"
 ) -> None:
-    written = {"out": out, "rows": export.rows, "every": export.every} if export else {}
-    resumed = {"rechecked": False} if run.certified and not run.rechecked else {}
-    print_json(run.summary() | estimates | resumed | written, run.orbit.parameters())
+    from precise_dynamics.runs.result_keys import CommandKeys
+
+    more = CommandKeys() if exponent is None else CommandKeys(lyapunov_estimate=exponent)
+    if run.certified and not run.rechecked:
+        more["rechecked"] = False
+    if out and export:
+        more |= CommandKeys(out=out, rows=export.rows, every=export.every)
+    print_json({**run.summary(), **more}, run.orbit.parameters())
 
 
-def _print_summary(run: "Trajectory", estimates: dict[str, str], written: Sequence[object]) -> None:
+def _print_summary(run: "Trajectory", exponent: str | None, written: Sequence[object]) -> None:
     from precise_dynamics.games.sources import game_text
     from precise_dynamics.play.quantities import player_name
 
@@ -143,5 +148,5 @@ def _print_summary(run: "Trajectory", estimates: dict[str, str], written: Sequen
         click.echo(f"{'this is the first round that meets' if run.met else 'no round met'} --until")
     for file in written:
         click.echo(f"wrote {file}")
-    for exponent in estimates.values():
+    if exponent is not None:
         click.echo(f"largest Lyapunov exponent: about {exponent} (an estimate, not proved)")

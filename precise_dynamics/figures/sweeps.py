@@ -186,7 +186,9 @@ def _setting(name: str, value: object) -> str:
 def _outcomes(columns: Sequence[str]) -> list[str]:
     """Return the columns that hold results. The measures, users' own too, follow the gap."""
     later = columns[columns.index("gap") :] if "gap" in columns else []
-    measures = takewhile(lambda name: name not in (*_NOT_PLOTTED, *OPTIONS, "read"), later)
+    # A sweep puts its options first. In a table of the user's own they may come later.
+    ends = (*_NOT_PLOTTED, *(["digits"] if "certified" in later else OPTIONS), "read")
+    measures = takewhile(lambda name: name not in ends, later)
     known = {*measures, *_NOT_PLOTTED, "T1", "T2", "T3", *MEASURES, "regret_x", "regret_y"}
     return [name for name in columns if name in known]
 

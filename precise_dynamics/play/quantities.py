@@ -78,6 +78,11 @@ def weight_name(player: int, action: int) -> str:
     return f"{player_name(player)}{'_' * (player >= 3)}{action + 1}"
 
 
+def is_formula_name(name: str) -> bool:
+    """Whether it means something in some game: a constant, a player, a weight or a regret."""
+    return bool(re.fullmatch(r"e|E|pi|t|gap|[xyz][0-9]*|p[0-9]+(_[0-9]+)?|regret_.*", name))
+
+
 def to_quantity(
     given: Quantity | Stored, now: Round, label: str = "the quantity", since: int = 1
 ) -> Value:

@@ -3,7 +3,6 @@
 It is the one way in: `simulate`, lemmas, ranges and the solver all begin with `Setup.checked`.
 """
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -24,6 +23,7 @@ from precise_dynamics.play.measures import OVER_ALL_ROUNDS, MeasuredRound
 from precise_dynamics.play.quantities import (
     Condition,
     Quantity,
+    is_formula_name,
     player_name,
     recorded_condition,
     recorded_quantity,
@@ -36,17 +36,6 @@ MEASURES = ("last", *OVER_ALL_ROUNDS, *AFTERWARDS)
 
 Start: TypeAlias = Iterable[Exact] | None
 MeasureChoice: TypeAlias = str | Mapping[str, Quantity] | Iterable[str | Mapping[str, Quantity]]
-
-# A measure's name becomes a key of results, a column of tables, and a name in formulas.
-_TAKEN = re.compile(
-    "lyapunov_estimate|"
-    "t|gap|[xyz][0-9]*|p[0-9]+(_[0-9]+)?|regret_.*|e|E|pi|strategies|digits|certified|rechecked|"
-    "met|error|shape|labels|row_labels|column_labels|parameters|made_by|out|rows|every|format|"
-    "version|finished|rounds|binary|sha256|game|delta|losses|payoffs|rule|algorithm|regularizer|"
-    "eta|adaptive|decay|steps|arithmetic|alternate|measures|until|starts|(start|rule|eta|algorithm|regularizer|losses|payoffs)_[xy]|"
-    ""
-    "measure|read|header|summary|comma|block|lyapunov"
-)
 
 
 @dataclass(frozen=True)
@@ -281,5 +270,5 @@ def _check_names(names: Iterable[object]) -> None:
                 f"a measure cannot be called {abbreviate(repr(name))}; "
                 "use at most 60 letters, digits and underscores, a letter first"
             )
-        if name in MEASURES or _TAKEN.fullmatch(name):
+        if name in MEASURES or is_formula_name(name):
             raise InputError(f"the name {name} is taken; call your measure something else")

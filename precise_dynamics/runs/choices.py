@@ -13,6 +13,7 @@ from precise_dynamics.games import Game
 from precise_dynamics.learners import Rule, named_rule
 from precise_dynamics.learners.named import STEP_OPTIONS, unused_options
 from precise_dynamics.play.setup import Setup
+from precise_dynamics.runs.result_keys import new_setup
 
 Options = Mapping[str, Any]
 """An option that is not given is absent."""
@@ -71,7 +72,7 @@ def chosen_setup(game: Game, options: Options) -> Setup:
         texts = options["measure"]
         own = map(_own_measure, [texts] if isinstance(texts, str) else texts)
         given["measures"] = [*([named] if isinstance(named, str | Mapping) else named), *own]
-    return Setup.checked(game, chosen_rule(options), rule_y=column_rule(options), **given)
+    return new_setup(game, chosen_rule(options), rule_y=column_rule(options), **given)
 
 
 def _own_measure(text: Any) -> dict[str, str]:

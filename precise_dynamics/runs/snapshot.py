@@ -20,7 +20,7 @@ from precise_dynamics.engine.arithmetics.walker import Checkpoint
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.engine.programs.program import width
 from precise_dynamics.engine.programs.storage import store_system
-from precise_dynamics.runs import version1
+from precise_dynamics.runs import migrations
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import Iterate, accuracy_of
 from precise_dynamics.runs.storage.documents import checksum
@@ -50,14 +50,14 @@ def dump_orbit(orbit: GameOrbit) -> Json:
 def restore_orbit(orbit: GameOrbit, data: Json) -> bool:
     """Put the states back, unless they belong to another program. Return whether they fitted."""
     is_current = data["program"] == checksum(store_system(orbit.system))
-    if not (is_current or data["program"] == version1.fingerprint(orbit.dynamics)):
+    if not (is_current or data["program"] == migrations.fingerprint(orbit.dynamics)):
         return False
     guard = to_count(data["guard"], "the guard", MAX_GUARD_BITS, least=0)
     points: list[Checkpoint] = []
     for state in data["states"]:
         t = to_count(state["t"], "a state's round", orbit.horizon, points[-1].t if points else 1)
         texts = state["numbers"]
-        texts = texts if is_current else version1.without_counter(orbit.dynamics, texts)
+        texts = texts if is_current else migrations.without_counter(orbit.dynamics, texts)
         points.append(Checkpoint(t, _load_state(orbit, texts)))
     if not points:
         raise ValueError("it has no state")

@@ -29,6 +29,7 @@ from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, strategies_in, to_iterate
 from precise_dynamics.runs.lyapunov import lyapunov_exponent
+from precise_dynamics.runs.result_keys import RunKeys, new_setup
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,8 +65,12 @@ def play_to_end(orbit: GameOrbit) -> Ending:
 
 def result_text(orbit: GameOrbit, ending: Ending) -> dict[str, Any]:
     digits = None if orbit.arithmetic == "float64" else orbit.digits
-    met = {} if ending.met is None else {"met": ending.met}
-    return {**ending.last.as_text(), **met, "digits": digits, "certified": ending.last.certified}
+    met = RunKeys() if ending.met is None else RunKeys(met=ending.met)
+    return {
+        **ending.last.as_text(),
+        **met,
+        **RunKeys(digits=digits, certified=ending.last.certified),
+    }
 
 
 class Trajectory(Displayed):
@@ -212,7 +217,7 @@ class Trajectory(Displayed):
     def summary(self) -> dict[str, Any]:
         """Return `as_text` with all the `strategies`, and the shape and labels of the game."""
         texts = self.as_text()
-        return texts | {"strategies": strategies_in(texts)} | game_keys(self.game)
+        return {**texts, **RunKeys(strategies=strategies_in(texts)), **game_keys(self.game)}
 
     def to_pandas(self, every: Exact = None) -> Any:
         """Return a DataFrame with a row for each round: t, x1, x2, …, y1, …, gap and the measures.
@@ -298,7 +303,7 @@ def simulate(
         limits: the `Limits` on time and precision.
         progress: is called now and then with the round reached and the last round.
     """
-    setup = Setup.checked(
+    setup = new_setup(
         game,
         rule,
         rule_y=rule_y,

@@ -1,6 +1,7 @@
 """What no writer may do: replace a game or another result, share an output, or lose work."""
 
 import errno
+import json
 import os
 import subprocess
 import sys
@@ -165,6 +166,23 @@ def test_a_result_is_replaced_only_by_its_own_kind(dynamics, first, second):
     else:
         assert (outcome.status, outcome.out, path.read_bytes()) == (2, "", before)
         assert "another kind of result" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [[*RUN, "--lyapunov", "--out", "a.json"], [*SWEEP, "--eta", "1", "--out", "a.json"]],
+    ids=["run", "sweep"],
+)
+def test_no_measure_can_take_the_place_of_a_key(dynamics, command):
+    printed = dynamics(*command, "--until", "gap < 0", "--json").json
+    keys = (
+        printed["rows"][0]
+        if command[0] == "sweep"
+        else printed | json.loads(Path("a.json").read_text())
+    )
+    for key in keys:
+        outcome = dynamics(*command, "--until", "gap < 0", "--measure", f"{key}=x1")
+        assert f"the name {key} is taken" in outcome.err
 
 
 def test_the_writer_itself_keeps_another_kind():

@@ -17,7 +17,7 @@ from precise_dynamics import (
     sweep,
     verify,
 )
-from precise_dynamics.runs import version1
+from precise_dynamics.runs import migrations
 from precise_dynamics.runs.sweeps import points
 from precise_dynamics.tracing import where
 from tests.stored.cases import CHECKPOINTS, RUNS, Forgetful
@@ -28,7 +28,7 @@ FOLDER = Path(__file__).with_name("version1")
 @pytest.fixture(params=["same tracing", "changed tracing"])
 def is_retraced(request, monkeypatch):
     if changed := request.param == "changed tracing":
-        monkeypatch.setattr(version1, "fingerprint", lambda dynamics: "another")
+        monkeypatch.setattr(migrations, "fingerprint", lambda dynamics: "another")
     return changed
 
 

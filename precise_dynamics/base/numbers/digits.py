@@ -3,6 +3,8 @@
 import math
 import operator
 from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -57,6 +59,18 @@ def _carrying_error(function: Callable[..., Any], on_balls: Any = None) -> Calla
     return operate
 
 
+def _exactly(relation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Extend mpmath's comparison to a Fraction and a Decimal, without rounding either."""
+
+    def compare(number: Any, other: Any) -> Any:
+        if type(other) not in (Fraction, Decimal):
+            return relation(number, other)
+        numerator, denominator = to_fraction(other).as_integer_ratio()
+        return relation(mpmath.fmul(number, denominator, exact=True), numerator)
+
+    return compare
+
+
 def _enclosure(number: Any) -> arb | None:
     if isinstance(number, Digits):
         return number.enclosure()
@@ -87,6 +101,10 @@ class Digits(mpmath.mpf):  # type: ignore[misc]
     """What was promised of it. A result of arithmetic has only an `_error`."""
     _error: Binary | None
     """A bound on its distance from the truth. It is None in a result of `to_digits`."""
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Any:
+        """Libraries make numbers as `type(result)(0)`, and those have no accuracy."""
+        return mpmath.mpf(*arguments, **options)
 
     @classmethod
     def of(cls, value: Binary, accuracy: Accuracy | None, error: Binary | None = None) -> "Digits":
@@ -126,6 +144,9 @@ class Digits(mpmath.mpf):  # type: ignore[misc]
     __rpow__ = _carrying_error(lambda a, b: b**a, lambda a, b: _power(b, a))
     __neg__, __pos__ = _carrying_error(operator.neg), _carrying_error(operator.pos)
     __abs__ = _carrying_error(operator.abs)
+    __lt__, __le__ = _exactly(mpmath.mpf.__lt__), _exactly(mpmath.mpf.__le__)
+    __gt__, __ge__ = _exactly(mpmath.mpf.__gt__), _exactly(mpmath.mpf.__ge__)
+    __eq__, __hash__ = _exactly(mpmath.mpf.__eq__), mpmath.mpf.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.of, (self._mpf_, self._accuracy, self._error)

@@ -6,7 +6,7 @@ operation `provided`, which tests its operand. A guard changes no value, and no 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -15,6 +15,9 @@ from precise_dynamics.engine.programs.system import CLOCK
 from precise_dynamics.engine.programs.values import MAY_BE_UNDEFINED, Value, entrywise, node, where
 
 Result = TypeVar("Result")
+
+KEEPS_DOMAINS = ContextVar("keeps domains", default=True)
+"""False only while a user's function is compared with what an earlier release stored of it."""
 
 
 class Domain(NamedTuple):
@@ -41,6 +44,8 @@ def call_keeping_domain(
     function: Callable[..., Result], *arguments: Any, given: Iterable[Value]
 ) -> Result:
     """Trace a user's function of the `given` values. Its v·0 and v⁰ stay undefined where v is."""
+    if not KEEPS_DOMAINS.get():
+        return function(*arguments)
     defined = _with_entries(given)
 
     def may_be_undefined(value: Value) -> bool:

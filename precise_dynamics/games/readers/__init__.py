@@ -125,7 +125,7 @@ def _parse(content: bytes, suffix: str, meaning: str, layout: Layout) -> Game:
             raise InputError("a .nfg file holds payoffs; give it with --payoffs or read_payoffs")
         return parse_nfg(text)
     lines = uncommented_lines(text)
-    pages = pasted_matrices("".join(lines), layout.comma) or [split_lines(lines, layout.comma)]
+    pages = pasted_matrices("".join(lines), layout.comma) or [split_lines(lines, layout)]
     return _parse_pages(pages, meaning, layout)
 
 

@@ -34,6 +34,13 @@ class Layout:
             name = 'block, if it is not "all" or "players",'
             object.__setattr__(self, "block", to_count(self.block, name, 10**6))
 
+    @property
+    def is_matrix(self) -> bool | None:
+        """Whether each line is a row of a matrix and not a profile, if an option says so."""
+        if self.profiles is not None:
+            return not self.profiles
+        return self.labels or self.summary or None
+
     def refuse_without_table(self, source: str) -> None:
         for name in LAYOUT_OPTIONS:
             if getattr(self, name):

@@ -79,23 +79,18 @@ def is_numbered_header(cells: Cells) -> bool:
     return bool(_CORNER.fullmatch(cells[0]) or _QUANTITY.fullmatch(cells[0])) and climbs(cells[1:])
 
 
-def first_row_is_names(grid: Grid, line: int, labels: bool | None) -> bool:
-    """Decide about a first row that holds numbers."""
+def first_row_is_names(grid: Grid, labels: bool | None) -> bool | None:
+    """Decide about a first row that holds numbers, or return None if both readings fit."""
     (corner, *top), side = grid[0], [row[0] for row in grid[1:]]
     labelled = labels or all(map(is_text, side))
     if not side or (corner and not (labelled or is_entry(corner) or is_text(corner))):
         return False
     if labelled or is_entry(corner):
-        answer = _starts_with_names(grid, labelled)
-    else:
-        # The corner heads numbers, so it stands over names, or is a spoilt entry.
-        both = _are_names(top, grid) and _are_names(side, grid)
-        numbered = not corner and counts(top) and counts(side)
-        answer = both or numbered or (top == side and len(top) > 1 and rises(top)) or None
-    if answer is None:
-        readings = {True: "name the columns", False: "be a row of the game"}
-        raise question(f"line {line} ({shown(grid[0])})", "header", readings)
-    return answer
+        return _starts_with_names(grid, labelled)
+    # The corner heads numbers, so it stands over names, or is a spoilt entry.
+    both = _are_names(top, grid) and _are_names(side, grid)
+    numbered = not corner and counts(top) and counts(side)
+    return both or numbered or (top == side and len(top) > 1 and rises(top)) or None
 
 
 def first_column_is_names(grid: Grid, names: Cells) -> bool:

@@ -18,8 +18,7 @@ _OR_MATRIX = "; mend the list, or say that the table is a matrix (--no-profiles)
 
 def listed_profiles(block: Block, layout: Layout) -> Entries | None:
     """Return the entries in the order of their profiles, or None if the block is a matrix."""
-    is_matrix = block.bare or layout.labels or layout.summary
-    if layout.profiles is False or (is_matrix and not layout.profiles):
+    if layout.is_matrix or (block.bare and not layout.profiles):
         return None
     rows, columns, heads = block.body, block.columns, block.above[-1:]
     if layout.header and not heads and len(rows) > 1:

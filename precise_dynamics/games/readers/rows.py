@@ -10,6 +10,7 @@ from typing import NamedTuple
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.games.entries import MAX_ENTRIES
 from precise_dynamics.games.readers.cells import JOINED, is_entry, is_text, join_pairs, respelt
+from precise_dynamics.games.readers.layout import Layout
 
 MAX_CELLS = 4 * MAX_ENTRIES
 
@@ -112,20 +113,22 @@ def uncommented_lines(text: str) -> list[str]:
     return ["\n" if _COMMENT.match(line) else line for line in io.StringIO(text, newline=None)]
 
 
-def split_lines(lines: Sequence[str], comma: str | None) -> Block:
-    lines = list(map(join_pairs, lines))
+def split_lines(lines: Sequence[str], layout: Layout) -> Block:
+    lines, comma = list(map(join_pairs, lines)), layout.comma
     if lines and (hint := re.fullmatch(r'"?sep=([,;\t|])"?\s*', lines[0])):
         separator, lines[0] = hint[1], "\n"
     else:
         separator = "," if comma == "separator" else _separator(lines, in_cells=bool(comma))
-    return Block(filled_rows(_records(lines, separator)), separator)
+    return Block(filled_rows(_records(lines, separator, layout.is_matrix)), separator)
 
 
-def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str], bool]]:
+def _records(
+    lines: Sequence[str], separator: str, is_matrix: bool | None = None
+) -> Iterator[tuple[int, list[str], bool]]:
     cleaned: Iterable[str] = lines
     if separator == " ":
         spaced = (line.replace("\t", " ").strip() + "\n" for line in lines)
-        cleaned = _quote_numbered_names("".join(spaced)).split("\n")[:-1]
+        cleaned = _quote_numbered_names("".join(spaced), is_matrix).split("\n")[:-1]
     if separator in _ORNAMENTS:
         cleaned = (respelt(line, _ORNAMENTS[separator]).strip(" \n") + "\n" for line in cleaned)
     reader, start = csv.reader(cleaned, delimiter=separator, skipinitialspace=True), 0
@@ -138,12 +141,23 @@ def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[s
         raise InputError(f"line {reader.line_num}: {error}") from None
 
 
-def _quote_numbered_names(text: str) -> str:
-    """Keep `Row 1` in one cell if a name such as `Row 2` comes just before or after it."""
-    names: set[int] = set()
+def _quote_numbered_names(text: str, is_matrix: bool | None) -> str:
+    """Keep `Row 1` in one cell if a name such as `Row 2` comes just before or after it.
+
+    Lines that start `Up 0`, `Up 1`, `Down 0` and `Down 1` may as well be profiles, or two rows for
+    each action. So where several words are numbered down the lines, they stay apart unless the
+    user has said that each line is a row of a matrix.
+    """
+    across, down, words = set[int](), set[int](), set()
     for one, other in pairwise(_WORD_AND_NUMBER.finditer(text)):
-        if one[1] == other[1] and one[2] != other[2]:
-            names |= {one.start(), other.start()}
+        if one[1] != other[1] or one[2] == other[2]:
+            continue
+        if "\n" in text[one.end() : other.start()]:
+            down |= {one.start(), other.start()}
+            words.add(one[1])
+        else:
+            across |= {one.start(), other.start()}
+    names = across | down if (len(words) == 1 if is_matrix is None else is_matrix) else across
     return _WORD_AND_NUMBER.sub(lambda m: f'"{m[0]}"' if m.start() in names else m[0], text)
 
 

@@ -108,7 +108,10 @@ class _Margins:
         if first.filled != size and (first.filled * 2 != size or len(rest) == 1):
             return
         if len(first.filled) == len(rest[-1].filled) and not rest[0].after_gap:
-            if len(rest) == 1 or (self.above and len(self.above[-1].cells) == len(first.cells)):
+            if len(rest) == 1:
+                return
+            if self.above and len(self.above[-1].cells) == len(first.cells):
+                self._refuse_likely_title(self.above[-1], "the matrix's size")
                 return
             if not self.header:
                 readings = {True: "give the matrix's size", False: "be a row of the game"}
@@ -148,6 +151,9 @@ class _Margins:
         stray = sorted(filter(last.cell, unused))
         if not stray and (len(last.cells) > self.columns[-1] or not all(last.cells)):
             self.heads = [*(row for row in upper if len(row.cells) == len(last.cells)), last]
+            grid = self._grid(self.body)
+            if grid[0][0] and margins.first_row_is_names(grid, self.labels) is not False:
+                self._refuse_likely_title(last, "the columns' names")
             return
         # Only a sentence will do as a title, which the separator may have cut up.
         is_sentence = not last.is_words or any(" " in cell for cell in last.cells)
@@ -159,6 +165,15 @@ class _Margins:
             raise InputError(
                 f"the names on line {last.line} do not match the {len(self.columns)} columns below "
                 f"them{fault}; mend them, or start the line with # if it is a title"
+            )
+
+    def _refuse_likely_title(self, words: Row, meaning: str) -> None:
+        """Between spaces a title falls into cells, and may have one for each column by chance."""
+        has_words = any(len(cell) > 2 for cell in words.cells[1:])  # `L M R` is no title.
+        if self.separator == " " and has_words and not words.set_off:
+            raise InputError(
+                f"line {words.line} may name the columns, or be a title above {meaning} on line "
+                f"{self.body[0].line}; put names in quotation marks, or start a title with #"
             )
 
     def _drop_named_summaries(self) -> None:
@@ -185,7 +200,11 @@ class _Margins:
         is_named = any(len({*head[1:]} - {""}) > 1 for head in self._grid(self.heads[-1:]))
         if self.heads and (grid[0][0] or len(grid) == 1 or (is_named and not self.header)):
             return
-        if self.header or margins.first_row_is_names(grid, self.body[0].line, self.labels):
+        if (is_names := self.header or margins.first_row_is_names(grid, self.labels)) is None:
+            readings = {True: "name the columns", False: "be a row of the game"}
+            subject = f"line {self.body[0].line} ({margins.shown(grid[0])})"
+            raise question(subject, "header", readings)
+        if is_names:
             if len(grid) == 1:
                 raise InputError("there are no rows of numbers below the header")
             self.heads.append(self.body.pop(0))

@@ -22,6 +22,7 @@ from precise_dynamics.runs.certificates.replaying import replay_certificate
 from precise_dynamics.runs.certificates.statement import statement, trusted_parts
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import to_iterate
+from precise_dynamics.runs.result_keys import FileKeys, refuse_taken_names
 from precise_dynamics.runs.snapshot import load_iterate
 from precise_dynamics.runs.storage import documents
 from precise_dynamics.runs.storage.saved_runs import saved_setup
@@ -84,7 +85,7 @@ def verify(
             claim = {**data["claim"]}
         else:
             documents.check_run(data)
-            claim = {key: value for key, value in data.items() if key not in _NOT_CLAIMED}
+            claim = {key: data[key] for key in data if key not in FileKeys.__annotations__}
         with limited_tracing(), deadline(_FORMULA_SECONDS, "reading its formulas"):
             setup = (
                 Setup.from_json(parameters)
@@ -92,6 +93,7 @@ def verify(
                 else saved_setup(parameters, rule, rule_y)
             )
             memory = Memory(dynamics := Dynamics(setup))
+        refuse_taken_names(setup)
         _refuse_unread(parameters, setup, has_own_rules=(rule, rule_y) == (None, None))
         about = claim, statement(dynamics, parameters), trusted_parts(dynamics), parameters
         try:
@@ -108,16 +110,6 @@ def verify(
 
 
 _FORMULA_SECONDS = 60
-_NOT_CLAIMED = (
-    "format",
-    "version",
-    "made_by",
-    "finished",
-    "parameters",
-    "every",
-    "rounds",
-    "binary",
-)
 
 
 def _refuse_unread(parameters: Mapping[str, Any], setup: Setup, *, has_own_rules: bool) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PathLike, read_start, replacing
 from precise_dynamics.base.text import abbreviate
+from precise_dynamics.runs.result_keys import FileKeys
 
 FORMAT, VERSION = "precise-dynamics run", 2
 MAX_BYTES = 10**9
@@ -25,7 +26,7 @@ def checksum(value: Any) -> str:
 
 def write_document(path: PathLike, head: Mapping[str, Any], rounds: Iterable[Any] = ()) -> None:
     """Write the head, then the rounds one at a time, then the checksum of it all."""
-    whole = {"format": FORMAT, "version": VERSION, **head}
+    whole = {**FileKeys(format=FORMAT, version=VERSION), **head}
     entries = {key: f"{canonical(key)}:{canonical(value)}" for key, value in whole.items()}
     before = "".join(f"{entries[key]}," for key in sorted(entries) if key < "rounds")
     after = "".join(f",{entries[key]}" for key in sorted(entries) if key > "rounds")

@@ -14,9 +14,10 @@ from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.arithmetics.record import Record
 from precise_dynamics.games import Game
 from precise_dynamics.learners import Rule
-from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs import snapshot
 from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.migrations import with_either_recording
+from precise_dynamics.runs.result_keys import new_setup
 from precise_dynamics.runs.storage.documents import read_document, write_document
 from precise_dynamics.runs.storage.exports import Export, plan_export, save_run
 from precise_dynamics.runs.storage.saved_runs import has_same_rules
@@ -49,11 +50,15 @@ def simulate_to_file(
     >>> simulate_to_file("run.csv", a_delta(0.1), OMWU(), 10, digits=5, resume=True).steps
     10
     """
-    orbit = new_orbit(Setup.checked(game, rule, **options), steps, digits, arithmetic, limits)
-    with claiming(path), orbit.request():
-        job = LongRun(orbit, path, every=every, resume=resume)
-        run = job.play(progress)
-        job.save(run)
+
+    def prepare() -> LongRun:
+        orbit = new_orbit(new_setup(game, rule, **options), steps, digits, arithmetic, limits)
+        return LongRun(orbit, path, every=every, resume=resume)
+
+    with claiming(path):
+        job = with_either_recording(prepare) if _checkpoint_of(path).exists() else prepare()
+        with job.orbit.request():
+            job.save(run := job.play(progress))
     return run
 
 
@@ -66,7 +71,7 @@ class LongRun:
     def __init__(self, orbit: GameOrbit, path: PathLike, *, every: Exact, resume: bool) -> None:
         self.orbit, self.every, self._is_failing = orbit, every, False
         self.path = plan_export(orbit, orbit.horizon, path, every)[0]
-        self.checkpoint = check_writable(f"{self.path}.checkpoint")
+        self.checkpoint = _checkpoint_of(path)
         if self.checkpoint.exists():
             if not resume:
                 raise InputError(
@@ -141,6 +146,10 @@ class LongRun:
                 raise InputError(
                     f"this checkpoint was made by another rule; resume it with that one, {remedy}"
                 )
+
+
+def _checkpoint_of(path: PathLike) -> Path:
+    return check_writable(f"{Path(path)}.checkpoint")
 
 
 def _without_programs(parameter: Any) -> Any:

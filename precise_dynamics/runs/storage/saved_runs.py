@@ -16,6 +16,8 @@ from precise_dynamics.learners import Rule
 from precise_dynamics.play.setup import Setup, rule_from_json, rule_to_json, rules_in
 from precise_dynamics.runs import snapshot
 from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.migrations import with_either_recording
+from precise_dynamics.runs.result_keys import FileKeys
 from precise_dynamics.runs.snapshot import Json
 from precise_dynamics.runs.storage.documents import read_document, write_document
 from precise_dynamics.runs.trajectory import Ending, Trajectory, new_orbit, play_to_end
@@ -31,8 +33,10 @@ def write_run(run: Trajectory, path: PathLike, every: int | None, rounds: Iterab
         "orbit": snapshot.dump_orbit(run.orbit),
         "plot": snapshot.dump_record(run.record),
     }
-    head = {"finished": True, **run.as_text(), "parameters": run.orbit.parameters()}
-    write_document(path, {**head, "made_by": made_by(), "every": every, "binary": binary}, rounds)
+    about = FileKeys(
+        parameters=run.orbit.parameters(), made_by=made_by(), every=every, binary=binary
+    )
+    write_document(path, {**FileKeys(finished=True), **run.as_text(), **about}, rounds)
 
 
 def load_run(
@@ -53,21 +57,25 @@ def load_run(
     10
     """
     with read_document(path) as data:
-        if not data["finished"]:
-            raise InputError("this is the checkpoint of an unfinished run; resume it")
-        saved, binary = data["parameters"], data["binary"]
-        setup = saved_setup(saved, rule, rule_y)
-        orbit = new_orbit(setup, saved["steps"], saved["digits"], saved["arithmetic"], limits)
-        t = to_count(data["t"], "the last round", orbit.horizon)
-        last = snapshot.load_iterate(orbit, t, binary["last"], certified=data["certified"] is True)
-        ending = Ending(last, data.get("met"))
-        record = snapshot.load_record(orbit, binary["plot"])
-        # States that another release laid out differently are dropped: `at` then starts anew.
-        if snapshot.restore_orbit(orbit, binary["orbit"]):
-            return Trajectory(orbit, ending, record)
-        if not (has_same_rules(saved, orbit, record) and _ends_alike(saved, orbit, ending)):
-            raise InputError(_ANOTHER_RULE)
-        return Trajectory(orbit, ending, record)
+        return with_either_recording(lambda: _saved_run(data, rule, rule_y, limits))
+
+
+def _saved_run(data: Json, rule: Any, rule_y: Rule | None, limits: Limits | None) -> Trajectory:
+    if not data["finished"]:
+        raise InputError("this is the checkpoint of an unfinished run; resume it")
+    saved, binary = data["parameters"], data["binary"]
+    setup = saved_setup(saved, rule, rule_y)
+    orbit = new_orbit(setup, saved["steps"], saved["digits"], saved["arithmetic"], limits)
+    t = to_count(data["t"], "the last round", orbit.horizon)
+    last = snapshot.load_iterate(orbit, t, binary["last"], certified=data["certified"] is True)
+    ending = Ending(last, data.get("met"))
+    record = snapshot.load_record(orbit, binary["plot"])
+    # States that another release laid out differently are dropped: `at` then starts anew.
+    if not snapshot.restore_orbit(orbit, binary["orbit"]) and not (
+        has_same_rules(saved, orbit, record) and _ends_alike(saved, orbit, ending)
+    ):
+        raise InputError(_ANOTHER_RULE)
+    return Trajectory(orbit, ending, record)
 
 
 def saved_setup(saved: Mapping[str, Any], rule: Any = None, rule_y: Rule | None = None) -> Setup:

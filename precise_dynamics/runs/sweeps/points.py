@@ -8,9 +8,10 @@ from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.games import Game
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs import version1
+from precise_dynamics.runs import migrations
 from precise_dynamics.runs.choices import Options, chosen_precision, chosen_setup, chosen_steps
 from precise_dynamics.runs.game_orbit import GameOrbit
+from precise_dynamics.runs.result_keys import refuse_taken_names
 from precise_dynamics.runs.stages import find_stages, stage_orbit
 from precise_dynamics.runs.storage.documents import checksum
 from precise_dynamics.runs.trajectory import play_to_end, result_text
@@ -34,7 +35,9 @@ class Point:
     def checked(cls, kind: str, game: Game, options: Options, limits: Limits | None) -> Self:
         steps, digits = (chosen_steps(options), 1000) if kind == "run" else (None, STAGE_DIGITS)
         precision = chosen_precision(options, digits)
-        return cls(chosen_setup(game, options), steps, limits=limits, **precision)
+        setup = chosen_setup(game, options)
+        refuse_taken_names(setup, [*options, "read", "error"])  # The table's other columns.
+        return cls(setup, steps, limits=limits, **precision)
 
     def key(self) -> str:
         """Hash what the result depends on, however it was spelt."""
@@ -45,7 +48,7 @@ class Point:
         described = self.setup.to_json()
         if own := [name for name in ("rule", "rule_y") if "own" in described.get(name, ())]:
             described |= {name: {"own": described[name]["own"]} for name in own}
-            described["program"] = version1.fingerprint(Dynamics(self.setup))
+            described["program"] = migrations.fingerprint(Dynamics(self.setup))
         return self._hash(described)
 
     def _hash(self, described: dict[str, Any]) -> str:

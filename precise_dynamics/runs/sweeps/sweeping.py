@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext
+from functools import partial
 from typing import Any
 
 from precise_dynamics.base.budget import Limits, Progress
@@ -12,6 +13,7 @@ from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.base.parallel import as_finished, to_jobs
 from precise_dynamics.games.sources import game_text
 from precise_dynamics.runs.choices import Options
+from precise_dynamics.runs.migrations import as_released
 from precise_dynamics.runs.sweeps.grids import Games, combinations, numbered_names, shown
 from precise_dynamics.runs.sweeps.journal import Journal
 from precise_dynamics.runs.sweeps.points import Point, Result, failure
@@ -70,13 +72,13 @@ class Sweep:
         self.options = combinations(kind, options)
         self.results: dict[int, Result] = {}
         self._waiting: dict[str, tuple[Point, list[int]]] = {}
-        games = Games()
+        self._kind, self._limits, self._games = kind, limits, Games()
         for index, chosen in enumerate(self.options):
             try:
-                point = Point.checked(kind, games.of(chosen), chosen, limits)
+                point = self._point_for(chosen)
                 key = point.key()
                 if chosen.keys() & {"losses", "payoffs"}:
-                    self.options[index] = {**chosen, "read": game_text(games.of(chosen))}
+                    self.options[index] = {**chosen, "read": game_text(self._games.of(chosen))}
             except InputError as error:
                 self.results[index] = failure(error)
                 continue
@@ -95,8 +97,11 @@ class Sweep:
         report = progress or (lambda done, total: None)
         journal = Journal(f"{self.out}.points") if self.out else None
         if journal and (finished := journal.results):
-            for key, (point, _) in list(self._waiting.items()):
-                if result := finished.get(key) or finished.get(point.version1_key()):
+            for key, (_, (index, *_)) in list(self._waiting.items()):
+                if not (result := finished.get(key)):
+                    old = as_released(partial(self._point_for, self.options[index]))
+                    result = finished.get(old.key()) or finished.get(old.version1_key())
+                if result:
                     self._finish(key, result)
         announce(list(self.results.values()), len(self.options))
         report(len(self.results), len(self.options))
@@ -107,6 +112,9 @@ class Sweep:
                 if journal and "error" not in result:
                     journal.add(keys[place], result)
                 report(len(self.results), len(self.options))
+
+    def _point_for(self, chosen: Options) -> Point:
+        return Point.checked(self._kind, self._games.of(chosen), chosen, self._limits)
 
     def _finish(self, key: str, result: Result) -> None:
         self.results |= dict.fromkeys(self._waiting.pop(key)[1], result)

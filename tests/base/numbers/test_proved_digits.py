@@ -112,6 +112,16 @@ def test_a_gap_shows_five_places_and_no_more(run):
     assert run.to_pandas(every=100).to_string().split()[-4] == "0.01864"
 
 
+def test_a_result_is_compared_exactly_with_a_fraction_or_a_decimal(run):
+    gap, third, tiny = run.last.gap, result(Fraction(1, 3), 50), Fraction(1, 10**40)
+    assert Fraction(1, 2) > gap >= Decimal("0.01")
+    assert Fraction(1, 3) - tiny < third <= Fraction(1, 3) + tiny
+    assert third != Fraction(1, 3)
+    assert {run.at(1).x[0], Fraction(1, 2), 0.5} == {Decimal("0.5")}
+    assert sorted([1, gap, Fraction(1, 100)]) == [Fraction(1, 100), gap, 1]
+    assert type(gap)("0.5") + 1 == 1.5
+
+
 def test_copies_and_files_show_the_same(run, tmp_path):
     def shown(now):
         return repr(now), f"{now.gap:.9f} {now.x[1]:.9f} {now.measures['regret_y']:.9f}"

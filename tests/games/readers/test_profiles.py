@@ -11,6 +11,7 @@ from precise_dynamics.games import MatrixGame, NormalFormGame, read_payoffs
 GAME = NormalFormGame.from_payoffs([[[4, 0], [2, 1]], [[1, 2], [0, 5]]])
 NAMED = "Up,Left,4,1\nUp,Right,0,2\nDown,Left,2,0\nDown,Right,1,5\n"
 NUMBERED = "1,1,4,1\n1,2,0,2\n2,1,2,0\n2,2,1,5\n"
+SPACED = "Up 0 4 1\nUp 1 0 2\nDown 0 2 0\nDown 1 1 5\n"
 INDEXED = "".join(f"{k},{line}" for k, line in enumerate(NAMED.splitlines(keepends=True)))
 
 
@@ -19,6 +20,7 @@ INDEXED = "".join(f"{k},{line}" for k, line in enumerate(NAMED.splitlines(keepen
     [
         "Row,Column,u1,u2\n" + NAMED,
         "a1,a2,u1,u2\n" + NUMBERED,
+        "Row Column u1 u2\n" + SPACED,
         "Game 7\nPlayer 1,Player 2,Payoff 1,Payoff 2\n" + NAMED,
         ",Ann,Bob,Ann's reward,Bob's reward\n" + INDEXED,
         "s1;s2;p1;p2\nUp;Left;4;1,0\nUp;Right;0;2\nDown;Left;2;0\nDown;Right;1;5",
@@ -29,7 +31,7 @@ def test_a_header_that_names_payoffs_settles_it(text):
 
 
 @pytest.mark.parametrize(
-    "text", [NAMED, NUMBERED, "Player,Action,L,R\n" + NAMED, "Row,Column,u2,u1\n" + NAMED]
+    "text", [NAMED, NUMBERED, SPACED, "Player,Action,L,R\n" + NAMED, "Row,Column,u2,u1\n" + NAMED]
 )
 def test_otherwise_the_user_is_asked(text):
     with pytest.raises(InputError, match=r"\(--profiles\).*\(--no-profiles\)"):
@@ -40,6 +42,9 @@ def test_otherwise_the_user_is_asked(text):
 
 def test_as_a_matrix_it_keeps_both_names():
     assert read_payoffs(NAMED, profiles=False).row_labels[:2] == ("Up Left", "Up Right")
+    for options in ({"profiles": False}, {"labels": True}):
+        assert read_payoffs(SPACED, **options).row_labels[:2] == ("Up 0", "Up 1")
+    assert read_payoffs("Up 0 4 1\nUp 1 0 2", profiles=True).labels == (("Up",), ("0", "1"))
 
 
 @pytest.mark.parametrize("shape", [(3,), (1, 2), (3, 2), (2, 3, 2), (2, 1, 2, 2)])

@@ -325,6 +325,24 @@ def test_names_that_misfit_never_cost_a_row():
     assert read_losses("Bids in euros, 2024\n5 20\n3 4\n1 1", header=True).labels[1] == ("5", "20")
 
 
+@pytest.mark.parametrize(
+    ("title", "table", "options"),
+    [
+        ("Rock Paper Scissors", "1 2 3\n7 -2 5\n-3 8 6", {"header": True}),
+        ("Our own pricing game", "Stake 10 20 30\nLow 7 -2 5\nTop -3 8 6", {"header": True}),
+        ("Our own pricing game", "Row\\Col 5 20 21\nLow 7 -2 5\nTop -3 8 6", {}),
+        ("Big game", "2 2\n7 -2\n-3 8", {"header": True}),
+    ],
+)
+def test_a_title_that_fits_the_columns_is_not_taken_for_their_names(title, table, options):
+    for given in ({}, options):
+        with pytest.raises(InputError, match="line 1 may name the columns, or be a title"):
+            read_losses(f"{title}\n{table}", **given)
+    assert read_losses(f"# {title}\n{table}", **options).losses[0][:2] == (7, -2)
+    quoted = " ".join(f'"{word}"' for word in title.split())
+    assert read_losses(f"{quoted}\n{table}").shape[0] == 3
+
+
 def test_labels_that_look_like_spoilt_numbers():
     text = "0-9,7,-2,5\nmore,-3,8,6"
     with pytest.raises(InputError, match="add --labels"):
@@ -377,6 +395,7 @@ def test_numbered_margins_are_never_misread():
         ("2-Jan,1\n3-Jan,2", "2-Jan"),
         ("x,2\n3,4", "x, 2.*--header"),
         ("Top 1 2\n3 4", "line"),
+        ("Up 3 1 4\nUp 0 2 7\nDown 2 0 1\nDown 1 5 6", "two rows for each action"),
         ("1,2\nx,y", "line 2, column 1"),
         (",L,R\nTop,,\nLow,1,2", "line 2 has a label but no numbers"),
         ('A,1,2\n\n"B b,3,4\nC,5,6', "line 3"),

@@ -124,9 +124,9 @@ def test_a_false_part_is_refuted_although_an_earlier_one_is_in_doubt():
 def test_a_wide_enclosure_does_not_show_that_a_rule_is_at_fault():
     for wide in (arb(3, 5), arb.nan()):
         with pytest.raises(Undecided):
-            check_strategies(1, [[wide, arb(0.5)]])
+            check_strategies(GAME.spaces[:1], 1, [[wide, arb(0.5)]])
     with pytest.raises(InputError, match="not probabilities"):
-        check_strategies(1, [[arb(3), arb(0.5)]])
+        check_strategies(GAME.spaces[:1], 1, [[arb(3), arb(0.5)]])
 
 
 def test_a_rule_that_plays_no_probabilities_proves_nothing(path):

@@ -1,13 +1,14 @@
-"""Recognises the states and sweep points that release 0.1.0 stored.
-
-It named a run by a hash of the traced round, in which a tally counted the rounds.
-"""
+"""Recognises the runs, states and sweep points that earlier releases stored."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from contextvars import copy_context
 from fractions import Fraction
 from typing import Any, TypeVar
 
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.engine.programs.domains import KEEPS_DOMAINS
 from precise_dynamics.engine.programs.primitives import Equation
 from precise_dynamics.engine.programs.program import Program, operands, ordered, substitute
 from precise_dynamics.engine.programs.system import CLOCK
@@ -21,7 +22,25 @@ _MARKS = ("named", "step_size")
 _OLD_NAMES = {"where_midpoint": "lean", "subtract_least": "rebase"}
 
 
+def as_released(record: Callable[[], Item]) -> Item:
+    """Record users' functions as releases up to 0.2.0 did, to which 0·log(u) was 0 for every u."""
+    context = copy_context()
+    context.run(KEEPS_DOMAINS.set, False)
+    return context.run(record)
+
+
+def with_either_recording(open_stored: Callable[[], Item]) -> Item:
+    """Hold a file against the user's functions as they are recorded now, or else `as_released`."""
+    try:
+        return open_stored()
+    except InputError:
+        with suppress(InputError):
+            return as_released(open_stored)
+        raise
+
+
 def fingerprint(dynamics: Dynamics) -> str:
+    """Return release 0.1.0's hash of the traced round, in which a tally counted the rounds."""
     system, counter = dynamics.system, variable()
     counters = [counter] if system.tallies else []
     totals = [*counters, *(tally.variable for tally in system.tallies)]
