@@ -1,6 +1,6 @@
 """Proved trajectories of learning dynamics in games.
 
-The public names are listed in `api`, and imported on first use so that `--help` stays quick.
+The public names are those of `api`, which is imported on first use so that `--help` stays quick.
 """
 
 import importlib
@@ -11,11 +11,12 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "__all__" or not name.startswith("_"):
-            api = importlib.import_module("precise_dynamics.api")
-            if name == "__all__" or name in api.__all__:
-                return getattr(api, name)
+        if name == "__all__":
+            return __dir__()
+        if not name.startswith("_") and name in __dir__():
+            return getattr(importlib.import_module("precise_dynamics.api"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return list(__getattr__("__all__"))
+        names = dir(importlib.import_module("precise_dynamics.api"))
+        return [name for name in names if not name.startswith("_")]

@@ -1,127 +1,69 @@
 """The names that `precise_dynamics` exports."""
 
-from precise_dynamics.base.budget import Limits
-from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.figures.reproduction import reproduce
+# ruff: noqa: I001  Each `as` marks a name as public, and sorting would give it a statement.
+
+from precise_dynamics.base.budget import Limits as Limits
+from precise_dynamics.base.errors import InputError as InputError, LimitError as LimitError
+from precise_dynamics.figures.reproduction import reproduce as reproduce
 from precise_dynamics.games import (
-    Equilibrium,
-    MatrixGame,
-    NormalFormGame,
-    a_delta,
-    a_delta_xy,
-    congestion_game,
-    duplicate,
-    jordan_game,
-    matching_pennies,
-    named_game,
-    random_game,
-    random_general_game,
-    read_losses,
-    read_payoffs,
-    regret_matching_game,
-    rock_paper_scissors,
-    shapley_game,
+    Equilibrium as Equilibrium,
+    MatrixGame as MatrixGame,
+    NormalFormGame as NormalFormGame,
+    a_delta as a_delta,
+    a_delta_xy as a_delta_xy,
+    congestion_game as congestion_game,
+    duplicate as duplicate,
+    jordan_game as jordan_game,
+    matching_pennies as matching_pennies,
+    named_game as named_game,
+    random_game as random_game,
+    random_general_game as random_general_game,
+    read_losses as read_losses,
+    read_payoffs as read_payoffs,
+    regret_matching_game as regret_matching_game,
+    rock_paper_scissors as rock_paper_scissors,
+    shapley_game as shapley_game,
 )
 from precise_dynamics.learners import (
-    FTRL,
-    GDA,
-    MWU,
-    OFTRL,
-    OGDA,
-    OMD,
-    OMWU,
-    OOMD,
-    Adaptive,
-    Decaying,
-    Extragradient,
-    ExtragradientRegretMatchingPlus,
-    FictitiousPlay,
-    MirrorProx,
-    PredictiveRegretMatchingPlus,
-    RegretMatching,
-    RegretMatchingPlus,
-    Rule,
-    SmoothPredictiveRegretMatchingPlus,
+    FTRL as FTRL,
+    GDA as GDA,
+    MWU as MWU,
+    OFTRL as OFTRL,
+    OGDA as OGDA,
+    OMD as OMD,
+    OMWU as OMWU,
+    OOMD as OOMD,
+    Adaptive as Adaptive,
+    Decaying as Decaying,
+    Extragradient as Extragradient,
+    ExtragradientRegretMatchingPlus as ExtragradientRegretMatchingPlus,
+    FictitiousPlay as FictitiousPlay,
+    MirrorProx as MirrorProx,
+    PredictiveRegretMatchingPlus as PredictiveRegretMatchingPlus,
+    RegretMatching as RegretMatching,
+    RegretMatchingPlus as RegretMatchingPlus,
+    Rule as Rule,
+    SmoothPredictiveRegretMatchingPlus as SmoothPredictiveRegretMatchingPlus,
 )
-from precise_dynamics.play.quantities import Round
+from precise_dynamics.play.quantities import Round as Round
 from precise_dynamics.regularizers import (
-    Entropy,
-    Euclidean,
-    Formula,
-    LogBarrier,
-    Regularizer,
-    Tsallis,
+    Entropy as Entropy,
+    Euclidean as Euclidean,
+    Formula as Formula,
+    LogBarrier as LogBarrier,
+    Regularizer as Regularizer,
+    Tsallis as Tsallis,
 )
-from precise_dynamics.runs.certificates.verifying import Verification, verify
-from precise_dynamics.runs.certificates.writing import save_certificate
-from precise_dynamics.runs.iterate import Iterate
-from precise_dynamics.runs.questions import Extreme
-from precise_dynamics.runs.stages import StageTimes, stage_times
-from precise_dynamics.runs.storage.exports import save_run
-from precise_dynamics.runs.storage.long_runs import simulate_to_file
-from precise_dynamics.runs.storage.saved_runs import load_run
-from precise_dynamics.runs.sweeps.sweeping import sweep
-from precise_dynamics.runs.trajectory import Trajectory, simulate
-
-__all__ = [
-    "FTRL",
-    "GDA",
-    "MWU",
-    "OFTRL",
-    "OGDA",
-    "OMD",
-    "OMWU",
-    "OOMD",
-    "Adaptive",
-    "Decaying",
-    "Entropy",
-    "Equilibrium",
-    "Euclidean",
-    "Extragradient",
-    "ExtragradientRegretMatchingPlus",
-    "Extreme",
-    "FictitiousPlay",
-    "Formula",
-    "InputError",
-    "Iterate",
-    "LimitError",
-    "Limits",
-    "LogBarrier",
-    "MatrixGame",
-    "MirrorProx",
-    "NormalFormGame",
-    "PredictiveRegretMatchingPlus",
-    "RegretMatching",
-    "RegretMatchingPlus",
-    "Regularizer",
-    "Round",
-    "Rule",
-    "SmoothPredictiveRegretMatchingPlus",
-    "StageTimes",
-    "Trajectory",
-    "Tsallis",
-    "Verification",
-    "a_delta",
-    "a_delta_xy",
-    "congestion_game",
-    "duplicate",
-    "jordan_game",
-    "load_run",
-    "matching_pennies",
-    "named_game",
-    "random_game",
-    "random_general_game",
-    "read_losses",
-    "read_payoffs",
-    "regret_matching_game",
-    "reproduce",
-    "rock_paper_scissors",
-    "save_certificate",
-    "save_run",
-    "shapley_game",
-    "simulate",
-    "simulate_to_file",
-    "stage_times",
-    "sweep",
-    "verify",
-]
+from precise_dynamics.runs.certificates.verifying import (
+    Verification as Verification,
+    verify as verify,
+)
+from precise_dynamics.runs.certificates.writing import save_certificate as save_certificate
+from precise_dynamics.runs.first_cycle import StageTimes as StageTimes, stage_times as stage_times
+from precise_dynamics.runs.iterate import Iterate as Iterate
+from precise_dynamics.runs.questions import Extreme as Extreme
+from precise_dynamics.runs.storage.exports import save_run as save_run
+from precise_dynamics.runs.storage.long_runs import simulate_to_file as simulate_to_file
+from precise_dynamics.runs.storage.saved_runs import load_run as load_run
+from precise_dynamics.runs.sweeps.sweeping import sweep as sweep
+from precise_dynamics.runs.trajectory import Trajectory as Trajectory, simulate as simulate

@@ -27,10 +27,13 @@ if TYPE_CHECKING:
 Cell: TypeAlias = "str | int | float | Fraction | Digits | tuple[Fraction, ...]"
 Table: TypeAlias = Sequence[Sequence[str]]
 
+RUN_DIGITS, STAGE_DIGITS = 1000, 20
+"""The default digits. Runs have those of Cai et al., and stage times need only their gap's."""
 NEVER_NEGATIVE = ("weight", "gap", "best", "random", "average", "distance", "kl")
-_SHOWN_DIGITS, _FLOAT_DIGITS = 6, 17
-_MOST_SHOWN, _MOST_ACTIONS = 24, 10
-_LONGEST_COUNT = 10**45
+_FLOAT_DIGITS = 17
+# What fits a screen: the digits of a cell, the rows or columns of a table, and a player's actions.
+_SHOWN_DIGITS, _MOST_SHOWN, _MOST_ACTIONS = 6, 24, 10
+_LONGEST_COUNT = 10**45  # Longer ones get an exponent in place of their separators.
 _LATEX_TEXT = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}

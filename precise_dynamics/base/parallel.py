@@ -1,4 +1,4 @@
-"""Calls in parallel processes, which loky starts, watches and stops.
+"""Calls in parallel processes, which loky starts, watches and stops, or on a Dask cluster.
 
 A worker is a fresh interpreter that never imports the caller's script, which therefore needs no
 `__main__` guard. None outlives even a killed parent.
@@ -10,7 +10,7 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
@@ -22,6 +22,7 @@ import cloudpickle
 
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.numbers.exact import Exact, to_count
+from precise_dynamics.base.text import abbreviate
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,6 +30,8 @@ _Event = tuple[int, str, Any]
 """A call's index, then "progress", "result", "error" or "crash", and what goes with that."""
 
 MAX_JOBS = 256
+# A scheduler answers at once, but its workers may first have to wait in a batch queue.
+CONNECT_SECONDS, WORKER_SECONDS = 10, 600
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 _listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", default=None)
 
@@ -54,7 +57,7 @@ def as_finished(
     *,
     jobs: Exact = None,
     progress: Callable[[int, float], object] | None = None,
-    on_crash: Callable[[Item, LimitError], Result] | None = None,
+    on_crash: Callable[[LimitError], Result] | None = None,
 ) -> Generator[tuple[int, Result], None, None]:
     """Start function(item) for the items in order, and yield (index, result) as each finishes.
 
@@ -83,12 +86,49 @@ def as_finished(
             if kind == "result":
                 yield index, payload
             elif kind == "crash" and on_crash:
-                yield index, on_crash(items[index], payload)
+                yield index, on_crash(payload)
             else:
                 raise payload
     finally:
         for worker in workers:
             worker.kill()
+
+
+def as_finished_on(
+    scheduler: str,
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    on_crash: Callable[[LimitError], Result],
+) -> Generator[tuple[int, Result], None, None]:
+    """Do as `as_finished` does, on a cluster. Closing the generator cancels the rest."""
+    try:
+        from distributed import Client, as_completed
+        from distributed.comm.addressing import get_address_host
+    except ImportError:
+        raise InputError("a scheduler needs Dask; install precise-dynamics[cluster]") from None
+    shown = abbreviate(scheduler, 80)
+    try:
+        get_address_host(scheduler)  # A Client would hang on a misspelt address, even in closing.
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cause = abbreviate(str(error), 120)
+        raise InputError(f"cannot reach a Dask scheduler at {shown}: {cause}") from None
+    try:
+        futures = client.map(function, items, pure=False)
+        try:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise LimitError(f"no worker joined {shown} within {WORKER_SECONDS} seconds") from None
+        indices = {future.key: index for index, future in enumerate(futures)}
+        for future in as_completed(futures, loop=client.loop):
+            index = indices[future.key]
+            try:
+                result = future.result()
+            except Exception as error:
+                result = on_crash(LimitError(f"the cluster failed: {error!r}"))
+            yield index, result
+    finally:
+        client.close()
 
 
 def _in_this_process(

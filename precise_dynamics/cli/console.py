@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 import click
 
 from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.base.files import claiming
+from precise_dynamics.base.files import PLOT_SUFFIXES, check_writable, claiming
 from precise_dynamics.base.text import aligned
 
 REFUTED, BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 70, 130, 141
@@ -110,7 +110,9 @@ def run_program(program: click.Group, arguments: Sequence[str] | None = None) ->
 
 
 @contextmanager
-def outputs(*paths: str | None) -> Iterator[Callable[[], AbstractContextManager[None]]]:
+def outputs(
+    *paths: str | None, plot: str | None = None
+) -> Iterator[Callable[[], AbstractContextManager[None]]]:
     """Claim a command's files before its work, and let no output that fails lose the others.
 
     Write each file, and print the result, under `with attempt():`. Errors come after all of them.
@@ -124,7 +126,9 @@ def outputs(*paths: str | None) -> Iterator[Callable[[], AbstractContextManager[
         except (InputError, LimitError, OSError) as error:
             failures.append(error)
 
-    named = [path for path in paths if path is not None]
+    if plot is not None:
+        check_writable(plot, PLOT_SUFFIXES)
+    named = [path for path in (*paths, plot) if path is not None]
     with ExitStack() as claims:
         for path in named:
             if [*map(os.path.realpath, named)].count(os.path.realpath(path)) > 1:
@@ -141,7 +145,7 @@ def print_json(
     result: Mapping[str, object], parameters: Mapping[str, object] | None = None
 ) -> None:
     """Print a result with what made it. Its parameters are by default the options as given."""
-    from precise_dynamics.base.versions import made_by
+    from precise_dynamics.base.documents import made_by
 
     if parameters is None:
         options = click.get_current_context().params

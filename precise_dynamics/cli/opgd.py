@@ -9,7 +9,6 @@ import click
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.text import counted
 from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
-from precise_dynamics.cli.options import check_plot
 
 if TYPE_CHECKING:
     from precise_dynamics.performative import Result
@@ -44,7 +43,6 @@ def command(
     EXAMPLE is linear or kernel, from the paper, or kernel-offset or pricing. The error is the
     squared distance to the Nash equilibrium. It is measured in float64, not proved.
     """
-    check_plot(plot)
     from precise_dynamics.performative import Expansion, Periodic, example, simulate
 
     chosen = example(name)
@@ -54,7 +52,7 @@ def command(
         if method != "opgd" or not isinstance(kernel, Periodic):
             raise InputError("--exact applies only to --method opgd on kernel or kernel-offset")
         learner = replace(chosen.opgd, estimator=Expansion(kernel))
-    with outputs(plot) as attempt:
+    with outputs(plot=plot) as attempt:
         with progress_bar(f"{method} on {name}") as report:
             count = chosen.seeds if seeds is None else seeds
             result = simulate(
@@ -67,7 +65,7 @@ def command(
                 _print_summary(name, result)
         if plot is not None:
             from precise_dynamics.figures.opgd import plot_errors
-            from precise_dynamics.figures.style import save_figure
+            from precise_dynamics.runs.plots.style import save_figure
 
             rate = chosen.rate if method == "opgd" else None
             save_figure(plot_errors(result, rate=rate, title=name), plot)

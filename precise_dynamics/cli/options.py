@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.files import PLOT_SUFFIXES, check_writable
 
 if TYPE_CHECKING:
     from precise_dynamics.base.budget import Limits
@@ -16,7 +15,35 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 Option = tuple[str, str, str]
 """The flag, its value's name, and the help."""
 
-RULE: list[Option] = [
+GAME: list[Option] = [
+    ("--delta", "D", "The game A_δ = [[1/2 + δ, 1/2], [0, 1]], for 0 < δ < 1/2."),
+    (
+        "--losses",
+        "FILE",
+        "A matrix that the row player minimises, or a table of pairs: CSV, text, .xlsx, .npy, "
+        '.json, or the matrix itself, as in "[[3,-1],[-2,4]]".',
+    ),
+    ("--payoffs", "FILE", "A matrix that the row player maximises: the same formats, or .nfg."),
+    (
+        "--game",
+        "NAME",
+        "matching-pennies, rock-paper-scissors, regret-matching, a-delta:DX:DY, random:MxN:SEED, "
+        "shapley, jordan, congestion:A:B or random-general:MxNx…:SEED.",
+    ),
+]
+_READING: list[Option] = [
+    ("--losses-y", "FILE", "The column player's own losses, in the same rows and columns."),
+    ("--payoffs-y", "FILE", "The column player's own payoffs, likewise."),
+    ("--comma", "MEANING", "What the comma in 60,40 is: decimal, thousands, pair or separator."),
+    ("--block", "N", "Which block or sheet of a table is the game: a number, all or players."),
+]
+_SWITCHES = {
+    "header": "Whether a table's first row names the columns.",
+    "labels": "Whether its first column names the rows.",
+    "summary": "Whether its last row or column is a summary, to be left out.",
+    "profiles": "Whether each line is one combination of actions, followed by the payoffs.",
+}
+RULES: list[Option] = [
     (
         "--algorithm",
         "NAME",
@@ -27,8 +54,6 @@ RULE: list[Option] = [
     ("--eta", "E", "The step size.  [default: 0.1]"),
     ("--decay", "POWER", "Use the step size E/t^POWER in round t."),
     ("--adaptive", "EPSILON", "Use the step size 1/√(EPSILON + the sum of squared losses)."),
-]
-COLUMN_RULE: list[Option] = [
     ("--algorithm-y", "NAME", "Another algorithm for the column player."),
     ("--regularizer-y", "REG", "Another regularizer for the column player."),
     ("--eta-y", "E", "Another step size for the column player."),
@@ -45,12 +70,8 @@ CERTIFICATE: Option = ("--certificate", "FILE", "Write the proof as .json, for `
 LIMITS: list[Option] = [
     ("--max-seconds", "S", "Stop at once if more CPU time would be needed.  [default: 86400]"),
     ("--max-extra-digits", "N", "How far the precision may rise for a proof.  [default: 20000]"),
+    ("--max-search-rounds", "N", "How many rounds to play one by one in a search.  [default: 1e7]"),
 ]
-SEARCH_LIMIT: Option = (
-    "--max-search-rounds",
-    "N",
-    "How many rounds to play one by one in a search.  [default: 1e7]",
-)
 PLOT: Option = ("--plot", "FILE", "Draw the result as .png, .pdf or .svg.")
 
 measure_option = click.option(
@@ -60,6 +81,18 @@ measure_option = click.option(
     help="A measure of your own, in t, gap, x1, x2, …, y1, …. It may be repeated.",
 )
 alternate_option = click.option("--alternate", is_flag=True, help="Let y answer the new x.")
+
+
+def reading_options(command: Command) -> Command:
+    """Give a command the options that say how to read `--losses` and `--payoffs`."""
+    for name, text in reversed(_SWITCHES.items()):
+        command = click.option(f"--{name}/--no-{name}", default=None, help=text)(command)
+    return text_options(_READING)(command)
+
+
+def game_options(command: Command) -> Command:
+    """Give a command all the options that `chosen_game` takes."""
+    return text_options(GAME)(reading_options(command))
 
 
 def precision(digits: int) -> list[Option]:
@@ -75,9 +108,8 @@ def text_options(options: Iterable[Option], *, lists: bool = False) -> Callable[
     def decorate(command: Command) -> Command:
         for flag, value, text in reversed(list(options)):
             name, read = (f"{value},…", _listed) if lists else (value, None)
-            command = click.option(flag, metavar=name, help=text, multiple=lists, callback=read)(
-                command
-            )
+            option = click.option(flag, metavar=name, help=text, multiple=lists, callback=read)
+            command = option(command)
         return command
 
     return decorate
@@ -86,6 +118,8 @@ def text_options(options: Iterable[Option], *, lists: bool = False) -> Callable[
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Drop what was not given, and split the options that hold a vector."""
     given = {name: value for name, value in options.items() if value not in (None, False, ())}
+    # Unlike with other flags, False is an answer to these.
+    given |= {name: False for name in _SWITCHES if options.get(name) is False}
     vectors = given.keys() & {"start_x", "start_y", "measures"}
     if "starts" in given:
         starts = given["starts"].split(";")
@@ -107,11 +141,6 @@ def take_limits(given: dict[str, Any]) -> "Limits":
             if f"max_{name}" in given
         }
     )
-
-
-def check_plot(plot: str | None) -> None:
-    if plot is not None:
-        check_writable(plot, PLOT_SUFFIXES)
 
 
 def _listed(

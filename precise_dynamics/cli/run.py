@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from precise_dynamics.base.display import proof_text, result_cell, short_cell, strategy_rows
+from precise_dynamics.base.display import (
+    RUN_DIGITS,
+    proof_text,
+    result_cell,
+    short_cell,
+    strategy_rows,
+)
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import count_text
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
-from precise_dynamics.cli.game_options import game_from_options, game_options
 
 if TYPE_CHECKING:
     from precise_dynamics.runs.game_orbit import GameOrbit
@@ -28,15 +33,15 @@ _OUTPUT = [
 
 
 @click.command("run")
-@game_options
-@shared.text_options([shared.STEPS, *shared.RULE, *shared.COLUMN_RULE, *shared.STARTS])
+@shared.game_options
+@shared.text_options([shared.STEPS, *shared.RULES, *shared.STARTS])
 @shared.alternate_option
 @shared.text_options([shared.MEASURES, shared.UNTIL])
 @shared.measure_option
 @click.option("--lyapunov", is_flag=True, help="Estimate the largest Lyapunov exponent too.")
-@shared.text_options([*shared.precision(1000), *_OUTPUT])
+@shared.text_options([*shared.precision(RUN_DIGITS), *_OUTPUT])
 @click.option("--resume", is_flag=True, help="Carry on from the checkpoint that --out left.")
-@shared.text_options([*shared.LIMITS, shared.SEARCH_LIMIT])
+@shared.text_options(shared.LIMITS)
 @json_option
 def command(
     out: str | None,
@@ -51,20 +56,20 @@ def command(
     """Play T rounds, and print the last one."""
     if out is None and (resume or every is not None):
         raise InputError(f"{'--resume' if resume else '--every'} needs --out FILE")
-    game = game_from_options(**options)
-    shared.check_plot(plot)
-
+    from precise_dynamics.games.sources import chosen_game
     from precise_dynamics.runs.certificates.writing import check_certificate_path, save_certificate
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup, chosen_steps
     from precise_dynamics.runs.trajectory import Trajectory, new_orbit
 
     given = shared.given_options(options)
-    setup, limits = chosen_setup(game, given), shared.take_limits(given)
-    orbit = new_orbit(setup, chosen_steps(given), limits=limits, **chosen_precision(given, 1000))
+    setup, limits = chosen_setup(chosen_game(given), given), shared.take_limits(given)
+    orbit = new_orbit(
+        setup, chosen_steps(given), limits=limits, **chosen_precision(given, RUN_DIGITS)
+    )
     if certificate is not None:
         check_certificate_path(certificate, orbit.arithmetic)
     run, export, written, exponent = None, None, list[object](), None
-    with outputs(out, certificate, plot) as attempt:
+    with outputs(out, certificate, plot=plot) as attempt:
         try:
             if out is None:
                 with progress_bar("playing") as orbit.progress:
@@ -90,7 +95,7 @@ def command(
                 elif run is not None:
                     _print_summary(run, exponent, written)
         if plot is not None:
-            from precise_dynamics.figures.runs import save_figure
+            from precise_dynamics.runs.plots.style import save_figure
 
             with attempt():
                 save_figure(run.plot(), plot)

@@ -10,7 +10,7 @@ import click
 from precise_dynamics.base.numbers.exact import fraction_text, short_fraction, to_fraction
 from precise_dynamics.base.text import abbreviate, printable
 from precise_dynamics.cli.console import json_option, print_json, print_table, progress_bar
-from precise_dynamics.cli.game_options import game_from_options, game_options
+from precise_dynamics.cli.options import game_options
 
 
 @click.command("solve")
@@ -22,9 +22,9 @@ def command(as_json: bool, **options: Any) -> int:
     The value is the row player's loss or payoff, as the game was given.
     """
     from precise_dynamics.games import require_zero_sum
-    from precise_dynamics.games.sources import game_keys
+    from precise_dynamics.games.sources import chosen_game, game_keys
 
-    chosen = require_zero_sum(game_from_options(**options), "solve")
+    chosen = require_zero_sum(chosen_game(options), "solve")
     with progress_bar("solving"):
         equilibrium = chosen.equilibrium()
     meaning = "payoff" if chosen.given_as_payoffs else "loss"

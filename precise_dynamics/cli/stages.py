@@ -4,18 +4,16 @@ from typing import Any
 
 import click
 
-from precise_dynamics.base.display import proof_text, result_cell, short_cell
+from precise_dynamics.base.display import STAGE_DIGITS, proof_text, result_cell, short_cell
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.cli import options as shared
 from precise_dynamics.cli.console import json_option, outputs, print_json, print_table, progress_bar
-from precise_dynamics.cli.game_options import GAME
 
 
 @click.command("stages")
-@shared.text_options([GAME[0], *shared.RULE, *shared.COLUMN_RULE, *shared.STARTS])
+@shared.text_options([shared.GAME[0], *shared.RULES, *shared.STARTS])
 @shared.alternate_option
-@shared.text_options([*shared.precision(20), shared.CERTIFICATE])
-@shared.text_options([*shared.LIMITS, shared.SEARCH_LIMIT])
+@shared.text_options([*shared.precision(STAGE_DIGITS), shared.CERTIFICATE, *shared.LIMITS])
 @json_option
 def command(delta: str | None, certificate: str | None, as_json: bool, **options: Any) -> int:
     """Find the stage times on A_δ, and the gap at T3."""
@@ -25,10 +23,10 @@ def command(delta: str | None, certificate: str | None, as_json: bool, **options
     from precise_dynamics.play.stages import STAGE_MEANINGS
     from precise_dynamics.runs.certificates.writing import check_certificate_path, save_certificate
     from precise_dynamics.runs.choices import chosen_precision, chosen_setup
-    from precise_dynamics.runs.stages import find_stages, stage_orbit
+    from precise_dynamics.runs.first_cycle import find_stages, stage_orbit
 
     given = shared.given_options(options)
-    setup, precision = chosen_setup(a_delta(delta), given), chosen_precision(given, 20)
+    setup, precision = chosen_setup(a_delta(delta), given), chosen_precision(given, STAGE_DIGITS)
     if certificate is not None:
         check_certificate_path(certificate, precision["arithmetic"])
     orbit = stage_orbit(setup, limits=shared.take_limits(given), **precision)

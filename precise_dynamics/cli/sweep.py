@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from precise_dynamics.base.display import result_cell, short_cell
+from precise_dynamics.base.display import RUN_DIGITS, STAGE_DIGITS, result_cell, short_cell
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.cli import options as shared
@@ -17,7 +17,6 @@ from precise_dynamics.cli.console import (
     print_table,
     progress_bar,
 )
-from precise_dynamics.cli.game_options import GAME, given_switches, reading_options
 
 _SWEEP = [
     ("--jobs", "N", "How many processes to use.  [default: one for each core]"),
@@ -28,8 +27,7 @@ _SWEEP = [
     ("--plot-y", "COLUMN", "The plot's vertical axis.  [default: the stage times and measures]"),
     *shared.LIMITS,
 ]
-_MOST_ROWS = 60
-_STAGE_DIGITS = 20
+_MOST_ROWS = 60  # About a screen. The file has the rest.
 
 
 @click.group("sweep")
@@ -38,12 +36,10 @@ def command() -> None:
 
 
 @command.command("stages")
-@shared.text_options(
-    [GAME[0], *shared.RULE, *shared.COLUMN_RULE, *shared.precision(_STAGE_DIGITS)], lists=True
-)
+@shared.text_options([shared.GAME[0], *shared.RULES, *shared.precision(STAGE_DIGITS)], lists=True)
 @shared.text_options(shared.STARTS)
 @shared.alternate_option
-@shared.text_options([*_SWEEP, shared.SEARCH_LIMIT])
+@shared.text_options(_SWEEP)
 @json_option
 def _stages(**options: Any) -> int:
     """Find the stage times for every combination. A failed point is a row with its error."""
@@ -52,14 +48,14 @@ def _stages(**options: Any) -> int:
 
 @command.command("run")
 @shared.text_options(
-    [*GAME, shared.STEPS, *shared.RULE, *shared.COLUMN_RULE, *shared.precision(1000)], lists=True
+    [*shared.GAME, shared.STEPS, *shared.RULES, *shared.precision(RUN_DIGITS)], lists=True
 )
-@reading_options
+@shared.reading_options
 @shared.text_options([*shared.STARTS, shared.MEASURES])
 @shared.text_options([shared.UNTIL], lists=True)
 @shared.measure_option
 @shared.alternate_option
-@shared.text_options([*_SWEEP, shared.SEARCH_LIMIT])
+@shared.text_options(_SWEEP)
 @json_option
 def _run(**options: Any) -> int:
     """Find the last round for every combination. A failed point is a row with its error."""
@@ -78,16 +74,16 @@ def _sweep(
     as_json: bool,
     **options: Any,
 ) -> int:
-    given = shared.given_options(options) | given_switches(options)
+    given = shared.given_options(options)
     if plot is None and (plot_x or plot_y):
         raise InputError("--plot-x and --plot-y need --plot FILE")
     _check_columns(kind, given, plot_x, plot_y)
     from precise_dynamics.runs.sweeps.sweeping import Sweep
+    from precise_dynamics.runs.sweeps.tabulating import write_table
 
     limits = shared.take_limits(given)
     job = Sweep(kind, given, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
-    shared.check_plot(plot)
-    with outputs(out, plot) as attempt:
+    with outputs(out, plot=plot) as attempt:
         try:
             with progress_bar("sweeping") as report:
                 job.compute(report, announce=_announce)
@@ -99,9 +95,9 @@ def _sweep(
                 click.echo(f"\n{note}", err=True, nl=False)
             raise
         rows, most = job.rows(), len(job.options)
-        if out is not None:
+        if job.out:
             with attempt():
-                job.write()
+                write_table(job.out, rows)
                 most = _MOST_ROWS
         with attempt():
             _print_rows(rows, as_json, most)
@@ -159,4 +155,4 @@ def _cell(row: Mapping[str, Any], name: str) -> str:
         return short_cell(row[name], 60)
     if name in OPTIONS or row["error"]:
         return short_cell(row[name], 24)
-    return result_cell(name, row[name], int(to_fraction(row.get("digits") or _STAGE_DIGITS)), 24)
+    return result_cell(name, row[name], int(to_fraction(row.get("digits") or STAGE_DIGITS)), 24)

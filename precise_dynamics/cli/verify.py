@@ -24,7 +24,7 @@ _STATUSES = {"proved": 0, "refuted": REFUTED, "undecided": UNDECIDED}
 
 @click.command("verify")
 @click.argument("file")
-@shared.text_options(shared.LIMITS)
+@shared.text_options(shared.LIMITS[:2])
 @json_option
 def command(file: str, as_json: bool, **options: Any) -> int:
     """Check a certificate, trusting nothing in it; or prove a saved run again.

@@ -1,1 +1,1 @@
-"""The papers' figures, and plots of any run or sweep. Only the drawing imports matplotlib."""
+"""The papers' figures, comparisons of runs, and plots of sweeps."""

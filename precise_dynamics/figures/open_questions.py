@@ -1,23 +1,20 @@
 """Cai et al.'s open questions on A_δ: other iterates than the last, and decreasing steps."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from precise_dynamics.figures.recipe import Recipe
+from precise_dynamics.figures.recipe import Line, Recipe, Task
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import OFTRL, OMWU, OOMD, Decaying, Rule
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs.iterate import Iterate
-from precise_dynamics.runs.stages import find_stages, stage_orbit
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from precise_dynamics.runs.first_cycle import find_stages, stage_orbit
+from precise_dynamics.runs.plots import style
 
 POWERS = range(2, 13, 2)
 CONSTANT, MIRROR, LEADER = (
@@ -45,39 +42,21 @@ _MEASURES = ("best", "random", "average")
 _ROUNDS_PER_DECADE, _EVEN_ROUNDS = 8, 40
 
 
-@dataclass(frozen=True)
-class FirstCycle:
-    """A run from round 1 to T3."""
-
-    rule: str
-    power: int
-
-    @property
-    def cost(self) -> float:
-        return (0.07 if self.rule == CONSTANT else 0.2) * self.power
-
-    def compute(self) -> "Rounds":
-        measures = _MEASURES if self.rule == CONSTANT else ()
-        setup = Setup.checked(
-            a_delta(Fraction(1, 10**self.power)), RULES[self.rule], measures=measures
+def first_cycle(rule: str, power: int) -> list[Line]:
+    """Play from round 1 to T3 on A_δ, for δ = 10^−power."""
+    measures = _MEASURES if rule == CONSTANT else ()
+    setup = Setup.checked(a_delta(Fraction(1, 10**power)), RULES[rule], measures=measures)
+    # Gaps are proved to so many decimal places, and fall to about δ.
+    orbit = stage_orbit(setup, power + 4)
+    stages, lines = find_stages(orbit), list[Line]()
+    marks = {stages.T1: "T1", stages.T2: "T2", stages.T3: "T3"}
+    for t in sorted({*marks, *_spread(stages.T3)}):
+        text = orbit.iterate(t).as_text()
+        gaps = {name: text.get(name, "") for name in ITERATES}
+        lines.append(
+            {"rule": rule, "delta": f"1e-{power}", "t": t, **gaps, "mark": marks.get(t, "")}
         )
-        # Gaps are proved to so many decimal places, and fall to about δ.
-        orbit = stage_orbit(setup, self.power + 4)
-        stages = find_stages(orbit)
-        marks = {stages.T1: "T1", stages.T2: "T2", stages.T3: "T3"}
-        rounds = sorted({*marks, *_spread(stages.T3)})
-        return Rounds(self, [orbit.iterate(t) for t in rounds], marks)
-
-
-@dataclass(frozen=True)
-class Rounds:
-    cycle: FirstCycle
-    iterates: list[Iterate]
-    marks: dict[int, str]
-
-    def curve(self, name: str) -> tuple[list[float], list[float]]:
-        values = [now.gap if name == "gap" else now.measures[name] for now in self.iterates]
-        return [float(now.t) for now in self.iterates], list(map(float, values))
+    return lines
 
 
 def _spread(last: int) -> Iterable[int]:
@@ -87,16 +66,8 @@ def _spread(last: int) -> Iterable[int]:
     yield from (last * k // _EVEN_ROUNDS for k in range(1, _EVEN_ROUNDS))
 
 
-def recipe(name: str, digits: int) -> Recipe:
-    """Each run has the digits that its δ needs, so `digits` plays no part."""
-    return Recipe([FirstCycle(rule, power) for rule in RULES for power in POWERS], _draw, _table)
-
-
-def _draw(data: Sequence[Rounds]) -> "Figure":
-    # Workers import this module, and have no use for matplotlib.
-    from precise_dynamics.figures import style
-
-    runs = {rule: [run for run in data if run.cycle.rule == rule] for rule in RULES}
+def _draw(data: Sequence[list[Line]]) -> Figure:
+    runs = {rule: [run for run in data if run[0]["rule"] == rule] for rule in RULES}
     with style.new_figure(11.5, 7) as figure:
         upper, lower = figure.subfigures(2, 1, squeeze=False, hspace=0.04)[:, 0]
         upper.suptitle(
@@ -123,25 +94,26 @@ def _draw(data: Sequence[Rounds]) -> "Figure":
     return figure
 
 
-def _draw_curves(axes: "Axes", runs: Sequence[Rounds], name: str, title: str) -> None:
+def _draw_curves(axes: Axes, runs: Sequence[list[Line]], name: str, title: str) -> None:
     # The runs agree at first, so the shorter ones are drawn on top.
     for run in runs:
-        power = run.cycle.power
+        power = int(run[0]["delta"].removeprefix("1e-"))
         look: dict[str, Any] = {"marker": "s", "ms": 4, "markevery": [-1], "zorder": 20 - power}
-        axes.semilogx(*run.curve(name), label=rf"$\delta = 10^{{-{power}}}$", **look)
+        label = rf"$\delta = 10^{{-{power}}}$"
+        axes.semilogx(_column(run, "t"), _column(run, name), label=label, **look)
     axes.set(title=title, xlabel="round $t$")
 
 
-def _draw_against_delta(gaps: "Axes", times: "Axes", runs: dict[str, list[Rounds]]) -> None:
+def _draw_against_delta(gaps: Axes, times: Axes, runs: dict[str, list[list[Line]]]) -> None:
     looks: list[dict[str, Any]] = [
         {"c": "0.65", "lw": 3.5},
         {"c": "0.1", "marker": "o", "ms": 4},
         {"c": "0.1", "marker": "^", "ms": 5, "mfc": "white", "ls": "--"},
     ]
     for (rule, own), look in zip(runs.items(), looks, strict=True):
-        deltas = [10.0**-run.cycle.power for run in own]
-        gaps.loglog(deltas, [float(run.iterates[-1].gap) for run in own], label=rule, **look)
-        times.loglog(deltas, [float(run.iterates[-1].t) for run in own], label=rule, **look)
+        ends = [run[-1] for run in own]
+        gaps.loglog(_column(ends, "delta"), _column(ends, "gap"), label=rule, **look)
+        times.loglog(_column(ends, "delta"), _column(ends, "t"), label=rule, **look)
     gaps.set(title="how large the gap comes back", ylabel="duality gap in round $T_3$")
     times.set(title="how late it comes back", ylabel="round $T_3$")
     for axes in (gaps, times):
@@ -151,10 +123,15 @@ def _draw_against_delta(gaps: "Axes", times: "Axes", runs: dict[str, list[Rounds
     times.legend(loc="upper left", fontsize=8)
 
 
-def _table(data: Sequence[Rounds]) -> Iterator[Sequence[object]]:
-    yield "rule", "delta", "t", *ITERATES, "mark"
-    for run in data:
-        for now in run.iterates:
-            text = now.as_text()
-            values = (text.get(name, "") for name in ITERATES)
-            yield run.cycle.rule, f"1e-{run.cycle.power}", now.t, *values, run.marks.get(now.t, "")
+def _column(lines: Iterable[Line], name: str) -> list[float]:
+    return [float(line[name]) for line in lines]
+
+
+RECIPE = Recipe(
+    [
+        Task(first_cycle, (rule, power), (0.07 if rule == CONSTANT else 0.2) * power)
+        for rule in RULES
+        for power in POWERS
+    ],
+    _draw,
+)

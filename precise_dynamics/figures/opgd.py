@@ -3,38 +3,32 @@
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.parallel import report_progress
-from precise_dynamics.figures.recipe import Recipe
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from precise_dynamics.performative import Result
+from precise_dynamics.figures.recipe import Line, Recipe, Task
+from precise_dynamics.performative import Result, example, simulate
+from precise_dynamics.runs.plots.style import INK, figure_of, new_figure, plain
 
 _BAND = "± 2 standard errors"
 
 
 def plot_errors(
-    *results: "Result",
+    *results: Result,
     labels: Sequence[str] | None = None,
     rate: float | None = None,
     title: str | None = None,
-    ax: "Axes | None" = None,
-) -> "Figure":
+    ax: Axes | None = None,
+) -> Figure:
     """Plot mean errors with bands of two standard errors, and a guide that falls like t^rate.
 
     With `ax`, draw into those matplotlib axes. Either way, return the figure.
     """
-    from precise_dynamics.figures.style import figure_of, new_figure, plain
-
     labels = [result.method.name for result in results] if labels is None else labels
     if not results or len(labels) != len(results):
         raise InputError("give one or more results, and one label for each")
@@ -46,57 +40,37 @@ def plot_errors(
     return figure
 
 
-@dataclass(frozen=True)
-class ExamplePanel:
-    """OPGD on a built-in example, by default at the paper's size."""
-
-    name: str
-    cost: float
-    steps: int = 10_000
-
-    def compute(self) -> tuple["Result", float]:
-        """Return the runs, and the rate that the paper states."""
-        from precise_dynamics.performative import example, simulate
-
-        chosen = example(self.name)
-        result = simulate(
-            chosen.game, chosen.opgd, self.steps, seeds=chosen.seeds, progress=report_progress
-        )
-        return result, chosen.rate
+def _played(name: str, steps: int = 10_000) -> tuple[str, Result]:
+    """Run OPGD on a built-in example, by default at the paper's size."""
+    chosen = example(name)
+    result = simulate(chosen.game, chosen.opgd, steps, seeds=chosen.seeds, progress=report_progress)
+    return name, result
 
 
-PANELS = (ExamplePanel("linear", cost=2), ExamplePanel("kernel", cost=4))
-
-
-def recipe(name: str, digits: int) -> Recipe:
-    """The runs are in float64, so `digits` has no effect."""
-    return Recipe(PANELS, draw_panels, panel_rows)
-
-
-def draw_panels(data: Sequence[tuple["Result", float]]) -> "Figure":
-    from precise_dynamics.figures.style import new_figure
-
+def _draw_examples(data: Sequence[tuple[str, Result]]) -> Figure:
     with new_figure(7.2, 3.1) as figure:
-        panels = zip("ab", PANELS, figure.subplots(1, 2), data, strict=True)
-        for letter, panel, axes, (result, rate) in panels:
-            _draw_errors(axes, [result], ["OPGD"], rate)
-            axes.set_title(f"({letter}) {panel.name.capitalize()} response, {result.seeds} seeds")
+        for letter, axes, (name, result) in zip("ab", figure.subplots(1, 2), data, strict=True):
+            _draw_errors(axes, [result], ["OPGD"], example(name).rate)
+            axes.set_title(f"({letter}) {name.capitalize()} response, {result.seeds} seeds")
     return figure
 
 
-def panel_rows(data: Sequence[tuple["Result", float]]) -> Iterator[Sequence[object]]:
-    yield "example", "estimator", "seeds", "t", "mean_error", "standard_error"
-    for panel, (result, _) in zip(PANELS, data, strict=True):
+def _table(data: Sequence[tuple[str, Result]]) -> Iterator[Line]:
+    for name, result in data:
+        about = {"example": name, "estimator": result.approximation, "seeds": result.seeds}
         columns = (result.t.tolist(), result.mean_error.tolist(), result.standard_error.tolist())
-        for row in zip(*columns, strict=True):
-            yield panel.name, result.approximation, result.seeds, *row
+        for t, mean, error in zip(*columns, strict=True):
+            yield about | {"t": t, "mean_error": mean, "standard_error": error}
+
+
+RECIPE = Recipe(
+    [Task(_played, ("linear",), 2), Task(_played, ("kernel",), 4)], _draw_examples, _table
+)
 
 
 def _draw_errors(
-    axes: "Axes", results: Sequence["Result"], labels: Sequence[str], rate: float | None
+    axes: Axes, results: Sequence[Result], labels: Sequence[str], rate: float | None
 ) -> None:
-    from precise_dynamics.figures.style import INK
-
     lines = []
     for result, label in zip(results, labels, strict=True):
         slope = f"{result.slope:.2f}".replace("-", "\N{MINUS SIGN}")

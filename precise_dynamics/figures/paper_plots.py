@@ -1,6 +1,7 @@
 """Draws the figures of Cai et al."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -9,61 +10,68 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.figures import panels
-from precise_dynamics.figures.paper import DELTA, EPSILON, ETA, Curves
-from precise_dynamics.figures.scales import time_axis
-from precise_dynamics.figures.style import (
-    COLOURS,
-    GREY,
-    INK,
-    REGULARIZER_TITLES,
-    STAGE_MARKS,
-    legend_below,
-    new_figure,
-)
+from precise_dynamics.figures.paper import DELTA, EPSILON, ETA, Curves, run_task, table
+from precise_dynamics.figures.recipe import Recipe, Task
 from precise_dynamics.games import a_delta
 from precise_dynamics.games.forgetfulness import y_star
-from precise_dynamics.learners import OFTRL
+from precise_dynamics.learners import OFTRL, OGDA, OMWU, Adaptive
+from precise_dynamics.runs.plots import panels, style
+from precise_dynamics.runs.plots.scales import time_axis
 
 _LINE = "#3D4F63"
 _GAP_RANGES = {"log": (1e-5, 1.5), "linear": (-0.02, 0.52)}
 _INSET = (0.25, 0.62, 0.45, 0.35)
 _CONSTANT, _ADAPTIVE = rf"$\eta = {float(ETA)}$", rf"adaptive steps, $\epsilon = {float(EPSILON)}$"
-_STAGES = {"Stage I": COLOURS[4], "Stage II": COLOURS[5], "Stage III": COLOURS[3]}
+_STAGES = {"Stage I": style.COLOURS[4], "Stage II": style.COLOURS[5], "Stage III": style.COLOURS[3]}
+
+
+def recipes(digits: int) -> dict[str, Recipe]:
+    """The numbers of rounds are ours."""
+    run, adaptive = partial(run_task, digits), Adaptive(EPSILON)
+
+    def four_rules(eta: Exact, log_barrier_steps: int) -> list[Task]:
+        slow = [run(OMWU(eta), 20_000), run(OFTRL("log", eta), log_barrier_steps)]
+        return [*slow, run(OFTRL("euclidean", eta), 8_000), run(OGDA(eta), 8_000)]
+
+    constant = four_rules(ETA, 100_000)
+    deltas = [run(OMWU(ETA), 20_000, Fraction(1, n)) for n in (20, 100, 200)]
+    return {
+        "figure1": Recipe(constant, partial(draw_rules, _CONSTANT), table),
+        "figure2": Recipe(deltas, draw_deltas, table),
+        "figure3": Recipe(constant[:1], draw_stages, table),
+        "figure4": Recipe(four_rules(adaptive, 625_000), partial(draw_rules, _ADAPTIVE), table),
+        "log-x2": Recipe(constant[:1], draw_small_weight, table),
+    }
 
 
 def draw_rules(steps: str, data: Sequence[Curves]) -> Figure:
     titles = []
     for curves in data:
-        rule = curves.run.rule
-        oftrl = f"OFTRL, {REGULARIZER_TITLES[rule.regularizer.name]}"
+        rule = curves.rule
+        oftrl = f"OFTRL, {style.REGULARIZER_TITLES[rule.regularizer.name]}"
         own_name = " (OMWU)" * (rule.name == "OMWU")
         titles.append(oftrl + own_name if isinstance(rule, OFTRL) else rule.name)
     return _draw_pairs(data, titles, rf"$\delta = {float(DELTA)}$, {steps}", "log")
 
 
 def draw_deltas(data: Sequence[Curves]) -> Figure:
-    return _draw_pairs(
-        data,
-        [
-            rf"$\delta = {float(curves.run.delta)}$:  "
-            f"$T_2 - T_1$ = {curves.marks['T2'].t - curves.marks['T1'].t:,}"
-            for curves in data
-        ],
-        f"OMWU, {_CONSTANT}",
-        "linear",
-    )
+    titles = [
+        rf"$\delta = {float(delta)}$:  $T_2 - T_1$ = {marks['T2'].t - marks['T1'].t:,}"
+        for delta, _, _, marks in data
+    ]
+    return _draw_pairs(data, titles, f"OMWU, {_CONSTANT}", "linear")
 
 
 def draw_stages(data: Sequence[Curves]) -> Figure:
     """Colour the first cycle by stage, and say what happens in each."""
     (curves,) = data
-    marks, delta = curves.marks, float(curves.run.delta)
+    marks, delta = curves.marks, float(curves.delta)
     t, x, _, y, _, gap = curves.rows[curves.rows[:, 0] <= 1.12 * marks["T3"].t].T
-    ends = [1, *(marks[name].t for name in STAGE_MARKS)]
+    ends = [1, *(marks[name].t for name in style.STAGE_MARKS)]
     stories = ("$x[1]$ rises, $y[1]$ falls", "$y[1]$ creeps back", "$y[1]$ overshoots")
-    with new_figure(8, 4) as figure:
+    with style.new_figure(8, 4) as figure:
         layout: Any = [["path", "weights"], ["path", "gap"]]
         axes = figure.subplot_mosaic(layout, width_ratios=(1, 1.3))
         path, weights, gaps = axes["path"], axes["weights"], axes["gap"]
@@ -82,10 +90,10 @@ def draw_stages(data: Sequence[Curves]) -> Figure:
             above = weights.get_xaxis_transform()
             short = name.removeprefix("Stage ")
             weights.text((first + last) / 2, 1.03, short, transform=above, ha="center")
-        path.axhline(y_star(delta), color=GREY, linewidth=0.5, linestyle=":")
+        path.axhline(y_star(delta), color=style.GREY, linewidth=0.5, linestyle=":")
         _mark_path(path, curves)
         _mark_stages(gaps, curves, lambda mark: (mark.t, mark.gap))
-        path.plot(*_on_path(marks["Ts"]), marker="D", color=INK, ms=3.5, **panels.POINT)
+        path.plot(*_on_path(marks["Ts"]), marker="D", color=style.INK, ms=3.5, **panels.POINT)
         offsets = {"Ts": (-6, -10), "T1": (-9, -13), "T2": (-9, -14), "T3": (-9, 5)}
         for name, offset in offsets.items():
             text = f"$T_{name[1]}$ = {marks[name].t:,}"
@@ -110,11 +118,13 @@ def draw_small_weight(data: Sequence[Curves]) -> Figure:
     """Show how near the boundary x comes: too near for 1 − x[1] to show it in float64."""
     (curves,) = data
     t, logarithm = curves.rows[:, 0], np.log(curves.rows[:, 2])
-    with new_figure(6.4, 3.3) as figure:
+    with style.new_figure(6.4, 3.3) as figure:
         axes = figure.subplots()
         axes.plot(t, logarithm, color=_LINE)
         label = "below this, $x^t[1]$ rounds to 1 in float64"
-        axes.axhline(np.log(np.finfo(float).epsneg / 2), color=GREY, ls="--", lw=0.7, label=label)
+        axes.axhline(
+            np.log(np.finfo(float).epsneg / 2), color=style.GREY, ls="--", lw=0.7, label=label
+        )
         _mark_stages(axes, curves, lambda mark: (mark.t, np.log(float(mark.x[1]))))
         first_cycle = logarithm[t <= curves.marks["T3"].t]
         trough = t[first_cycle.argmin()], first_cycle.min()
@@ -122,24 +132,13 @@ def draw_small_weight(data: Sequence[Curves]) -> Figure:
         axes.annotate(text, trough, (0, -15), textcoords="offset points", ha="center")
         time_axis(axes, t[-1])
         axes.set(ylabel=r"$\log\, x^t[2]$", ylim=(1.17 * logarithm.min(), 3))
-        axes.set_title(
-            rf"{curves.run.rule.name}, $\delta = {float(curves.run.delta)}$, {_CONSTANT}"
-        )
-        legend_below(figure, [axes])
+        axes.set_title(rf"{curves.rule.name}, $\delta = {float(curves.delta)}$, {_CONSTANT}")
+        style.legend_below(figure, [axes])
     return figure
 
 
-DRAWINGS: dict[str, Callable[[Sequence[Curves]], Figure]] = {
-    "figure1": partial(draw_rules, _CONSTANT),
-    "figure2": draw_deltas,
-    "figure3": draw_stages,
-    "figure4": partial(draw_rules, _ADAPTIVE),
-    "log-x2": draw_small_weight,
-}
-
-
 def _draw_pairs(data: Sequence[Curves], titles: Sequence[str], note: str, scale: str) -> Figure:
-    with new_figure(2.4 * len(data) + 0.4, 4.9) as figure:
+    with style.new_figure(2.4 * len(data) + 0.4, 4.9) as figure:
         paths, gaps = figure.subplots(2, len(data), sharey="row", height_ratios=(1.35, 1))
         for curves, title, path, below in zip(data, titles, paths, gaps, strict=True):
             t, x, _, y, _, gap = curves.rows.T
@@ -155,7 +154,7 @@ def _draw_pairs(data: Sequence[Curves], titles: Sequence[str], note: str, scale:
         gaps[0].set(ylabel="duality gap", yscale=scale, ylim=_GAP_RANGES[scale])
         for path in paths[1:]:
             path.set_ylabel("")
-        legend_below(figure, paths, note)
+        style.legend_below(figure, paths, note)
     return figure
 
 
@@ -178,8 +177,8 @@ def _magnify_equilibrium(axes: Axes, curves: Curves) -> None:
     later = t >= curves.marks["T2"].t
     across, up = map(_around, (x[later], y[later]), _equilibrium(curves))
     inset.set(xlim=across, ylim=up)
-    inset.spines[:].set(visible=True, color=GREY, linewidth=0.5)
-    axes.indicate_inset_zoom(inset, edgecolor=GREY, linewidth=0.5)
+    inset.spines[:].set(visible=True, color=style.GREY, linewidth=0.5)
+    axes.indicate_inset_zoom(inset, edgecolor=style.GREY, linewidth=0.5)
 
 
 def _around(values: Floats, centre: float) -> tuple[float, float]:
@@ -193,7 +192,7 @@ def _mark_path(axes: Axes, curves: Curves) -> None:
 
 
 def _mark_stages(axes: Axes, curves: Curves, place: Callable[[Any], tuple[Any, Any]]) -> None:
-    for name, look in STAGE_MARKS.items():
+    for name, look in style.STAGE_MARKS.items():
         across, up = map(float, place(curves.marks[name]))
         axes.plot(across, up, label=f"$T_{name[1]}$", **panels.POINT, **look)
 
@@ -203,4 +202,4 @@ def _on_path(mark: Any) -> tuple[float, float]:
 
 
 def _equilibrium(curves: Curves) -> tuple[float, float]:
-    return _on_path(a_delta(curves.run.delta).equilibrium())
+    return _on_path(a_delta(curves.delta).equilibrium())

@@ -1,33 +1,31 @@
-"""What `reproduce` needs to know of a figure.
+"""What `reproduce` needs to know of a figure."""
 
-The module that `reproduction.FIGURES` names for a figure has a function
-`recipe(name: str, digits: int) -> Recipe`.
-"""
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+Line = Mapping[str, Any]
+"""One line of a figure's CSV file, by the columns' names."""
 
 
-class Panel(Protocol):
-    """Work for one process, as a frozen dataclass. Equal panels are computed once."""
+class Task(NamedTuple):
+    """A call for one process. Figures that share a task compute it once."""
 
-    @property
-    def cost(self) -> float:
-        """Roughly its seconds of CPU. The dearest panels start first."""
+    function: Callable[..., Any]
+    """It returns data that pickles, and calls `parallel.report_progress` if it takes long."""
+    arguments: tuple[Any, ...]
+    cost: float
+    """Roughly its seconds of CPU. The dearest tasks start first."""
 
     def compute(self) -> Any:
-        """Return data that pickles. Long work calls `parallel.report_progress` now and then."""
+        return self.function(*self.arguments)
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Both functions get the panels' data, in the panels' order."""
+class Recipe(NamedTuple):
+    """Both functions get the tasks' data, in order. By default that is the table's lines."""
 
-    panels: Sequence[Panel]
-    draw: Callable[[Sequence[Any]], "Figure"]
-    table: Callable[[Sequence[Any]], Iterable[Sequence[object]]]
-    """The rows of the CSV file, the header first."""
+    tasks: Sequence[Task]
+    draw: Callable[[Sequence[Any]], Figure]
+    table: Callable[[Sequence[Any]], Iterable[Line]] = chain.from_iterable

@@ -1,34 +1,24 @@
-"""`reproduce`: the papers' figures, with their panels computed in parallel."""
+"""`reproduce`: the papers' figures, with their runs computed in parallel."""
 
-import importlib
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from precise_dynamics.base.budget import Progress
-from precise_dynamics.base.display import write_csv
+from precise_dynamics.base.display import RUN_DIGITS, write_csv
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PathLike, check_writable
 from precise_dynamics.base.numbers.exact import Exact, to_count
 from precise_dynamics.base.parallel import as_finished, to_jobs
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.figures.recipe import Panel, Recipe
 
-FIGURES = {
-    "figure1": "paper",
-    "figure2": "paper",
-    "figure3": "paper",
-    "figure4": "paper",
-    "log-x2": "paper",
-    "scaling": "scaling",
-    "open-questions": "open_questions",
-    "opgd": "opgd",
-}
-"""Each figure's name, and the module here that has its recipe."""
+if TYPE_CHECKING:
+    from precise_dynamics.figures.recipe import Recipe, Task
 
-MAX_DIGITS = 10_000
+# More digits would change no pixel, and Figure 4 would take hours.
+_MOST_DIGITS = 10_000
 _SUFFIXES = (".png", ".pdf", ".csv")
 _PROGRESS_UNITS = 1000
 
@@ -37,7 +27,7 @@ def reproduce(
     names: str | int | Iterable[str | int] = (),
     out: PathLike = "figures",
     *,
-    digits: Exact = 1000,
+    digits: Exact = RUN_DIGITS,
     jobs: Exact = None,
     progress: Progress | None = None,
 ) -> list[Path]:
@@ -45,53 +35,53 @@ def reproduce(
 
     `jobs` processes share the work, one for each core by default.
     """
-    chosen = _known_names([names] if isinstance(names, str | int) else names)
-    digits, jobs = to_count(digits, "digits", MAX_DIGITS), to_jobs(jobs)
+    known, jobs = all_recipes(to_count(digits, "digits", _MOST_DIGITS)), to_jobs(jobs)
+    recipes = _chosen(known, [names] if isinstance(names, str | int) else names)
     folder = _made_folder(out)
-    files = {name: [check_writable(folder / (name + s)) for s in _SUFFIXES] for name in chosen}
-    recipes = {name: recipe_of(name, digits) for name in chosen}
-
-    panels = _longest_first(recipes.values())
-    spent, whole = [0.0] * len(panels), sum(panel.cost for panel in panels)
+    files = {name: [check_writable(folder / (name + s)) for s in _SUFFIXES] for name in recipes}
+    tasks = _longest_first(recipes.values())
+    spent, whole = [0.0] * len(tasks), sum(task.cost for task in tasks)
 
     def hear(index: int, share: float) -> None:
-        spent[index] = max(spent[index], min(share, 1) * panels[index].cost)
+        spent[index] = max(spent[index], min(share, 1) * tasks[index].cost)
         if progress:
             progress(round(_PROGRESS_UNITS * sum(spent) / whole), _PROGRESS_UNITS)
 
     data = {}
     hear(0, 0)
-    with closing(as_finished(methodcaller("compute"), panels, jobs=jobs, progress=hear)) as results:
+    with closing(as_finished(methodcaller("compute"), tasks, jobs=jobs, progress=hear)) as results:
         for index, result in results:
-            data[panels[index]] = result
+            data[tasks[index]] = result
             hear(index, 1)
             for name, recipe in list(recipes.items()):
-                if all(panel in data for panel in recipe.panels):
-                    _write(recipes.pop(name), [data[p] for p in recipe.panels], *files[name])
+                if all(task in data for task in recipe.tasks):
+                    _write(recipes.pop(name), [data[task] for task in recipe.tasks], *files[name])
     return [path for paths in files.values() for path in paths]
 
 
-def recipe_of(name: str, digits: int) -> Recipe:
-    module = importlib.import_module(f"{__package__}.{FIGURES[name]}")
-    recipe: Recipe = module.recipe(name, digits)
-    return recipe
+def all_recipes(digits: int) -> dict[str, "Recipe"]:
+    """Return each figure by its name. Their modules load matplotlib, so they are imported late."""
+    from precise_dynamics.figures import open_questions, opgd, paper_plots, scaling
+
+    others = {"scaling": scaling.RECIPE, "open-questions": open_questions.RECIPE}
+    return paper_plots.recipes(digits) | others | {"opgd": opgd.RECIPE}
 
 
-def _longest_first(recipes: Iterable[Recipe]) -> list[Panel]:
-    """Keep each figure's panels together, so that it is drawn while the next one is computed."""
-    groups = [sorted(recipe.panels, key=lambda panel: -panel.cost) for recipe in recipes]
-    groups.sort(key=lambda panels: -panels[0].cost)
-    return list(dict.fromkeys(panel for panels in groups for panel in panels))
-
-
-def _known_names(names: Iterable[str | int]) -> list[str]:
-    chosen = []
+def _chosen(known: dict[str, "Recipe"], names: Iterable[str | int]) -> dict[str, "Recipe"]:
+    chosen = {}
     for given in map(str, names):
         name = f"figure{given}" if given.isdigit() else given.lower()
-        if name not in FIGURES:
-            raise InputError(f"unknown figure {abbreviate(given)!r}; use {', '.join(FIGURES)}")
-        chosen.append(name)
-    return list(dict.fromkeys(chosen or FIGURES))
+        if name not in known:
+            raise InputError(f"unknown figure {abbreviate(given)!r}; use {', '.join(known)}")
+        chosen[name] = known[name]
+    return chosen or known
+
+
+def _longest_first(recipes: Iterable["Recipe"]) -> list["Task"]:
+    """Keep each figure's tasks together, so that it is drawn while the next one is computed."""
+    groups = [sorted(recipe.tasks, key=lambda task: -task.cost) for recipe in recipes]
+    groups.sort(key=lambda tasks: -tasks[0].cost)
+    return list(dict.fromkeys(task for tasks in groups for task in tasks))
 
 
 def _made_folder(out: PathLike) -> Path:
@@ -105,11 +95,11 @@ def _made_folder(out: PathLike) -> Path:
     return folder
 
 
-def _write(recipe: Recipe, data: Sequence[Any], png: Path, pdf: Path, table: Path) -> None:
-    from precise_dynamics.figures.style import save_figure
+def _write(recipe: "Recipe", data: Sequence[Any], png: Path, pdf: Path, table: Path) -> None:
+    from precise_dynamics.runs.plots.style import save_figure
 
     figure = recipe.draw(data)
     save_figure(figure, png)
     save_figure(figure, pdf)
-    header, *rows = recipe.table(data)
-    write_csv(table, header, rows)
+    lines = list(recipe.table(data))
+    write_csv(table, lines[0], (line.values() for line in lines))

@@ -1,25 +1,22 @@
 """The stage times against δ, beside the lower bound of Cai et al.'s Theorem 1."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from precise_dynamics.engine.checker.balls import RealBalls
 from precise_dynamics.engine.programs.program import Program
 from precise_dynamics.engine.programs.values import constant
-from precise_dynamics.figures.recipe import Recipe
+from precise_dynamics.figures.recipe import Line, Recipe, Task
 from precise_dynamics.games import forgetfulness as paper
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.regularizers import to_regularizer
-from precise_dynamics.runs.stages import StageTimes, stage_times
+from precise_dynamics.runs.first_cycle import stage_times
+from precise_dynamics.runs.plots import style
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-ETA, DIGITS = Fraction(1, 10), 20
+ETA = Fraction(1, 10)
 POWERS = range(2, 13, 2)
 LIPSCHITZ = {
     **dict.fromkeys(("entropy", "log", "euclidean"), paper.STATED_LIPSCHITZ),
@@ -29,30 +26,11 @@ LIPSCHITZ = {
 _SECONDS_PER_DECADE = {"entropy": 0.04, "log": 0.4, "euclidean": 0.01, "tsallis:1/2": 0.5}
 
 
-@dataclass(frozen=True)
-class Point:
-    regularizer: str
-    power: int
-
-    @property
-    def delta(self) -> Fraction:
-        return Fraction(1, 10**self.power)
-
-    @property
-    def cost(self) -> float:
-        return _SECONDS_PER_DECADE[self.regularizer] * self.power
-
-    def compute(self) -> "Times":
-        stages = stage_times(self.delta, OFTRL(self.regularizer, ETA), digits=DIGITS)
-        bound = lower_bound(self.regularizer, LIPSCHITZ[self.regularizer], ETA, self.delta)
-        return Times(self, stages, bound)
-
-
-@dataclass(frozen=True)
-class Times:
-    point: Point
-    stages: StageTimes
-    bound: float
+def _line(regularizer: str, power: int) -> list[Line]:
+    delta, lipschitz = Fraction(1, 10**power), LIPSCHITZ[regularizer]
+    stages = stage_times(delta, OFTRL(regularizer, ETA)).as_text()
+    bound = {"L": float(lipschitz), "lower_bound": lower_bound(regularizer, lipschitz, ETA, delta)}
+    return [{"regularizer": regularizer, "delta": f"1e-{power}", **stages, **bound}]
 
 
 def lower_bound(regularizer: str, lipschitz: Fraction, eta: Fraction, delta: Fraction) -> float:
@@ -65,26 +43,19 @@ def lower_bound(regularizer: str, lipschitz: Fraction, eta: Fraction, delta: Fra
     return float(bound)
 
 
-def recipe(name: str, digits: int) -> Recipe:
-    """Stage times are exact at any number of digits, so `digits` plays no part."""
-    return Recipe([Point(r, power) for r in LIPSCHITZ for power in POWERS], _draw, _table)
-
-
-def _draw(data: Sequence[Times]) -> "Figure":
-    # Workers import this module, and have no use for matplotlib.
-    from precise_dynamics.figures import style
-
+def _draw(data: Sequence[list[Line]]) -> Figure:
     bound_label = r"Theorem 1's lower bound for small $\delta$: $c_1/(3\eta L\delta)$"
     with style.new_figure(10, 5.2) as figure:
         grid = figure.subplots(2, len(LIPSCHITZ), sharex=True, height_ratios=(3, 2))
         for regularizer, (times, scaled) in zip(LIPSCHITZ, grid.T, strict=True):
-            own = [row for row in data if row.point.regularizer == regularizer]
-            deltas = np.array([float(row.point.delta) for row in own])
+            own = [line for (line,) in data if line["regularizer"] == regularizer]
+            deltas = np.array([float(line["delta"]) for line in own])
             curves = [
-                (f"$T_{name[1]}$", [getattr(row.stages, name) for row in own], look)
+                (f"$T_{name[1]}$", [line[name] for line in own], look)
                 for name, look in style.STAGE_MARKS.items()
             ]
-            curves += [(bound_label, [row.bound for row in own], {"c": style.INK, "ls": "--"})]
+            bounds = [line["lower_bound"] for line in own]
+            curves += [(bound_label, bounds, {"c": style.INK, "ls": "--"})]
             for label, rounds, look in curves:
                 times.loglog(deltas, rounds, label=label, linewidth=0.9, **look)
                 scaled.semilogx(deltas, deltas * rounds, linewidth=0.9, **look)
@@ -99,8 +70,11 @@ def _draw(data: Sequence[Times]) -> "Figure":
     return figure
 
 
-def _table(data: Sequence[Times]) -> Iterator[Sequence[object]]:
-    yield "regularizer", "delta", *data[0].stages.as_text(), "L", "lower_bound"
-    for row in data:
-        name, delta = row.point.regularizer, f"1e-{row.point.power}"
-        yield name, delta, *row.stages.as_text().values(), float(LIPSCHITZ[name]), row.bound
+RECIPE = Recipe(
+    [
+        Task(_line, (name, power), _SECONDS_PER_DECADE[name] * power)
+        for name in LIPSCHITZ
+        for power in POWERS
+    ],
+    _draw,
+)

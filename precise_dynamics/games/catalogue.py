@@ -1,11 +1,13 @@
-"""Games by name."""
+"""Games by name, and games with copies of each action."""
 
 import hashlib
 import itertools
 import math
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import (
@@ -16,10 +18,17 @@ from precise_dynamics.base.numbers.exact import (
     to_seed,
 )
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.games.entries import MAX_ENTRIES, MAX_PLAYERS, check_profiles, check_shape
+from precise_dynamics.games.entries import (
+    MAX_ENTRIES,
+    MAX_PLAYERS,
+    check_profiles,
+    check_shape,
+    in_rows,
+)
 from precise_dynamics.games.forgetfulness import a_delta_losses
 from precise_dynamics.games.matrix import MatrixGame
-from precise_dynamics.games.normal_form import Game, NormalFormGame
+from precise_dynamics.games.normal_form import Game, NormalFormGame, require_zero_sum
+from precise_dynamics.games.scale import Scale
 
 
 def matching_pennies() -> MatrixGame:
@@ -52,11 +61,7 @@ def a_delta(delta: Exact) -> MatrixGame:
     >>> a_delta(0.01)
     a_delta('1/100')
     """
-    value, half = to_fraction(delta, "delta"), Fraction(1, 2)
-    if not 0 < value < half:
-        shown = short_fraction(value)
-        raise InputError(f"delta must lie strictly between 0 and 1/2, not {shown}")
-    return MatrixGame.from_losses(a_delta_losses(value))
+    return MatrixGame.from_losses(a_delta_losses(_below(Fraction(1, 2), delta, "delta")))
 
 
 def a_delta_xy(delta_x: Exact, delta_y: Exact) -> MatrixGame:
@@ -68,11 +73,7 @@ def a_delta_xy(delta_x: Exact, delta_y: Exact) -> MatrixGame:
     >>> a_delta_xy("1/10", "1/5").equilibrium()
     <Equilibrium value 4/5, x (9/10, 1/10), y (1/5, 4/5)>
     """
-    dx, dy = to_fraction(delta_x, "delta_x"), to_fraction(delta_y, "delta_y")
-    for name, value in (("delta_x", dx), ("delta_y", dy)):
-        if not 0 < value < 1:
-            shown = short_fraction(value)
-            raise InputError(f"{name} must lie strictly between 0 and 1, not {shown}")
+    dx, dy = _below(1, delta_x, "delta_x"), _below(1, delta_y, "delta_y")
     return MatrixGame.from_losses([[(1 - dy) / (1 - dx), (1 - dx - dy) / (1 - dx)], [0, 1]])
 
 
@@ -96,7 +97,7 @@ def random_game(rows: int, columns: int, seed: int = 0) -> MatrixGame:
     m, n = to_count(rows, "rows", MAX_ENTRIES), to_count(columns, "columns", MAX_ENTRIES)
     check_shape(m, n)
     entries = _draws(f"{m}x{n}:{to_seed(seed)}", m * n)
-    return MatrixGame.from_losses(entries[k : k + n] for k in range(0, m * n, n))
+    return MatrixGame.from_losses(in_rows(entries, n))
 
 
 def random_general_game(shape: Iterable[int], seed: int = 0) -> NormalFormGame:
@@ -110,9 +111,8 @@ def random_general_game(shape: Iterable[int], seed: int = 0) -> NormalFormGame:
     actions = tuple(to_count(count, "a number of actions", MAX_ENTRIES) for count in shape)
     check_profiles(actions)
     key, profiles = f"general:{'x'.join(map(str, actions))}:{to_seed(seed)}", math.prod(actions)
-    entries = _draws(key, len(actions) * profiles)
-    losses = (tuple(entries[k : k + profiles]) for k in range(0, len(entries), profiles))
-    return NormalFormGame(actions, tuple(losses))
+    losses = in_rows(_draws(key, len(actions) * profiles), profiles)
+    return NormalFormGame.from_profiles(actions, losses, "losses", None)
 
 
 def shapley_game() -> NormalFormGame:
@@ -157,6 +157,52 @@ def congestion_game(first: Exact, second: Exact, players: Exact = 2) -> NormalFo
         for routes in itertools.product(range(2), repeat=count)
     )
     return NormalFormGame(shape, tuple(zip(*losses, strict=True)))
+
+
+def duplicate(game: Game, n: int, alpha: Exact, m: int | None = None) -> MatrixGame:
+    """Return n^(−α)·(A ⊗ ones(n, m)): n copies of each row and m, by default n, of each column.
+
+    This is the game of Theorem 3 in Cai et al. (arXiv 2406.10631). Under OFTRL its block sums
+    follow the run on A, for α = 0 (entropy), 1 (Euclidean), −1 (log barrier) or β − 1 (Tsallis).
+
+    >>> from precise_dynamics import a_delta
+    >>> duplicate(a_delta(0.01), 3, alpha=0).shape
+    (6, 6)
+    """
+    game = require_zero_sum(game, "duplicate")
+    n = to_count(n, "n", MAX_ENTRIES)
+    m = n if m is None else to_count(m, "m", MAX_ENTRIES)
+    power = to_fraction(alpha, "alpha")
+    if m != n and power != 0:
+        raise InputError(f"n = {n} and m = {m} may differ only for alpha = 0, which is entropy's")
+    check_shape(game.shape[0] * n, game.shape[1] * m)
+    losses, loss_sum, scale = game.losses, game.loss_sum, Scale(n, -power)
+    if (factor := scale.rational) is not None:
+        losses, scale = tuple(tuple(v * factor for v in row) for row in losses), game.scale
+        loss_sum *= factor
+    elif game.scale.base == n:
+        scale = Scale(n, game.scale.exponent - power)
+    elif game.scale != Scale():
+        raise InputError(f"cannot scale by both {game.scale} and {scale}; duplicate just once")
+    return replace(
+        game,
+        losses=_repeated((_repeated(row, m) for row in losses), n),
+        scale=scale,
+        loss_sum=loss_sum,
+        row_labels=game.row_labels and _repeated(game.row_labels, n),
+        column_labels=game.column_labels and _repeated(game.column_labels, m),
+    )
+
+
+def _repeated(items: Iterable[Any], times: int) -> tuple[Any, ...]:
+    return tuple(item for item in items for _ in range(times))
+
+
+def _below(most: Fraction | int, given: Exact, name: str) -> Fraction:
+    if not 0 < (value := to_fraction(given, name)) < most:
+        shown = short_fraction(value)
+        raise InputError(f"{name} must lie strictly between 0 and {most}, not {shown}")
+    return value
 
 
 def _draws(key: str, count: int) -> list[Fraction]:

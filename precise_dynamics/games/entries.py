@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from fractions import Fraction
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.base.text import abbreviate
 
+Item = TypeVar("Item")
 Matrix = tuple[tuple[Fraction, ...], ...]
 Strategy = tuple[Fraction, ...]
 Labels = tuple[str, ...] | None
@@ -171,6 +172,17 @@ def exact_matrix(source: Any) -> Matrix:
     return tuple(matrix)
 
 
+def in_rows(items: Sequence[Item], length: int) -> list[Sequence[Item]]:
+    return [items[start : start + length] for start in range(0, len(items), length)]
+
+
+def meaning_of(data: Any) -> str:
+    """Return whether a game's dictionary holds "losses" or "payoffs"."""
+    if not isinstance(data, Mapping) or ("losses" in data) == ("payoffs" in data):
+        raise InputError('a game must have exactly one of the keys "losses" and "payoffs"')
+    return "payoffs" if "payoffs" in data else "losses"
+
+
 def negated(matrix: Matrix) -> Matrix:
     return tuple(tuple([-entry for entry in row]) for row in matrix)
 
@@ -233,12 +245,14 @@ def _ordered(values: Any, demand: str) -> Iterable[Any]:
     raise InputError(f"{demand}, not {shown}")
 
 
+def names_or_numbers(labels: Iterable[Labels], shape: Iterable[int]) -> list[Sequence[str]]:
+    """Return the names of each player's actions, or else their numbers."""
+    return [own or list(map(str, range(1, n + 1))) for own, n in zip(labels, shape, strict=True)]
+
+
 def labelled_rows(
     corner: str, labels: Sequence[Labels], cells: Sequence[Sequence[Any]]
 ) -> list[list[Any]]:
-    """Return a two-player table with its actions' names, or else their numbers, in the margins."""
-    rows, columns = (
-        names or map(str, range(1, count + 1))
-        for names, count in zip(labels, (len(cells), len(cells[0])), strict=True)
-    )
+    """Return a two-player table with its actions' names in the margins."""
+    rows, columns = names_or_numbers(labels, (len(cells), len(cells[0])))
     return [[corner, *columns], *([name, *row] for name, row in zip(rows, cells, strict=True))]

@@ -7,7 +7,7 @@ from flint import fmpq_mat, fmpz_mat
 
 from precise_dynamics.base.errors import LimitError
 from precise_dynamics.games.entries import Matrix, Strategy
-from precise_dynamics.games.simplex import Basis, optimal_basis
+from precise_dynamics.games.simplex import Basis, guess_basis, optimal_basis
 
 MAX_WORKING_BITS = 8 * 10**9
 
@@ -24,8 +24,6 @@ def solve(losses: Matrix) -> tuple[Strategy, Strategy]:
     bits = m * n * min(m, n) * (max(map(max, whole)).bit_length() + 4)
     basis: Basis = [], []
     if bits > _SMALL_WORK:
-        from precise_dynamics.games.float_basis import guess_basis
-
         basis = guess_basis(whole)
         if strategies := _verified(matrix, basis):
             return strategies

@@ -1,7 +1,7 @@
 """Games of Nashpy, pygambit and QuantEcon. Each is known by an attribute, and never imported."""
 
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.games.entries import Labels, check_profiles
@@ -12,11 +12,8 @@ _ATTRIBUTES = {
     "QuantEcon": "payoff_profile_array",
 }
 
-
-class PayoffArrays(NamedTuple):
-    arrays: list[Any]
-    """One for each player, each with an axis for each player."""
-    labels: list[Labels]
+PayoffArrays = tuple[list[Any], list[Labels]]
+"""For each player an array, with an axis for each player, and the names of its actions."""
 
 
 def payoff_arrays(game: Any) -> PayoffArrays | None:
@@ -32,7 +29,7 @@ def payoff_arrays(game: Any) -> PayoffArrays | None:
             arrays = [by_profile[..., player] for player in range(by_profile.shape[-1])]
         case _:
             return None
-    return PayoffArrays(arrays, [None] * len(arrays))
+    return arrays, [None] * len(arrays)
 
 
 def refuse_as_losses(game: Any) -> None:
@@ -63,4 +60,4 @@ def _from_gambit(game: Any) -> PayoffArrays:
             if (outcome := game[profile]) is not None:
                 for array, player in zip(arrays, players, strict=True):
                     array[profile] = outcome[player]
-    return PayoffArrays(arrays, [own if any(own) else None for own in names])
+    return arrays, [own if any(own) else None for own in names]

@@ -10,17 +10,9 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.exact import Exact, fraction_text, short_fraction, to_fraction
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.games.entries import (
-    Labels,
-    Matrix,
-    Strategy,
-    check_player,
-    checked_labels,
-    exact_arrays,
-    exact_matrix,
-    labelled_rows,
-    negated,
-)
+from precise_dynamics.games import entries
+from precise_dynamics.games.entries import Labels, Matrix, Strategy, exact_matrix, negated
+from precise_dynamics.games.forgetfulness import HALF, a_delta_losses
 from precise_dynamics.games.libraries import payoff_arrays, refuse_as_losses
 from precise_dynamics.games.rounding import constant_sum, exact_strategy, float_bits
 from precise_dynamics.games.scale import Scale
@@ -31,9 +23,6 @@ if TYPE_CHECKING:
 
     from precise_dynamics.base.numbers.floats import Floats
     from precise_dynamics.games.distance import EquilibriumSet
-
-
-_HALF = Fraction(1, 2)
 
 
 @dataclass(frozen=True)
@@ -86,7 +75,7 @@ class MatrixGame(Displayed):
         object.__setattr__(self, "losses", losses)
         object.__setattr__(self, "loss_sum", loss_sum)
         for name, count in zip(("row_labels", "column_labels"), self.shape, strict=True):
-            object.__setattr__(self, name, checked_labels(getattr(self, name), count, name))
+            object.__setattr__(self, name, entries.checked_labels(getattr(self, name), count, name))
 
     @classmethod
     def from_losses(cls, rows: Any, *, row_labels: Any = None, column_labels: Any = None) -> Self:
@@ -102,21 +91,20 @@ class MatrixGame(Displayed):
         """
         if (found := payoff_arrays(rows)) is None:
             return cls(negated(exact_matrix(rows)), Scale(), row_labels, column_labels, True)
-        losses, total = _losses_and_sum(found.arrays, as_payoffs=True)
-        given = zip((row_labels, column_labels), found.labels, strict=True)
+        arrays, labels = found
+        losses, total = _losses_and_sum(arrays, as_payoffs=True)
+        given = zip((row_labels, column_labels), labels, strict=True)
         row_labels, column_labels = (its if own is None else own for own, its in given)
         return cls(losses, Scale(), row_labels, column_labels, True, total)
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
         """Invert `to_dict`. Only the matrix, under `losses` or `payoffs`, is required."""
-        if not isinstance(data, Mapping) or ("losses" in data) == ("payoffs" in data):
-            raise InputError('a game must have exactly one of the keys "losses" and "payoffs"')
+        meaning = entries.meaning_of(data)
         scale = data.get("scale", {"base": 1, "exponent": 0})
         if not isinstance(scale, Mapping) or set(scale) != {"base", "exponent"}:
             raise InputError('a game\'s "scale" must look like {"base": 2, "exponent": "1/2"}')
-        as_payoffs = "payoffs" in data
-        given = data["payoffs" if as_payoffs else "losses"]
+        as_payoffs, given = meaning == "payoffs", data[meaning]
         if "constant_sum" not in data:
             losses, total = negated(exact_matrix(given)) if as_payoffs else given, Fraction(0)
         elif data["constant_sum"] is True:
@@ -158,19 +146,16 @@ class MatrixGame(Displayed):
 
     def loss_matrix(self, player: int) -> Matrix:
         """Return A for player 0 and `loss_sum` − Aᵀ for player 1, without the scale."""
-        check_player(player, 2)
+        entries.check_player(player, 2)
         return tuple(zip(*self._column_losses(), strict=True)) if player else self.losses
 
     @property
     def delta(self) -> Fraction | None:
         """The δ for which this game is A_δ, or None."""
-        delta = self.losses[0][0] - _HALF
-        is_a_delta = (
-            self.losses == ((_HALF + delta, _HALF), (Fraction(0), Fraction(1)))
-            and self.scale == Scale()
-            and not self.loss_sum
-        )
-        return delta if is_a_delta and 0 < delta < _HALF else None
+        delta = self.losses[0][0] - HALF
+        is_plain = self.shape == (2, 2) and self.scale == Scale() and not self.loss_sum
+        is_a_delta = is_plain and list(map(list, self.losses)) == a_delta_losses(delta)
+        return delta if is_a_delta and 0 < delta < HALF else None
 
     def duality_gap(self, x: Iterable[Exact], y: Iterable[Exact]) -> Exact:
         """Return max(Aᵀx) − min(Ay): a Fraction, or a sympy number if it is irrational."""
@@ -208,7 +193,7 @@ class MatrixGame(Displayed):
 
     def table_rows(self) -> list[list[Cell]]:
         name, (matrix, *_) = self._as_given()
-        return labelled_rows(name, self.labels, matrix)
+        return entries.labelled_rows(name, self.labels, matrix)
 
     def to_latex(self, digits: Exact = None) -> str:
         """Return the exact matrix in amsmath's `pmatrix`, with pairs unless their sum is 0."""
@@ -259,15 +244,15 @@ class MatrixGame(Displayed):
 
 def _losses_and_sum(given: Any, as_payoffs: bool) -> tuple[Matrix, Fraction]:
     """Return the row player's losses and the constant sum, from the two players' matrices."""
-    shape, values = exact_arrays(given)
+    shape, values = entries.exact_arrays(given)
     if len(shape) != 2:
         raise InputError(
             f"a MatrixGame has two players, and this game has {len(shape)}; use NormalFormGame"
         )
     first, second = negated(values) if as_payoffs else values
     total = constant_sum(first, second, shape[1], as_payoffs, min(map(float_bits, given)))
-    return tuple(first[k : k + shape[1]] for k in range(0, len(first), shape[1])), total
+    return tuple(map(tuple, entries.in_rows(first, shape[1]))), total
 
 
-def _mean(entries: Iterable[Fraction], weights: Iterable[Fraction]) -> Fraction:
-    return sum((a * w for a, w in zip(entries, weights, strict=True) if w), Fraction(0))
+def _mean(losses: Iterable[Fraction], weights: Iterable[Fraction]) -> Fraction:
+    return sum((a * w for a, w in zip(losses, weights, strict=True) if w), Fraction(0))

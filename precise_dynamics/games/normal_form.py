@@ -6,22 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import reduce
 from typing import Any, Self, TypeAlias
 
 from precise_dynamics.base.display import Cell, Displayed
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import fraction_text
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.games.entries import (
-    Labels,
-    Matrix,
-    check_player,
-    check_profiles,
-    checked_labels,
-    exact_arrays,
-    labelled_rows,
-    shape_text,
-)
+from precise_dynamics.games import entries
+from precise_dynamics.games.entries import Labels, Matrix, exact_arrays, in_rows, negated
 from precise_dynamics.games.libraries import payoff_arrays, refuse_as_losses
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.rounding import constant_sum
@@ -47,7 +40,7 @@ class NormalFormGame(Displayed):
     given_as_payoffs: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
-        check_profiles(self.shape)
+        entries.check_profiles(self.shape)
         players, profiles = len(self.shape), math.prod(self.shape)
         if list(map(len, self.profile_losses)) != [profiles] * players:
             raise InputError(f"each of {players} players needs {profiles:,} losses")
@@ -55,7 +48,9 @@ class NormalFormGame(Displayed):
         if isinstance(given, str) or not isinstance(given, Sequence) or len(given) != players:
             raise InputError(f"labels must hold a list of names, or None, for {players} players")
         names = (f"player {player}'s labels" for player in range(1, players + 1))
-        object.__setattr__(self, "labels", tuple(map(checked_labels, given, self.shape, names)))
+        object.__setattr__(
+            self, "labels", tuple(map(entries.checked_labels, given, self.shape, names))
+        )
         object.__setattr__(self, "shape", tuple(self.shape))
         object.__setattr__(self, "profile_losses", tuple(map(tuple, self.profile_losses)))
 
@@ -79,7 +74,8 @@ class NormalFormGame(Displayed):
         `arrays` may also be a game of Nashpy, pygambit or QuantEcon.
         """
         if found := payoff_arrays(arrays):
-            arrays, labels, by_profile = found.arrays, labels or found.labels, False
+            arrays, own_labels = found
+            labels, by_profile = labels or own_labels, False
         return cls.from_profiles(*exact_arrays(arrays, by_profile), "payoffs", labels)
 
     @classmethod
@@ -94,19 +90,16 @@ class NormalFormGame(Displayed):
     @classmethod
     def from_dict(cls, data: Any) -> Self:
         """Invert `to_dict`. Only the arrays, under `losses` or `payoffs`, are required."""
-        if not isinstance(data, Mapping) or ("losses" in data) == ("payoffs" in data):
-            raise InputError('a game must have exactly one of the keys "losses" and "payoffs"')
+        meaning = entries.meaning_of(data)
         if others := sorted(data.keys() & {"scale", "row_labels", "column_labels"}):
             raise InputError(f'"{others[0]}" is for a single matrix, not an array for each player')
-        meaning = "payoffs" if "payoffs" in data else "losses"
         return cls.from_profiles(*exact_arrays(data[meaning]), meaning, data.get("labels"))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the whole game in JSON's types, with its numbers as exact text."""
-        name, sign = ("payoffs", -1) if self.given_as_payoffs else ("losses", 1)
-        arrays: list[Any] = [fraction_text(sign * v) for own in self.profile_losses for v in own]
-        for length in reversed(self.shape):
-            arrays = [arrays[k : k + length] for k in range(0, len(arrays), length)]
+        name, values = self._as_given()
+        texts: list[Any] = [fraction_text(value) for own in values for value in own]
+        arrays = reduce(in_rows, reversed(self.shape), texts)
         data: dict[str, Any] = {"players": len(self.shape), name: arrays}
         if any(self.labels):
             data["labels"] = [names and list(names) for names in self.labels]
@@ -127,7 +120,7 @@ class NormalFormGame(Displayed):
 
         There is a column for each combination of the others' actions, the last varying fastest.
         """
-        check_player(player, len(self.shape))
+        entries.check_player(player, len(self.shape))
         losses, run = self.profile_losses[player], math.prod(self.shape[player + 1 :])
         period = run * self.shape[player]
         return tuple(
@@ -137,30 +130,27 @@ class NormalFormGame(Displayed):
 
     def table_rows(self) -> list[list[Cell]]:
         """Two players get the usual table of pairs, and more get a row for each profile."""
-        name, sign = ("payoffs", -1) if self.given_as_payoffs else ("losses", 1)
-        cells = [
-            tuple(sign * v for v in values) for values in zip(*self.profile_losses, strict=True)
-        ]
+        name, values = self._as_given()
+        cells = list(zip(*values, strict=True))
         if len(self.shape) == 2:
-            width = self.shape[1]
-            return labelled_rows(
-                name, self.labels, [cells[k : k + width] for k in range(0, len(cells), width)]
-            )
-        actions = (
-            own or map(str, range(1, n + 1)) for own, n in zip(self.labels, self.shape, strict=True)
-        )
+            return entries.labelled_rows(name, self.labels, in_rows(cells, self.shape[1]))
         header: list[Cell] = [f"player {player}" for player in range(1, len(self.shape) + 1)]
-        profiles = zip(itertools.product(*actions), cells, strict=True)
-        rows: list[list[Cell]] = [[*profile, cell] for profile, cell in profiles]
+        profiles = itertools.product(*entries.names_or_numbers(self.labels, self.shape))
+        rows: list[list[Cell]] = [[*p, cell] for p, cell in zip(profiles, cells, strict=True)]
         return [[*header, name], *rows]
 
     def __repr__(self) -> str:
-        text = shape_text(self.shape)
+        text = entries.shape_text(self.shape)
         if len(self.shape) * math.prod(self.shape) <= 32:
-            name = "payoffs" if self.given_as_payoffs else "losses"
+            name = self._as_given()[0]
             arrays = str(self.to_dict()[name]).replace("'", "")
             text += f", {name} {abbreviate(arrays, 400)}"
         return f"<NormalFormGame {text}>"
+
+    def _as_given(self) -> tuple[str, Matrix]:
+        if self.given_as_payoffs:
+            return "payoffs", negated(self.profile_losses)
+        return "losses", self.profile_losses
 
 
 Game: TypeAlias = MatrixGame | NormalFormGame

@@ -1,6 +1,6 @@
 """One round's strategies, gap and measures, as users get them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -26,6 +26,7 @@ from precise_dynamics.play.quantities import player_name, weight_name
 
 SLACK = 1e-3
 """How far a weight may be off a strategy, as when a rule adds a small number to a divisor."""
+# `kl` and `distance` are short sums, whose rounding costs far fewer bits than this.
 _AFTERWARDS_GUARD_BITS = 64
 # A ball that is good for even one digit has no larger radius.
 _NARROW = 2.0 ** -target_bits(1)
@@ -71,13 +72,12 @@ class Iterate(Displayed):
             texts[name] = to_text(value)
         return texts
 
+    def numbers(self) -> dict[str, Any]:
+        """Return the weights, the gap and the measures, under the names of their columns."""
+        return weights_by_name(self.strategies) | {"gap": self.gap, **self.measures}
+
     def table_rows(self) -> list[Sequence[Cell]]:
-        weights = [
-            (weight_name(player, action), weight)
-            for player, strategy in enumerate(self.strategies)
-            for action, weight in enumerate(strategy)
-        ]
-        return [("round", self.t), *weights, ("gap", self.gap), *self.measures.items()]
+        return [("round", self.t), *self.numbers().items()]
 
     def _caption(self) -> str:
         return "proved" if self.certified else "not proved"
@@ -95,6 +95,14 @@ class Iterate(Displayed):
 def accuracy_of(name: str, digits: int, is_steep: bool = False) -> Accuracy:
     """Return what a run promises of the gap, a measure, or a "weight" of a steep player or not."""
     return Accuracy(digits, is_steep, name in NEVER_NEGATIVE)
+
+
+def weights_by_name(strategies: Iterable[Iterable[Any]]) -> dict[str, Any]:
+    return {
+        weight_name(player, action): weight
+        for player, strategy in enumerate(strategies)
+        for action, weight in enumerate(strategy)
+    }
 
 
 def strategies_in(texts: Mapping[str, Any]) -> list[Any]:

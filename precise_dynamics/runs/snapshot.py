@@ -12,6 +12,7 @@ import numpy as np
 from flint import arb, fmpq
 from mpmath import libmp
 
+from precise_dynamics.base.documents import Json, checksum
 from precise_dynamics.base.numbers.balls import digits_to_bits
 from precise_dynamics.base.numbers.digits import MAX_DIGITS, Digits
 from precise_dynamics.base.numbers.exact import to_count
@@ -23,9 +24,6 @@ from precise_dynamics.engine.programs.storage import store_system
 from precise_dynamics.runs import migrations
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import Iterate, accuracy_of
-from precise_dynamics.runs.storage.documents import checksum
-
-Json = dict[str, Any]
 
 MAX_GUARD_BITS = 4 * digits_to_bits(MAX_DIGITS)
 # With these, a replay to any round costs a small part of the run, and the file stays small.

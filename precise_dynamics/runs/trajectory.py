@@ -2,20 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, chain, pairwise
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from precise_dynamics.base.budget import MAX_STEPS, Limits, Progress
-from precise_dynamics.base.display import Cell, Displayed
+from precise_dynamics.base.display import RUN_DIGITS, Cell, Displayed
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.exact import Exact, count_text, to_count
-from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.base.text import printable
-from precise_dynamics.engine.arithmetics.record import Record, round_numbers
+from precise_dynamics.engine.arithmetics.record import Record
 from precise_dynamics.engine.checker.proved import Proved, Trail
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import Game
@@ -24,7 +21,7 @@ from precise_dynamics.learners import Rule
 from precise_dynamics.play.quantities import Condition, Quantity, to_watch
 from precise_dynamics.play.setup import MeasureChoice, Setup, Start
 from precise_dynamics.runs import questions, snapshot
-from precise_dynamics.runs.columns import curve_afterwards, data_frame
+from precise_dynamics.runs.columns import SampledRun
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, strategies_in, to_iterate
@@ -73,7 +70,7 @@ def result_text(orbit: GameOrbit, ending: Ending) -> dict[str, Any]:
     }
 
 
-class Trajectory(Displayed):
+class Trajectory(SampledRun, Displayed):
     """Rounds 1 to `steps` of a run, as `simulate` returns them.
 
     `at(t)` and `last` give one round, and `first`, `least`, `greatest` and `mean` answer questions
@@ -90,12 +87,8 @@ class Trajectory(Displayed):
     ) -> None:
         """Play the rounds, unless their ending and their record are known."""
         self.ending = ending or play_to_end(orbit)
-        self.orbit, self.setup, self.game = orbit, orbit.setup, orbit.setup.game
-        self.digits, self.arithmetic = orbit.digits, orbit.arithmetic
-        self.last, self.met, self.steps = self.ending.last, self.ending.met, self.ending.last.t
-        record = record or orbit.front.record
-        assert record is not None
-        self.record = record
+        super().__init__(orbit, self.ending.last, record or orbit.front.record)
+        self.met = self.ending.met
         # A later replay may start the orbit again, and with it a new record.
         orbit.front.record = orbit.progress = None
 
@@ -108,11 +101,6 @@ class Trajectory(Displayed):
     def rechecked(self) -> bool:
         """Whether this process checked the proof from round 1. A loaded run repeats its file."""
         return self.ending.trail is not None
-
-    @property
-    def label(self) -> str:
-        """The rule's short name, or each player's if they differ."""
-        return self.setup.label
 
     def at(self, t: Exact) -> Iterate:
         """Return round t, counted from 1, with all its digits."""
@@ -173,42 +161,9 @@ class Trajectory(Displayed):
 
     def plot(self, show: str | Sequence[str] | None = None, **options: Any) -> "Figure":
         """Draw the strategies, the gap and the measures. It takes `plot_run`'s options, as `ax`."""
-        from precise_dynamics.figures.runs import plot_run
+        from precise_dynamics.runs.plots.views import plot_run  # matplotlib is slow to load.
 
         return plot_run(self, show, **options)
-
-    @property
-    def rounds(self) -> NDArray[Any]:
-        """The rounds of `gaps`, `xs` and `ys`: all, or on a long run a sample with every peak."""
-        return self._table[0]
-
-    @property
-    def gaps(self) -> Floats:
-        """For plots: float64, and not proved."""
-        return np.maximum(self._table[1][:, 0], 0)
-
-    @property
-    def paths(self) -> tuple[Floats, ...]:
-        """For each player, its strategy in each of `rounds`."""
-        ends = accumulate(self.game.shape, initial=1)
-        return tuple(self._table[1][:, first:last] for first, last in pairwise(ends))
-
-    @property
-    def xs(self) -> Floats:
-        return self.paths[0]
-
-    @property
-    def ys(self) -> Floats:
-        return self.paths[1]
-
-    @cached_property
-    def curves(self) -> dict[str, Floats]:
-        """Each measure at `rounds`. Every point covers all rounds up to its own."""
-        columns = self._table[1][:, 1 + sum(self.game.shape) :].T
-        curves = dict(zip(self.orbit.round.measures, columns, strict=True))
-        for name in self.setup.afterwards:
-            curves[name] = curve_afterwards(self, name)
-        return curves
 
     def as_text(self) -> dict[str, Any]:
         """Return the last round as `Iterate.as_text` does, with `digits` and `certified`."""
@@ -225,17 +180,19 @@ class Trajectory(Displayed):
         By default it has the plots' `rounds`, in float64. With `every` it has rounds 1, `every`,
         2·`every`, … and the last, with all their digits.
         """
-        return data_frame(self, every)
+        try:
+            import pandas
+        except ImportError:
+            raise InputError("to_pandas needs pandas; install it with pip install pandas") from None
+        names = ["t", *self.last.numbers()]
+        if every is None:
+            columns = [self.rounds, *np.hstack(self.paths).T, self.gaps, *self.curves.values()]
+            return pandas.DataFrame(dict(zip(names, columns, strict=True)))
+        rows = [[now.t, *now.numbers().values()] for now in self.every(every)]
+        return pandas.DataFrame(rows, columns=names)
 
     def table_rows(self) -> list[Sequence[Cell]]:
         return self.last.table_rows()
-
-    @cached_property
-    def _table(self) -> tuple[NDArray[Any], Floats]:
-        last = self.last
-        measures = [last.measures[name] for name in self.orbit.round.measures]
-        row = [float(v) for v in (last.gap, *chain(*last.strategies), *measures)]
-        return self.record.table(then=(round_numbers([self.steps]), np.array([row])))
 
     @property
     def _request(self) -> tuple[Setup, int, int, str, Limits]:
@@ -269,7 +226,7 @@ def simulate(
     rule: Rule | Sequence[Rule],
     steps: Exact,
     *,
-    digits: Exact = 1000,
+    digits: Exact = RUN_DIGITS,
     arithmetic: str = "arb",
     rule_y: Rule | None = None,
     start_x: Start = None,
@@ -327,7 +284,7 @@ def new_orbit(
 
 
 def _unpickle(
-    request: tuple[Any, ...], states: snapshot.Json, ending: Ending, record: Record
+    request: tuple[Any, ...], states: dict[str, Any], ending: Ending, record: Record
 ) -> Trajectory:
     orbit = new_orbit(*request)
     snapshot.restore_orbit(orbit, states)

@@ -21,8 +21,8 @@ from precise_dynamics.games.forgetfulness import x_high
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.runs.first_cycle import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.stages import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
 from precise_dynamics.tracing import Value, differences
 from proofs_check.assumptions import Constants
 from proofs_check.verdicts import Check, Verdict, Witness

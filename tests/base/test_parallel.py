@@ -57,7 +57,7 @@ def test_a_dead_worker_is_an_error_or_is_replaced():
 
     with pytest.raises(LimitError, match="worker process failed"):
         list(as_finished(fragile, [0, 1], jobs=2))
-    results = as_finished(fragile, [0, 0, 5], jobs=2, on_crash=lambda item, error: "lost")
+    results = as_finished(fragile, [0, 0, 5], jobs=2, on_crash=lambda error: "lost")
     assert dict(results) == {0: "lost", 1: "lost", 2: 5}
 
 
@@ -72,7 +72,7 @@ def test_a_crash_spares_the_call_beside_it(tmp_path):
             time.sleep(0.01)
         return role
 
-    def on_crash(item, error):
+    def on_crash(error):
         (tmp_path / "crashed").touch()
 
     results = as_finished(call, ["crash", "wait"], jobs=2, on_crash=on_crash)

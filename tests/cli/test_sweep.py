@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from precise_dynamics.runs.sweeps.points import Point
+from precise_dynamics.runs.sweeps.points import SweepPoint
 from tests.cli.processes import KILL, KILLED, interrupt
 
 
@@ -81,8 +81,8 @@ def test_a_killed_sweep_skips_its_finished_points(dynamics, tmp_path, monkeypatc
 
     assert interrupt([*arguments, "--jobs", 2], has_a_point, KILL)[0] == KILLED
     assert not (tmp_path / "table.json").exists()
-    computed, compute = [], Point.result
-    monkeypatch.setattr(Point, "result", lambda p: computed.append(p.steps) or compute(p))
+    computed, compute = [], SweepPoint.result
+    monkeypatch.setattr(SweepPoint, "result", lambda p: computed.append(p.steps) or compute(p))
     outcome = dynamics(*arguments, "--jobs", 1, "--json")
     assert len(computed) < 3
     assert f"{3 - len(computed)} of 3 points are finished" in outcome.err
@@ -98,7 +98,7 @@ def test_ctrl_c_without_out_prints_the_finished_points(dynamics, monkeypatch):
             raise KeyboardInterrupt
         return {"gap": "0.25"}
 
-    monkeypatch.setattr(Point, "result", compute)
+    monkeypatch.setattr(SweepPoint, "result", compute)
     outcome = dynamics("sweep", "run", "--delta", 0.1, "--steps", "1,2", "--jobs", 1, "--json")
     assert outcome.status == 130
     assert [row["gap"] for row in outcome.json["rows"]] == ["0.25"]

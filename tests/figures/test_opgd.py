@@ -1,14 +1,13 @@
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.figures.opgd import plot_errors, recipe
-from precise_dynamics.figures.style import save_figure
+from precise_dynamics.figures.opgd import RECIPE, plot_errors
 from precise_dynamics.performative import example, simulate
+from precise_dynamics.runs.plots.style import save_figure
 
 
 def run(method, steps=50, seeds=10):
@@ -39,15 +38,13 @@ def test_one_point_and_awkward_text(tmp_path):
 
 
 def test_the_papers_figure_and_its_rows():
-    figure = recipe("opgd", 1000)
-    assert [panel.steps for panel in figure.panels] == [10_000, 10_000]
-    data = [pickle.loads(pickle.dumps(replace(p, steps=20).compute())) for p in figure.panels]
-    titles = [axes.get_title() for axes in figure.draw(data).axes]
+    assert {task.function.__defaults__ for task in RECIPE.tasks} == {(10_000,)}
+    data = [pickle.loads(pickle.dumps(t.function(*t.arguments, 20))) for t in RECIPE.tasks]
+    titles = [axes.get_title() for axes in RECIPE.draw(data).axes]
     assert titles == ["(a) Linear response, 20 seeds", "(b) Kernel response, 400 seeds"]
-    header, *rows = figure.table(data)
-    last = dict(zip(header, rows[-1], strict=True))
+    *_, last = RECIPE.table(data)
     assert (last["example"], last["t"]) == ("kernel", 20)
-    assert (last["mean_error"], last["standard_error"]) == data[1][0].error_at(20)
+    assert (last["mean_error"], last["standard_error"]) == data[1][1].error_at(20)
 
 
 def test_errors_are_drawn_into_given_axes_beside_what_is_there():

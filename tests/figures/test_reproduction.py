@@ -1,6 +1,5 @@
 import csv
 import math
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,8 +7,9 @@ import numpy as np
 import pytest
 
 from precise_dynamics import OMWU, a_delta, simulate
-from precise_dynamics.figures import open_questions, paper, scaling
-from precise_dynamics.figures.reproduction import FIGURES, recipe_of, reproduce
+from precise_dynamics.figures import open_questions, scaling
+from precise_dynamics.figures.recipe import Task
+from precise_dynamics.figures.reproduction import all_recipes, reproduce
 
 
 def read(path):
@@ -41,8 +41,8 @@ def test_figure_1_has_the_known_stage_times_and_gaps(dynamics, tmp_path):
 
 
 def test_figures_that_share_a_panel_compute_it_once(tmp_path, monkeypatch):
-    computed, heard, compute = [], [], paper.Run.compute
-    monkeypatch.setattr(paper.Run, "compute", lambda run: computed.append(run) or compute(run))
+    computed, heard, compute = [], [], Task.compute
+    monkeypatch.setattr(Task, "compute", lambda task: computed.append(task) or compute(task))
     names = [2, "figure3", "log-x2", "3"]
     files = reproduce(names, tmp_path, digits=5, jobs=1, progress=lambda *told: heard.append(told))
     assert [path.stem for path in files[::3]] == ["figure2", "figure3", "log-x2"]
@@ -53,9 +53,9 @@ def test_figures_that_share_a_panel_compute_it_once(tmp_path, monkeypatch):
 
 
 def test_figure_4_magnifies_its_small_cycles_and_plays_on_to_t3():
-    recipe = recipe_of("figure4", 10)
-    quick = [replace(run, steps=1000) for run in recipe.panels if run.rule.name != "OFTRL(log)"]
-    data = [run.compute() for run in quick]
+    recipe = all_recipes(10)["figure4"]
+    omwu, _, *others = recipe.tasks
+    data = [task.function(*task.arguments[:-1], 1000) for task in (omwu, *others)]
     assert [curves.marks["T3"].t for curves in data[:2]] == pytest.approx([2500, 180], rel=0.03)
     assert data[0].rows[-1, 0] > data[0].marks["T3"].t
     assert [len(axes.child_axes) for axes in recipe.draw(data).axes[:3]] == [1, 1, 1]
@@ -77,12 +77,9 @@ def test_the_lower_bound_has_the_papers_constants(regularizer, lipschitz, c1):
 
 
 def test_scaling_tabulates_and_draws_the_stage_times():
-    recipe = recipe_of("scaling", 1000)
-    assert {min(p.delta for p in recipe.panels)} == {Fraction(1, 10**12)}
-    quick = [p for p in recipe.panels if p.power == 2 or p.regularizer == "euclidean"]
-    data = [point.compute() for point in quick]
-    header, *rows = recipe.table(data)
-    table = {row[:2]: dict(zip(header, row, strict=True)) for row in rows}
+    recipe = scaling.RECIPE
+    data = [task.compute() for task in recipe.tasks if {2, "euclidean"} & set(task.arguments)]
+    table = {(row["regularizer"], row["delta"]): row for row in recipe.table(data)}
     assert table["tsallis:1/2", "1e-2"]["T3"] == 5313
     assert table["euclidean", "1e-12"]["T2"] == 9641137075735
     assert all(row["certified"] and row["T2"] > row["lower_bound"] for row in table.values())
@@ -91,13 +88,11 @@ def test_scaling_tabulates_and_draws_the_stage_times():
 
 
 def test_open_questions_tabulates_and_draws_each_iterate_and_rule():
-    recipe = recipe_of("open-questions", 1000)
-    assert {panel.power for panel in recipe.panels} == {2, 4, 6, 8, 10, 12}
-    quick = [p for p in recipe.panels if p.power == 2]
-    data = [p.compute() for p in (*quick, open_questions.FirstCycle(open_questions.CONSTANT, 6))]
-    header, *rows = recipe.table(data)
-    table = [dict(zip(header, row, strict=True)) for row in rows]
-    ends = [row for row in table if row["mark"] == "T3"]
+    recipe = open_questions.RECIPE
+    assert {task.arguments[1] for task in recipe.tasks} == {2, 4, 6, 8, 10, 12}
+    data = [task.compute() for task in recipe.tasks if task.arguments[1] == 2]
+    data.append(open_questions.first_cycle(open_questions.CONSTANT, 6))
+    ends = [row for row in recipe.table(data) if row["mark"] == "T3"]
     assert [row["t"] for row in ends] == [5112, 60792, 20187, 51924058]
     gaps = [float(row["gap"]) for row in ends]
     assert gaps == pytest.approx([0.4246, 0.4263, 0.1896, 0.4306], abs=1e-4)
@@ -113,10 +108,11 @@ def test_open_questions_tabulates_and_draws_each_iterate_and_rule():
     assert best.lines[1].get_ydata()[-1] == pytest.approx(float(ends[-1]["best"]), rel=1e-3)
 
 
-def test_every_figure_has_panels_that_the_pool_can_order():
-    assert "opgd" in FIGURES
-    for name in FIGURES:
-        assert min(panel.cost for panel in set(recipe_of(name, 1000).panels)) > 0
+def test_every_figure_has_tasks_that_the_pool_can_order():
+    recipes = all_recipes(1000)
+    assert "opgd" in recipes
+    for recipe in recipes.values():
+        assert min(task.cost for task in set(recipe.tasks)) > 0
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from precise_dynamics import (
 )
 from precise_dynamics.base import files
 from precise_dynamics.runs.storage import long_runs
-from precise_dynamics.runs.sweeps.journal import Journal
+from precise_dynamics.runs.sweeps.points import Journal
 
 GAME = "1,0\n0,2\n"
 WRITERS = {

@@ -26,8 +26,8 @@ from precise_dynamics import (
     simulate,
     stage_times,
 )
+from precise_dynamics.base.documents import checksum
 from precise_dynamics.engine.arithmetics.walker import Walker
-from precise_dynamics.runs.storage.documents import checksum
 from tests.runs.own_rules import Hedge
 
 VERSION_1 = Path(__file__).parents[1] / "stored/version1/omwu.json"

@@ -21,16 +21,16 @@ from precise_dynamics import (
     simulate,
     sweep,
 )
-from precise_dynamics.runs.sweeps import cluster
-from precise_dynamics.runs.sweeps.points import Point
+from precise_dynamics.base import parallel
+from precise_dynamics.runs.sweeps.points import SweepPoint
 from tests.runs.own_rules import Broken, Hedge
 from tests.stored import cases
 
 
 @pytest.fixture
 def computed(monkeypatch):
-    points, compute = [], Point.result
-    monkeypatch.setattr(Point, "result", lambda point: points.append(point) or compute(point))
+    points, compute = [], SweepPoint.result
+    monkeypatch.setattr(SweepPoint, "result", lambda point: points.append(point) or compute(point))
     return points
 
 
@@ -153,7 +153,7 @@ def test_a_dask_cluster_gives_the_same_rows(dynamics, tmp_path):
 
 
 def test_an_address_without_a_scheduler_is_bad_input(monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="cannot reach a Dask scheduler"):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from precise_dynamics import InputError, load_run, simulate, simulate_to_file, sweep, verify
-from precise_dynamics.runs.sweeps.points import Point
+from precise_dynamics.runs.sweeps.points import SweepPoint
 from tests.stored.zero_cases import GAME, RUNS, Momentum
 
 FOLDER = Path(__file__).with_name("products_with_zero")
@@ -42,7 +42,7 @@ def test_another_rule_is_still_refused():
 
 def test_a_sweeps_points_are_not_computed_again(tmp_path, monkeypatch):
     shutil.copy(FOLDER / "runs.csv.points", tmp_path)
-    monkeypatch.setattr(Point, "result", lambda point: {"error": "computed again"})
+    monkeypatch.setattr(SweepPoint, "result", lambda point: {"error": "computed again"})
     common = {"game": GAME, "steps": 10, "digits": 10, "jobs": 1, "out": tmp_path / "runs.csv"}
     for rule, options in RUNS.values():
         assert sweep("run", rule=rule, **common, **options)[0]["error"] is None

@@ -11,10 +11,10 @@ from precise_dynamics.base.text import abbreviate, printable
 from precise_dynamics.games.entries import shape_text
 from precise_dynamics.games.matrix import MatrixGame
 from precise_dynamics.games.normal_form import Game, NormalFormGame, simplest_form
-from precise_dynamics.games.readers.blocks import chosen_blocks
 from precise_dynamics.games.readers.formats import parse_json, parse_npy, parse_xlsx
 from precise_dynamics.games.readers.layout import Layout
 from precise_dynamics.games.readers.nfg import parse_nfg
+from precise_dynamics.games.readers.pages import chosen_blocks
 from precise_dynamics.games.readers.pasted import looks_pasted, pasted_matrices
 from precise_dynamics.games.readers.rows import Block, split_lines, uncommented_lines
 from precise_dynamics.games.readers.table import read_table

@@ -5,12 +5,11 @@ import json
 import re
 import sys
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from precise_dynamics.base.documents import without_repeats
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games.normal_form import Game, game_from_dict
 from precise_dynamics.games.readers.rows import MAX_CELLS, Block, filled_rows
 
@@ -19,7 +18,7 @@ def parse_json(text: str, meaning: str) -> Game:
     """Read a list of rows, or what `to_dict` gives. `meaning` is "losses" or "payoffs"."""
     try:
         # Numbers stay text, so that they keep every digit.
-        data = json.loads(text, parse_float=str, parse_int=str, object_pairs_hook=_without_repeats)
+        data = json.loads(text, parse_float=str, parse_int=str, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: this is not valid JSON: {error.msg}") from None
     except RecursionError:
@@ -36,13 +35,6 @@ def parse_json(text: str, meaning: str) -> Game:
     if key not in (meaning, "matrix"):
         raise InputError(f"the file holds {key}; give it with --{key} or read_{key}")
     return game_from_dict({**data, meaning: data[key]})
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(data := dict(pairs)) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise InputError(f"the key {abbreviate(key)!r} appears twice")
-    return data
 
 
 def parse_npy(content: bytes, meaning: str) -> Game:

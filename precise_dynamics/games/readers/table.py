@@ -5,7 +5,7 @@ from collections import Counter
 from fractions import Fraction
 
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.games.entries import check_shape
+from precise_dynamics.games.entries import check_shape, in_rows
 from precise_dynamics.games.normal_form import Game, NormalFormGame, game_from_dict
 from precise_dynamics.games.readers import margins
 from precise_dynamics.games.readers.cells import CellReader, is_entry, is_text
@@ -22,9 +22,8 @@ def read_table(block: Block, layout: Layout, meaning: str) -> Game:
     if (share, len(shape)) != (1, 2):
         values = (numbers[player::share] for player in range(share))
         return NormalFormGame.from_profiles(shape, values, meaning, found.labels)
-    rows = [numbers[k : k + shape[1]] for k in range(0, len(numbers), shape[1])]
     labels = dict(zip(("row_labels", "column_labels"), found.labels, strict=True))
-    return game_from_dict({meaning: rows, **labels})
+    return game_from_dict({meaning: in_rows(numbers, shape[1]), **labels})
 
 
 def _numbers(block: Block, found: Entries, comma: str | None) -> list[Fraction]:

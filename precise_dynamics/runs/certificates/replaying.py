@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 from precise_dynamics.base.budget import MAX_STEPS, Budget, Limits, Pace, Progress, seconds_text
+from precise_dynamics.base.documents import canonical
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.balls import digits_to_bits
 from precise_dynamics.base.numbers.digits import MAX_DIGITS, target_bits
@@ -29,9 +30,8 @@ from precise_dynamics.games.sources import game_keys
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.stages import stage_rounds
 from precise_dynamics.runs.certificates.claims import Enclosed, enclosed_round, hold, require_keys
-from precise_dynamics.runs.certificates.layout import read_hints, system_part
 from precise_dynamics.runs.certificates.memory import Memory, exponent_bits
-from precise_dynamics.runs.storage.documents import canonical
+from precise_dynamics.runs.certificates.parts import read_hints, system_part
 
 # The memory of the largest linear form, with Python's overhead.
 _FORM_BITS = 2**18

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from precise_dynamics.base.budget import Limits, Progress, deadline
+from precise_dynamics.base.documents import check_version, read_json
 from precise_dynamics.base.errors import InputError, Undecided, Undefined
 from precise_dynamics.base.files import PathLike
 from precise_dynamics.base.numbers.exact import to_count
@@ -15,7 +16,7 @@ from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.learners import Rule
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs.certificates import layout
+from precise_dynamics.runs.certificates import parts as certificate
 from precise_dynamics.runs.certificates.claims import Refuted, enclosed_round, hold, require_keys
 from precise_dynamics.runs.certificates.memory import Memory
 from precise_dynamics.runs.certificates.replaying import replay_certificate
@@ -24,8 +25,10 @@ from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import to_iterate
 from precise_dynamics.runs.result_keys import FileKeys, refuse_taken_names
 from precise_dynamics.runs.snapshot import load_iterate
-from precise_dynamics.runs.storage import documents
-from precise_dynamics.runs.storage.saved_runs import saved_setup
+from precise_dynamics.runs.storage import saved_runs
+
+# sympy can spend any time on a short formula, and a file may hold one for that purpose.
+_FORMULA_SECONDS = 60
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,26 +74,26 @@ def verify(
     <Verification proved: the checker accepts every step>
     """
     limits = limits or Limits()
-    with documents.read_json(path, "certificate or saved run") as data:
-        is_certificate = isinstance(data, dict) and data.get("format") == layout.FORMAT
-        if not is_certificate and not (
-            isinstance(data, dict) and data.get("format") == documents.FORMAT
-        ):
-            raise InputError(f'this is not a certificate: it lacks "format": "{layout.FORMAT}"')
+    with read_json(path, "certificate or saved run") as data:
+        kind = data.get("format") if isinstance(data, dict) else None
+        if not (is_certificate := kind == certificate.FORMAT) and kind != saved_runs.FORMAT:
+            raise InputError(
+                f'this is not a certificate: it lacks "format": "{certificate.FORMAT}"'
+            )
         parameters = data["parameters"]
         if is_certificate:
-            documents.check_version(data, layout.VERSION)
+            check_version(data, certificate.VERSION)
             if (rule, rule_y) != (None, None):
                 raise InputError("a certificate holds its own rules; leave rule and rule_y out")
             claim = {**data["claim"]}
         else:
-            documents.check_run(data)
+            saved_runs.check_run(data)
             claim = {key: data[key] for key in data if key not in FileKeys.__annotations__}
         with limited_tracing(), deadline(_FORMULA_SECONDS, "reading its formulas"):
             setup = (
                 Setup.from_json(parameters)
                 if is_certificate
-                else saved_setup(parameters, rule, rule_y)
+                else saved_runs.saved_setup(parameters, rule, rule_y)
             )
             memory = Memory(dynamics := Dynamics(setup))
         refuse_taken_names(setup)
@@ -107,9 +110,6 @@ def verify(
             return Verification("refuted", str(error), *about)
         except Undecided as error:
             return Verification("undecided", f"the hints do not suffice: {error}", *about)
-
-
-_FORMULA_SECONDS = 60
 
 
 def _refuse_unread(parameters: Mapping[str, Any], setup: Setup, *, has_own_rules: bool) -> None:

@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
+from precise_dynamics.base.documents import made_by
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import Kind, PathLike, check_writable, replacing
-from precise_dynamics.base.versions import made_by
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs.certificates.layout import FORMAT, VERSION, hints_part, system_part
-from precise_dynamics.runs.stages import StageTimes
+from precise_dynamics.runs.certificates.parts import FORMAT, VERSION, hints_part, system_part
+from precise_dynamics.runs.first_cycle import StageTimes
 from precise_dynamics.runs.trajectory import Trajectory
 
 

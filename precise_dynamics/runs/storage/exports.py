@@ -10,22 +10,23 @@ import numpy as np
 
 from precise_dynamics.base.budget import MAX_STEPS, Pace, Progress, seconds_text
 from precise_dynamics.base.display import new_csv
+from precise_dynamics.base.documents import MAX_BYTES, Json
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.files import Kind, PathLike, check_writable
 from precise_dynamics.base.numbers.exact import Exact, count_text, to_count
 from precise_dynamics.base.text import counted
 from precise_dynamics.engine.programs.program import width
-from precise_dynamics.play.quantities import weight_name
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.iterate import strategies_in
-from precise_dynamics.runs.snapshot import Json
-from precise_dynamics.runs.storage.documents import MAX_BYTES
+from precise_dynamics.runs.iterate import strategies_in, weights_by_name
 from precise_dynamics.runs.storage.saved_runs import write_run
 from precise_dynamics.runs.trajectory import Trajectory
 
 # A JSON file leaves room for the rest of the run within what `load_run` reads.
 _MAX_BYTES = {".csv": 20 * 10**9, ".json": MAX_BYTES * 3 // 4}
-_USUAL_BYTES, _USUAL_ROWS, _SAMPLE_ROWS, _FEWEST_ROWS = 128 * 10**6, 100_000, 5000, 16
+# Unless `every` asks for more, a file is one that a spreadsheet or an editor can still open.
+_USUAL_BYTES, _USUAL_ROWS = 128 * 10**6, 100_000
+# A sample has about as many rows as a plot can show, and some rows however long they are.
+_SAMPLE_ROWS, _FEWEST_ROWS = 5000, 16
 
 
 @dataclass(frozen=True)
@@ -134,12 +135,10 @@ def _sample(run: Trajectory) -> list[int]:
 
 
 def _write_csv(run: Trajectory, path: Path, rounds: Iterable[Json]) -> None:
-    game, header, values = run.game, ["t"], ["gap", *run.last.measures]
-    for player, (actions, names) in enumerate(zip(game.shape, game.labels, strict=True)):
-        header += [
-            weight_name(player, k) + (f" {names[k]}" if names else "") for k in range(actions)
-        ]
-    with new_csv(path, [*header, *values]) as file:
+    labels = weights_by_name(names or () for names in run.game.labels)
+    header = [f"{name} {labels[name]}" if name in labels else name for name in run.last.numbers()]
+    values = ["gap", *run.last.measures]
+    with new_csv(path, ["t", *header]) as file:
         # Numbers need no quotes, and the csv module would scan each of their digits.
         for texts in rounds:
             cells = chain(*strategies_in(texts), map(texts.__getitem__, values))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from precise_dynamics.base.budget import Limits, Progress
+from precise_dynamics.base.display import RUN_DIGITS
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PathLike, check_writable, claiming, remove
 from precise_dynamics.base.numbers.exact import Exact, count_text
@@ -18,9 +19,8 @@ from precise_dynamics.runs import snapshot
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.migrations import with_either_recording
 from precise_dynamics.runs.result_keys import new_setup
-from precise_dynamics.runs.storage.documents import read_document, write_document
 from precise_dynamics.runs.storage.exports import Export, plan_export, save_run
-from precise_dynamics.runs.storage.saved_runs import has_same_rules
+from precise_dynamics.runs.storage.saved_runs import has_same_rules, read_document, write_document
 from precise_dynamics.runs.trajectory import Trajectory, new_orbit
 
 CHECKPOINT_SECONDS = 3.0
@@ -36,7 +36,7 @@ def simulate_to_file(
     *,
     every: Exact = None,
     resume: bool = False,
-    digits: Exact = 1000,
+    digits: Exact = RUN_DIGITS,
     arithmetic: str = "arb",
     limits: Limits | None = None,
     progress: Progress | None = None,

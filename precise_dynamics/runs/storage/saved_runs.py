@@ -1,16 +1,25 @@
 """The saved-run format, which docs/long-runs.md describes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from precise_dynamics.base.budget import Limits
+from precise_dynamics.base.documents import (
+    Json,
+    canonical,
+    check_version,
+    checksum,
+    made_by,
+    read_json,
+)
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.files import PathLike
+from precise_dynamics.base.files import PathLike, replacing
 from precise_dynamics.base.numbers.exact import to_count
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.base.versions import made_by
 from precise_dynamics.engine.arithmetics.record import Record
 from precise_dynamics.learners import Rule
 from precise_dynamics.play.setup import Setup, rule_from_json, rule_to_json, rules_in
@@ -18,13 +27,11 @@ from precise_dynamics.runs import snapshot
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.migrations import with_either_recording
 from precise_dynamics.runs.result_keys import FileKeys
-from precise_dynamics.runs.snapshot import Json
-from precise_dynamics.runs.storage.documents import read_document, write_document
 from precise_dynamics.runs.trajectory import Ending, Trajectory, new_orbit, play_to_end
 
+FORMAT, VERSION = "precise-dynamics run", 2
 # Rounding differs between two tracings of one rule, and chaos would magnify that in later rounds.
 _COMPARED_ROUNDS, _ROUNDING = 30, 1e-9
-_ANOTHER_RULE = "it was saved with another rule than the one given"
 
 
 def write_run(run: Trajectory, path: PathLike, every: int | None, rounds: Iterable[Json]) -> None:
@@ -37,6 +44,46 @@ def write_run(run: Trajectory, path: PathLike, every: int | None, rounds: Iterab
         parameters=run.orbit.parameters(), made_by=made_by(), every=every, binary=binary
     )
     write_document(path, {**FileKeys(finished=True), **run.as_text(), **about}, rounds)
+
+
+def write_document(path: PathLike, head: Mapping[str, Any], rounds: Iterable[Any] = ()) -> None:
+    """Write the head, then the rounds one at a time, then the checksum of it all."""
+    whole = {**FileKeys(format=FORMAT, version=VERSION), **head}
+    entries = {key: f"{canonical(key)}:{canonical(value)}" for key, value in whole.items()}
+    before = "".join(f"{entries[key]}," for key in sorted(entries) if key < "rounds")
+    after = "".join(f",{entries[key]}" for key in sorted(entries) if key > "rounds")
+    digest = hashlib.sha256(f'{{{before}"rounds":['.encode())
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(b"{\n")
+        file.writelines(f"{entry},\n".encode() for entry in entries.values())
+        file.write(b'"rounds":[')
+        comma = b""
+        for row in rounds:
+            text = canonical(row).encode()
+            digest.update(comma + text)
+            file.write(comma + b"\n" + text)
+            comma = b","
+        digest.update(f"]{after}}}".encode())
+        file.write(f'\n],\n"sha256":"{digest.hexdigest()}"\n}}\n'.encode())
+
+
+@contextmanager
+def read_document(path: PathLike) -> Iterator[dict[str, Any]]:
+    """Yield a saved run's checked content."""
+    with read_json(path, "saved run") as data:
+        check_run(data)
+        yield data
+
+
+def check_run(data: Any) -> None:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise InputError(f'this is not a saved run: it lacks "format": "{FORMAT}"')
+    check_version(data, VERSION)
+    if data.pop("sha256", None) != checksum(data):
+        raise InputError(
+            "the checksum does not match, so the file was edited or damaged after it was saved; "
+            "use the original, or run it again"
+        )
 
 
 def load_run(
@@ -74,7 +121,7 @@ def _saved_run(data: Json, rule: Any, rule_y: Rule | None, limits: Limits | None
     if not snapshot.restore_orbit(orbit, binary["orbit"]) and not (
         has_same_rules(saved, orbit, record) and _ends_alike(saved, orbit, ending)
     ):
-        raise InputError(_ANOTHER_RULE)
+        raise InputError("it was saved with another rule than the one given")
     return Trajectory(orbit, ending, record)
 
 

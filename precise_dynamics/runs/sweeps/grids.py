@@ -3,16 +3,13 @@
 import itertools
 import math
 from collections.abc import Iterable, Mapping
-from fractions import Fraction
-from types import FunctionType
 from typing import Any
 
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.numbers.exact import count_text, fraction_text, to_fraction
+from precise_dynamics.base.numbers.exact import count_text, to_fraction
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games import Game
 from precise_dynamics.games.sources import GAME_SOURCES, READING_OPTIONS, chosen_game
-from precise_dynamics.learners import Rule, rule_name
 from precise_dynamics.learners.named import unused_options
 from precise_dynamics.runs.choices import COLUMN_OPTIONS, RULE_OPTIONS, Options
 
@@ -73,44 +70,6 @@ def _with_game_made(point: Options) -> Options:
             "make one with MatrixGame.from_losses or from_payoffs"
         )
     return {**point, "delta": None, "game": game}
-
-
-def numbered_names(points: Iterable[Options]) -> dict[int, str]:
-    """Number the different rules or functions that share a name. The keys are their `id`s."""
-    sharing: dict[str, dict[int, None]] = {}
-    for point in points:
-        for value in filter(_shows_only_its_name, point.values()):
-            sharing.setdefault(shown(value), {})[id(value)] = None
-    return {
-        key: f"{name} #{number}"
-        for name, keys in sharing.items()
-        if len(keys) > 1
-        for number, key in enumerate(keys, 1)
-    }
-
-
-def _shows_only_its_name(value: Any) -> bool:
-    if isinstance(value, FunctionType):
-        return True
-    # The test for Rule is slow, and most values are plain text or numbers.
-    is_rule = hasattr(value, "play") and isinstance(value, Rule)
-    return is_rule and repr(value) == object.__repr__(value)
-
-
-def shown(value: Any) -> Any:
-    """Return an option's value as a cell of the table."""
-    if isinstance(value, list | tuple):
-        is_nested = any(isinstance(entry, list | tuple | None) for entry in value)
-        return (";" if is_nested else ",").join(shown(entry) or "" for entry in value)
-    if isinstance(value, Mapping):
-        return ",".join(f"{name}={shown(entry)}" for name, entry in value.items())
-    if isinstance(value, FunctionType):
-        return value.__name__
-    if isinstance(value, Fraction):
-        return fraction_text(value)
-    if _shows_only_its_name(value):
-        return rule_name(value)
-    return value if isinstance(value, bool | None) else str(value)
 
 
 def _unused(algorithm: Any, arithmetic: Any) -> set[str]:

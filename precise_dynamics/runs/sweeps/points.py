@@ -1,28 +1,34 @@
-"""One point of a sweep: checked, named by its exact parameters, and computed."""
+"""A sweep's points: checked, named by their exact parameters, computed, and kept in a journal."""
 
+import json
+import logging
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 from precise_dynamics.base.budget import Limits
+from precise_dynamics.base.display import RUN_DIGITS, STAGE_DIGITS
+from precise_dynamics.base.documents import canonical, checksum
 from precise_dynamics.base.errors import InputError, LimitError
+from precise_dynamics.base.files import PathLike, check_writable, replacing
 from precise_dynamics.games import Game
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs import migrations
 from precise_dynamics.runs.choices import Options, chosen_precision, chosen_setup, chosen_steps
+from precise_dynamics.runs.first_cycle import find_stages, stage_orbit
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.result_keys import refuse_taken_names
-from precise_dynamics.runs.stages import find_stages, stage_orbit
-from precise_dynamics.runs.storage.documents import checksum
 from precise_dynamics.runs.trajectory import play_to_end, result_text
 
 Result = dict[str, Any]
 
-STAGE_DIGITS = 20
+_HEADER = b'{"format":"precise-dynamics sweep points","version":1}'
 
 
 @dataclass(frozen=True)
-class Point:
+class SweepPoint:
     """A run of so many steps or, without them, a search for the stage times."""
 
     setup: Setup
@@ -33,7 +39,9 @@ class Point:
 
     @classmethod
     def checked(cls, kind: str, game: Game, options: Options, limits: Limits | None) -> Self:
-        steps, digits = (chosen_steps(options), 1000) if kind == "run" else (None, STAGE_DIGITS)
+        steps, digits = (
+            (chosen_steps(options), RUN_DIGITS) if kind == "run" else (None, STAGE_DIGITS)
+        )
         precision = chosen_precision(options, digits)
         setup = chosen_setup(game, options)
         refuse_taken_names(setup, [*options, "read", "error"])  # The table's other columns.
@@ -68,3 +76,51 @@ class Point:
 
 def failure(error: Exception) -> Result:
     return {"error": str(error) if isinstance(error, InputError | LimitError) else repr(error)}
+
+
+class Journal:
+    """Finished points, one line each. A torn or edited line is simply computed again."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = check_writable(path)
+        self.results: dict[str, Result] = {}
+        self._unwritten: list[str] = []
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            if file.readline(1000).strip() != _HEADER:
+                raise InputError(
+                    f"{self.path} is not a list of finished points that this release can read; "
+                    "move it away, or choose another name for the output"
+                )
+            for line in file:
+                with suppress(ValueError, TypeError, RecursionError):
+                    key, result, digest = json.loads(line)
+                    if checksum([key, result]) == digest:
+                        self.results[key] = dict(result)
+
+    def add(self, key: str, result: Result) -> None:
+        """A point that cannot be written now is written with the next one."""
+        entry = [key, list(result.items())]
+        # The line break comes first, in case the line before was torn.
+        self._unwritten.append(f"\n{canonical([*entry, checksum(entry)])}")
+        try:
+            self._append("".join(self._unwritten))
+            self._unwritten.clear()
+        except InputError as error:
+            if len(self._unwritten) == 1:
+                logging.getLogger(__name__).warning(
+                    "%s; the sweep goes on and will try again", error
+                )
+
+    def _append(self, lines: str) -> None:
+        try:
+            if not self.path.exists():
+                with replacing(self.path) as scratch:
+                    scratch.write_bytes(_HEADER)
+            with self.path.open("ab") as file:
+                file.write(lines.encode())
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(f"cannot write {self.path}: {error.strerror}") from error

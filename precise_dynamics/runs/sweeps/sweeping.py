@@ -1,23 +1,21 @@
 """`sweep`: stage times or runs over all combinations of some options, as one tidy table."""
 
-import json
 from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext
 from functools import partial
 from typing import Any
 
 from precise_dynamics.base.budget import Limits, Progress
-from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.base.files import Kind, PathLike, check_writable, claiming, replacing
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.files import Kind, PathLike, check_writable, claiming
 from precise_dynamics.base.numbers.exact import Exact
-from precise_dynamics.base.parallel import as_finished, to_jobs
+from precise_dynamics.base.parallel import as_finished, as_finished_on, to_jobs
 from precise_dynamics.games.sources import game_text
 from precise_dynamics.runs.choices import Options
 from precise_dynamics.runs.migrations import as_released
-from precise_dynamics.runs.sweeps.grids import Games, combinations, numbered_names, shown
-from precise_dynamics.runs.sweeps.journal import Journal
-from precise_dynamics.runs.sweeps.points import Point, Result, failure
-from precise_dynamics.runs.sweeps.rows import numbers_of, write_table
+from precise_dynamics.runs.sweeps.grids import Games, combinations
+from precise_dynamics.runs.sweeps.points import Journal, Result, SweepPoint, failure
+from precise_dynamics.runs.sweeps.tabulating import numeric_cells, text_rows, write_table
 
 
 def sweep(
@@ -46,14 +44,16 @@ def sweep(
     job = Sweep(kind, options, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
     with claiming(job.out) if job.out else nullcontext():
         job.compute(progress)
-        job.write()
-    return job.numeric_rows()
+        rows = job.rows()
+        if job.out:
+            write_table(job.out, rows)
+    return [row | numeric_cells(job.options[k], job.results[k]) for k, row in enumerate(rows)]
 
 
 class Sweep:
     """One sweep. The constructor checks every point, and `compute` does those not yet saved.
 
-    Call `compute` and then `write`, inside `claiming(out)`.
+    Call `compute` inside `claiming(out)`.
     """
 
     def __init__(
@@ -71,7 +71,7 @@ class Sweep:
         self.jobs, self.scheduler = to_jobs(jobs), scheduler
         self.options = combinations(kind, options)
         self.results: dict[int, Result] = {}
-        self._waiting: dict[str, tuple[Point, list[int]]] = {}
+        self._waiting: dict[str, tuple[SweepPoint, list[int]]] = {}
         self._kind, self._limits, self._games = kind, limits, Games()
         for index, chosen in enumerate(self.options):
             try:
@@ -113,45 +113,18 @@ class Sweep:
                     journal.add(keys[place], result)
                 report(len(self.results), len(self.options))
 
-    def _point_for(self, chosen: Options) -> Point:
-        return Point.checked(self._kind, self._games.of(chosen), chosen, self._limits)
+    def _point_for(self, chosen: Options) -> SweepPoint:
+        return SweepPoint.checked(self._kind, self._games.of(chosen), chosen, self._limits)
 
     def _finish(self, key: str, result: Result) -> None:
         self.results |= dict.fromkeys(self._waiting.pop(key)[1], result)
 
-    def write(self) -> None:
-        if self.out and self.out.suffix.lower() == ".csv":
-            write_table(self.out, self.rows())
-        elif self.out:
-            with replacing(self.out) as scratch, scratch.open("w") as file:
-                json.dump({"rows": self.rows()}, file, indent=1)
-
     def rows(self) -> list[dict[str, Any]]:
-        """Return the points done so far as text, with the same keys: None for no value."""
+        """Return the points done so far, as text."""
         done = [(self.options[index], self.results[index]) for index in sorted(self.results)]
-        names = [name for part in zip(*done, strict=True) for entry in part for name in entry]
-        blank = dict.fromkeys([*(name for name in names if name != "error"), "error"])
-        numbered = numbered_names(self.options)
-        return [
-            blank
-            | {name: numbered.get(id(value)) or shown(value) for name, value in chosen.items()}
-            | result
-            for chosen, result in done
-        ]
+        return text_rows(done, self.options)
 
-    def numeric_rows(self) -> list[dict[str, Any]]:
-        return [
-            row | numbers_of(self.options[index], self.results[index])
-            for row, index in zip(self.rows(), sorted(self.results), strict=True)
-        ]
-
-    def _as_finished(self, points: list[Point]) -> Generator[tuple[int, Result], None, None]:
+    def _as_finished(self, points: list[SweepPoint]) -> Generator[tuple[int, Result], None, None]:
         if self.scheduler is None or not points:
-            return as_finished(Point.result, points, jobs=self.jobs, on_crash=_crashed)
-        from precise_dynamics.runs.sweeps.cluster import as_finished_on
-
-        return as_finished_on(self.scheduler, Point.result, points, _crashed)
-
-
-def _crashed(point: Point, error: LimitError) -> Result:
-    return failure(error)
+            return as_finished(SweepPoint.result, points, jobs=self.jobs, on_crash=failure)
+        return as_finished_on(self.scheduler, SweepPoint.result, points, failure)

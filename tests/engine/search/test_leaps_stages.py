@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from precise_dynamics import OFTRL, OGDA, OOMD, Decaying, Limits, a_delta, stage_times
 from precise_dynamics.engine.search.leaps import Pilot
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs.stages import find_stages, stage_orbit
+from precise_dynamics.runs.first_cycle import find_stages, stage_orbit
 
 TABLE = """
 entropy     1e-2  134            2633            5112             0.42460959897144862470

@@ -18,6 +18,7 @@ from precise_dynamics import (
     stage_times,
     verify,
 )
+from precise_dynamics.base.documents import checksum
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.engine.checker import rationals
 from precise_dynamics.engine.programs import allowance
@@ -25,7 +26,6 @@ from precise_dynamics.runs.certificates import memory
 from precise_dynamics.runs.certificates.claims import Enclosed, Refuted, hold
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import check_strategies
-from precise_dynamics.runs.storage.documents import checksum
 from precise_dynamics.runs.trajectory import Trajectory
 from precise_dynamics.tracing import stack
 from tests.engine.search.cases import PAIR, run_on, setup_on

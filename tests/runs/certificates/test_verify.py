@@ -26,11 +26,11 @@ from precise_dynamics import (
     stage_times,
     verify,
 )
+from precise_dynamics.base.documents import checksum
 from precise_dynamics.engine.search.orbit import Orbit
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs.certificates.layout import system_part
-from precise_dynamics.runs.storage.documents import checksum
+from precise_dynamics.runs.certificates.parts import system_part
 from precise_dynamics.tracing import log
 from tests.engine.search.cases import CHAOTIC, PAIR, WIDE, run_on
 from tests.stored.cases import GAME, MEASURES, OWN

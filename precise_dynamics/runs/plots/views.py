@@ -1,21 +1,33 @@
-"""The panels that a run has, each known by a name, and how each is drawn."""
+"""`plot_run`: the panels that a run has, each known by a name, and how each is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.base.numbers.exact import count_text
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.base.text import abbreviate
-from precise_dynamics.figures import panels, scales
-from precise_dynamics.figures.style import COLOURS, plain
+from precise_dynamics.base.text import abbreviate, counted
 from precise_dynamics.games import MatrixGame, require_zero_sum
+from precise_dynamics.learners import rule_options
 from precise_dynamics.play.quantities import player_name
-from precise_dynamics.runs.trajectory import Trajectory
+from precise_dynamics.runs.columns import SampledRun
+from precise_dynamics.runs.plots import panels, scales
+from precise_dynamics.runs.plots.style import (
+    COLOURS,
+    figure_of,
+    given_axes,
+    legend_below,
+    legend_entries,
+    panel_grid,
+    plain,
+)
 
 _GAPS = {"best": "best iterate", "random": "random iterate", "average": "average strategies"}
 _DISTANCES = {"distance": "distance to equilibrium", "kl": "KL divergence"}
@@ -24,11 +36,54 @@ _FLOAT_DIGITS = 14
 _WIDE_RANGE = 100
 
 
+def plot_run(
+    run: SampledRun,
+    show: str | Sequence[str] | None = None,
+    *,
+    ax: Axes | Iterable[Axes] | None = None,
+    label: object = None,
+    time: str | None = None,
+) -> Figure:
+    """Plot the strategies, the gap, and whatever measures the run has.
+
+    Args:
+        run: a result of `simulate`.
+        show: the panels wanted: "strategies", a player such as "x", "gap", or a measure's name.
+        ax: your own axes, one for each panel. A single one gets the gap unless `show` says
+            otherwise. Runs that are drawn into the same axes lie over one another.
+        label: the run's name in the title or the legend.
+        time: "log" or "linear". By default it is log where a linear axis would hide a stage.
+
+    >>> from precise_dynamics import OGDA, OMWU, a_delta, simulate
+    >>> first, second = (simulate(a_delta(0.1), rule, 99, digits=9) for rule in (OMWU(), OGDA()))
+    >>> axes = Figure().subplots()
+    >>> first.plot(ax=axes) is second.plot(ax=axes)
+    True
+    """
+    if not isinstance(run, SampledRun):
+        raise InputError("plot_run takes one result of simulate; for several, use plot_comparison")
+    if ax is not None:
+        grid = given_axes(ax)
+        name = label_text(", ".join([run.label, *settings_of(run)]) if label is None else label)
+        taken = {entry.rpartition(": ")[0] for entry in legend_entries(grid)}
+        name = unused_label(name, taken.union(legend_entries(grid)))
+        return _plot_into(grid, Views(run, name, time), show)
+    views = Views(run, time=time)
+    shown = views.all if show is None else views.chosen(show)
+    with panel_grid(len(shown), 3.6, 3.1, extra_height=0.4) as (figure, grid):
+        for view, axes in zip(shown, grid, strict=True):
+            views.draw(view, axes)
+        rounds = f"{count_text(run.steps)} round{'s' * (run.steps > 1)}"
+        figure.suptitle(f"{label_text(run.label if label is None else label)}, {rounds}", size=11)
+        legend_below(figure, (a for v, a in zip(shown, grid, strict=True) if views.is_path(v)))
+    return figure
+
+
 class Views:
     """With a `label`, the run shares its axes with others: its curves get that name, and the
     axes' next colours. `time` is "log", "linear", or None for whichever hides no stage."""
 
-    def __init__(self, run: Trajectory, label: str | None = None, time: str | None = None) -> None:
+    def __init__(self, run: SampledRun, label: str | None = None, time: str | None = None) -> None:
         if time not in (None, "log", "linear"):
             raise InputError(f'time must be "log" or "linear", not {abbreviate(repr(time))}')
         self.run, self.label, self.time, self.t = run, label, time, run.rounds.astype(float)
@@ -160,6 +215,42 @@ class Views:
             found = require_zero_sum(self.run.game, "an equilibrium").equilibrium()
             return [(np.array(found.x, float), np.array(found.y, float))]
         return []
+
+
+def _plot_into(grid: list[Axes], views: Views, show: str | Sequence[str] | None) -> Figure:
+    shown = views.all if show is None and len(grid) != 1 else views.chosen(show or "gap")
+    if len(grid) != len(shown):
+        raise InputError(
+            f"ax has {len(grid)} for the {counted(len(shown), 'panel')} {', '.join(shown)}; "
+            "give axes for each, or choose panels with show"
+        )
+    for view, axes in zip(shown, grid, strict=True):
+        views.draw(view, axes)
+    if all(map(views.is_path, shown)):
+        panels.legend(grid[-1], beside=True)
+    return figure_of(grid[0])
+
+
+def label_text(label: object) -> str:
+    return plain(abbreviate(str(label), 60))
+
+
+def unused_label(name: str, taken: Container[str]) -> str:
+    """A legend shows each label once, so a second run of the same name gets a number."""
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(name for name in names if name not in taken)
+
+
+def settings_of(run: SampledRun) -> list[str]:
+    options = rule_options(run.setup.rules[0]) or {}
+    steps = {
+        "η": options.get("eta"),
+        "ε": options.get("adaptive"),
+        "δ": getattr(run.game, "delta", None),
+    }
+    named = [f"{name} = {value}" for name, value in steps.items() if value]
+    decay = [f"decay {options['decay']}"] if "decay" in options else []
+    return named + decay + ["alternating"] * run.setup.alternate
 
 
 def _symbol(player: str) -> str:

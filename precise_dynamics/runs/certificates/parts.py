@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 from typing import Any
 
+from precise_dynamics.base.documents import checksum
 from precise_dynamics.engine.checker.hints import HINTS, Hint
 from precise_dynamics.engine.programs.storage import store_system
 from precise_dynamics.engine.programs.system import System
-from precise_dynamics.runs.storage.documents import checksum
 
 FORMAT, VERSION = "precise-dynamics certificate", 1
 

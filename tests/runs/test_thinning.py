@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from precise_dynamics.figures.thinning import along_path, outline
+from precise_dynamics.runs.plots.thinning import along_path, outline
 
 
 @pytest.mark.parametrize("spacing", [np.linspace, np.geomspace])

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.figures.style import COLOURS, figure_of, given_axes, panel_grid, plain
 from precise_dynamics.play.setup import MEASURES
+from precise_dynamics.runs.plots.style import COLOURS, figure_of, given_axes, panel_grid, plain
 from precise_dynamics.runs.sweeps.grids import OPTIONS
 
 Row = Mapping[str, Any]

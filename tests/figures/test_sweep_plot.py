@@ -2,7 +2,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from precise_dynamics import InputError, sweep
-from precise_dynamics.figures.sweeps import plot_sweep
+from precise_dynamics.figures.sweep_plot import plot_sweep
 
 
 def test_a_sweep_is_drawn_into_given_axes():

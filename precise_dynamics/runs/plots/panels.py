@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.figures.scales import curves_on, fit_log_axis
-from precise_dynamics.figures.style import GREY, INK, legend_entries
-from precise_dynamics.figures.thinning import along_path, outline
+from precise_dynamics.runs.plots.scales import curves_on, fit_log_axis
+from precise_dynamics.runs.plots.style import GREY, INK, legend_entries
+from precise_dynamics.runs.plots.thinning import along_path, outline
 
 POINT: dict[str, Any] = {"linestyle": "none", "zorder": 4, "clip_on": False}
 EQUILIBRIUM: dict[str, Any] = POINT | {

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from precise_dynamics.base.budget import MAX_STEPS, Limits, Progress
-from precise_dynamics.base.display import Cell, Displayed
+from precise_dynamics.base.display import STAGE_DIGITS, Cell, Displayed
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.numbers.digits import to_text
 from precise_dynamics.base.numbers.exact import Exact, count_text
@@ -50,9 +50,12 @@ class StageTimes(Displayed):
     proof: tuple[int, list[Hint]] | None = field(compare=False)
     """The precision and the hints from which the checker proved it."""
 
+    @property
+    def times(self) -> dict[str, int]:
+        return {"Ts": self.Ts, "T1": self.T1, "T2": self.T2, "T3": self.T3}
+
     def as_text(self) -> dict[str, Any]:
-        times = {"Ts": self.Ts, "T1": self.T1, "T2": self.T2, "T3": self.T3}
-        return {**times, "gap": to_text(self.gap), "certified": self.certified}
+        return {**self.times, "gap": to_text(self.gap), "certified": self.certified}
 
     def table_rows(self) -> list[list[Cell]]:
         rows = [[name, getattr(self, name), meaning] for name, meaning in STAGE_MEANINGS.items()]
@@ -69,7 +72,7 @@ def stage_times(
     delta: Exact,
     rule: Rule | Sequence[Rule],
     *,
-    digits: Exact = 20,
+    digits: Exact = STAGE_DIGITS,
     arithmetic: str = "arb",
     rule_y: Rule | None = None,
     start_x: Start = None,
@@ -101,7 +104,7 @@ def stage_times(
     return find_stages(orbit)
 
 
-def stage_orbit(setup: Setup, digits: Exact = 20, **options: Any) -> GameOrbit:
+def stage_orbit(setup: Setup, digits: Exact = STAGE_DIGITS, **options: Any) -> GameOrbit:
     """Return an orbit on A_δ that is sized for the first cycle."""
     if (delta := delta_of(setup.game)) < SMALLEST_DELTA:
         raise InputError(f"for stage times, delta must be at least {float(SMALLEST_DELTA)}")

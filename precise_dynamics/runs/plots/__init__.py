@@ -1,0 +1,1 @@
+"""Drawing a run with matplotlib, and the look that all figures share."""
