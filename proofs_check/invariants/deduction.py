@@ -23,9 +23,14 @@ Hint: TypeAlias = Condition | LawInstance
 
 SECONDS = 60
 SOLVER = "z3's answers of unsat"
+# In z3's units of work. Most of the audit's obligations take less than the first.
 _FIRST_EFFORT, _MOST_EFFORT = 150_000, 2**31
+# A question that is only worth a try gets this many times less.
+_SIDE_SHARE = 8
+_SHORT_EFFORT = _FIRST_EFFORT // _SIDE_SHARE
 _EITHER = {"sat", "unsat"}
-_POINTS = 2
+_SAMPLE_POINTS = 2
+# Where a law is most likely to contradict the hypotheses: far out, and at the simplest numbers.
 _PROBES = (-(10**9), 0, 1, 10**9)
 _CONTRADICTION = "the hypotheses contradict each other, so they would prove anything"
 
@@ -109,23 +114,25 @@ class Deduction:
         trusted = tuple(dict.fromkeys([SOLVER, *of_functions, *trusts]))
         return Proof(verdict, reason, tuple(self._obligations.values()), trusted, state)
 
-    def points(self, free: Sequence[Term]) -> list[dict[Term, Fraction]]:
-        """Return a few values for these variables: first arbitrary ones, and then some that meet
-        the hypotheses, with as many of those arbitrary ones as the solver finds room for."""
+    def sample_points(self, free: Sequence[Term]) -> list[dict[Term, Fraction]]:
+        """Return a few values for these variables: arbitrary ones, and some that meet `given`."""
         random = Random(0)
-        points: list[dict[Term, Fraction]] = []
-        for _ in range(_POINTS):
-            wished = {term: Fraction(random.randint(1, 15), 32) for term in free}
-            points += [wished] * (not points)
-            met, facts = {}, list(self._given)
-            for term, number in wished.items():
-                script = _Problem([*facts, term == number], _EITHER).script
-                answer = self._solver.ask(script, _FIRST_EFFORT // 16, 0)
-                if answer.status == "sat":
-                    met, facts = answer.values, [*facts, term == number]
-            met = met or self._found
-            points.append({term: met.get(term, number) for term, number in wished.items()})
+        # In (0, 1/2), where they are fit to be a δ, a step size or a weight.
+        drawn = [
+            {term: Fraction(random.randint(1, 15), 32) for term in free}
+            for _ in range(_SAMPLE_POINTS)
+        ]
+        points = [drawn[0], *map(self._meeting_hypotheses, drawn)]
         return [point for at, point in enumerate(points) if point not in points[:at]]
+
+    def _meeting_hypotheses(self, wished: dict[Term, Fraction]) -> dict[Term, Fraction]:
+        """Keep each wished value that the solver finds room for, and let it choose the others."""
+        met, facts = self._found, list(self._given)
+        for term, number in wished.items():
+            script = _Problem([*facts, term == number], _EITHER).script
+            if (answer := self._solver.ask(script, _SHORT_EFFORT // 2, 0)).status == "sat":
+                met, facts = answer.values, [*facts, term == number]
+        return {term: met.get(term, number) for term, number in wished.items()}
 
     def _probe_laws(self) -> None:
         """Make one short search for a contradiction, with the laws at a few fixed points."""
@@ -134,7 +141,7 @@ class Deduction:
             points = [*_PROBES, *(x for each in functions_in([law.body]) for x in each.far_points)]
             instances += [law.at(*[x] * len(law.bound)).condition for x in points]
         script = _Problem([*self._given, *instances], {"unsat"}).script
-        if self._solver.ask(script, _FIRST_EFFORT // 8, 0).status == "unsat":
+        if self._solver.ask(script, _SHORT_EFFORT, 0).status == "unsat":
             raise InputError(_CONTRADICTION)
 
     def _check_laws_everywhere(self) -> None:
@@ -154,7 +161,7 @@ class Deduction:
 
         for law in self.laws:
             if law not in plain:
-                status([law], _FIRST_EFFORT // 8)
+                status([law], _SHORT_EFFORT)
         if plain and status(plain, _MOST_EFFORT) != "sat":
             raise Unproved(f"no values that meet the laws were found {self._in_time}")
 
@@ -184,7 +191,7 @@ class Deduction:
         for attempt in count():
             effort = min(_FIRST_EFFORT << attempt // 2, _MOST_EFFORT)
             for problem in list(problems):
-                share = effort if problem is whole else effort // 8
+                share = effort if problem is whole else effort // _SIDE_SHARE
                 answer = self._solver.ask(problem.script, share, attempt)
                 if answer.status in problem.settles:
                     return problem.script, answer

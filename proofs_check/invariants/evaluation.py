@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from precise_dynamics.base.numbers.balls import to_fmpq
+from precise_dynamics.base.numbers.balls import possible_signs, to_fmpq
 from proofs_check.invariants import functions
 from proofs_check.invariants.terms import Node, parts
 from proofs_check.invariants.unknown_regularizer import Meanings
@@ -20,9 +20,7 @@ TRUE, FALSE = {True}, {False}
 
 
 def _compared(relation: Callable[[int, int], bool], left: Number, right: Number) -> Truths:
-    difference = left - right
-    ruled_out = {-1: difference >= 0, 0: difference > 0 or difference < 0, 1: difference <= 0}
-    return {relation(sign, 0) for sign, is_out in ruled_out.items() if not is_out}
+    return {relation(sign, 0) for sign in possible_signs(left - right)}
 
 
 def _joined(connective: Callable[[bool, bool], bool], left: Truths, right: Truths) -> Truths:

@@ -2,38 +2,37 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import reduce
-from itertools import pairwise
-from operator import add, and_
+from operator import add
 from typing import Any, TypeAlias
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.parametric import Parametric
 from precise_dynamics.engine.programs.program import parameters_in
-from precise_dynamics.engine.programs.values import Value, constant, lift, stack, variable
+from precise_dynamics.engine.programs.values import Value, stack, variable
 from precise_dynamics.games import Game, MatrixGame
 from precise_dynamics.learners import ALGORITHMS, OMD, Rule, rule_name
 from precise_dynamics.learners.mirror import RegularizedRule
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.losses import Losses
-from precise_dynamics.play.quantities import player_name
+from precise_dynamics.play.quantities import Round, player_name
 from precise_dynamics.play.rounds import Player
 from precise_dynamics.play.setup import Setup, Start
 from proofs_check.invariants import terms
 from proofs_check.invariants.terms import (
     Condition,
+    Entries,
     Kind,
     Operand,
     Term,
-    branch,
     least,
+    mentions_only,
+    steps,
     substitute,
-    to_term,
     variables,
 )
-from proofs_check.invariants.translation import Translation
-from proofs_check.invariants.unknown_regularizer import AnyChoiceMap, Entries
+from proofs_check.invariants.translation import RoundTranslation, Translation, has_terms
+from proofs_check.invariants.unknown_regularizer import AnyChoiceMap
 
 Matrix: TypeAlias = Sequence[Sequence[Operand]]
 
@@ -119,21 +118,20 @@ class Play(Recurrence):
             game, self.rules, start_x=start_x, start_y=start_y, starts=starts, alternate=alternate
         )
         dynamics = Dynamics(self.setup, is_exact=True)
-        translate = self._translation(dynamics)
-        first, following = self._state_changes(dynamics, translate)
-        self._show(dynamics, translate)
-        self.step_leads = list(self._step_leads(dynamics))
+        translate = RoundTranslation(dynamics)
+        self._take_terms(dynamics.round, translate)
+        _refuse_varying_game(self.setup)
+        self.step_leads = list(_step_leads(self.rules, self.setup))
         """Each varying step that a rule uses, with the k for which it is η_(t+k) in round t."""
-        (self.t,) = self._variables("t", None)
-        first[self.t], following[self.t] = to_term(1), self.t + 1
-        self._step_sum = None
-        if len(used := list(dict(self.step_leads))) == 1:
-            (self._step_sum,) = self._variables("step_sum", None)
-            first[self._step_sum], following[self._step_sum] = to_term(0), self._step_sum + used[0]
-        domain = tuple(self._domain(dynamics, translate))
+        self.t, used = translate.add_total("t", 1, 1), list(dict(self.step_leads))
+        self._step_sum = translate.add_total("step_sum", 0, *used) if len(used) == 1 else None
+        # The starts that hold terms, and what the user's own rules play, must be probabilities.
+        unsure = [translate.weights(start) for start in self.setup.starts if has_terms(start)]
+        unsure += [self.strategies[i] for i in dynamics.unchecked_players if is_own(self.rules[i])]
+        domain = (*translate.domain, *((least(*x) >= 0) & (reduce(add, x) == 1) for x in unsure))
         self.regularizers = list(translate.regularizers)
         """The unknown ones."""
-        super().__init__(first, following, domain, (self,))
+        super().__init__(translate.first, translate.following, domain, (self,))
 
     @property
     def step_sum(self) -> Term:
@@ -141,55 +139,7 @@ class Play(Recurrence):
             raise InputError("step_sum needs rules that use exactly one varying_step")
         return self._step_sum
 
-    def _translation(self, dynamics: Dynamics) -> Translation:
-        """Give each part of a rule's state its variables."""
-        traced = dynamics.traced
-        inputs = {
-            part: self._variables(f"state_{player_name(player)}[{index}]", part.size)
-            for player, state in enumerate(traced.states)
-            for index, part in enumerate(state)
-            if part.op == "input"
-        }
-        translate = Translation(inputs)
-        # With alternation the round keeps a copy of x, which no invariant could tie to x.
-        copies = (slot.variable for slot in traced.slots if slot.variable not in inputs)
-        for copy, strategy in zip(copies, traced.strategies, strict=False):
-            if steps(translate(strategy)):
-                raise InputError(
-                    "with alternation y would face an x that is chosen with the next round's "
-                    "step; use a constant step, or mirror descent"
-                )
-            translate.identify(copy, strategy if copy.size else strategy[0])
-        return translate
-
-    def _state_changes(
-        self, dynamics: Dynamics, translate: Translation
-    ) -> tuple[dict[Term, Term], dict[Term, Term]]:
-        first: dict[Term, Term] = {}
-        following: dict[Term, Term] = {}
-        slots = {slot.variable: slot for slot in dynamics.traced.slots}
-        players = zip(self.setup.rules, self.setup.starts, dynamics.traced.states, strict=True)
-        for rule, start, state in players:
-            # A uniform start has scores of exactly 0, which a formula for the others need not give.
-            may_be_uniform = len(start) > 2 and any(isinstance(p, Parametric) for p in start)
-            uniform = Player(rule, [Fraction(1, len(start))] * len(start)).opening
-            weights = [translate(lift(weight))[0] for weight in start]
-            for part, if_uniform in zip(state, uniform, strict=True):
-                if part not in slots:
-                    continue
-                opening = translate(slots[part].first)
-                if may_be_uniform:
-                    is_uniform = reduce(and_, (p == q for p, q in pairwise(weights)))
-                    both = zip(translate(if_uniform + constant(0, part.size)), opening, strict=True)
-                    opening = tuple(branch(is_uniform, *pair) for pair in both)
-                first.update(zip(translate(part), opening, strict=True))
-                following.update(
-                    zip(translate(part), translate(slots[part].following), strict=True)
-                )
-        return first, following
-
-    def _show(self, dynamics: Dynamics, translate: Translation) -> None:
-        now = dynamics.round
+    def _take_terms(self, now: Round, translate: Translation) -> None:
         self.strategies = tuple(map(translate, now.strategies))
         self.losses = tuple(map(translate, now.losses))
         self.states: list[list[Any]] = [
@@ -206,34 +156,6 @@ class Play(Recurrence):
                 for index, term in enumerate(vector):
                     term.print_as(f"{prefix}{player_name(player)}[{index}]")
 
-    def _step_leads(self, dynamics: Dynamics) -> Iterator[tuple[Term, int]]:
-        rows = (row for at in range(len(self.rules)) for row in self.setup.game.loss_matrix(at))
-        numbers = [number for row in (*rows, *self.setup.starts) for number in row]
-        for term in _terms_in([n.traced for n in numbers if isinstance(n, Parametric)]):
-            if any(free.op != "parameter" for free in variables([term])):
-                raise InputError(f"a game or a start may mention only parameters, unlike {term}")
-        for given, rule, start in zip(self.rules, self.setup.rules, self.setup.starts, strict=True):
-            player, vector = Player(rule, start), variable(len(start))
-            results = [*player.opening, player.play(player.state), player.probe(vector, vector)]
-            for step in steps(_terms_in([*results, *player.update(vector, vector)])):
-                yield step, int(isinstance(given, OMD))
-
-    def _domain(self, dynamics: Dynamics, translate: Translation) -> list[Condition]:
-        vectors = [
-            [translate(lift(weight))[0] for weight in start]
-            for start in self.setup.starts
-            if any(isinstance(weight, Parametric) for weight in start)
-        ]
-        for player in dynamics.unchecked_players:
-            if type(self.rules[player]) not in ALGORITHMS.values():
-                vectors.append(list(self.strategies[player]))
-        are_strategies = ((least(*x) >= 0) & (reduce(add, x) == 1) for x in vectors)
-        return [*translate.domain, *are_strategies]
-
-    def _variables(self, name: str, size: int | None) -> Entries:
-        names = [name] if size is None else [f"{name}[{index}]" for index in range(size)]
-        return tuple(terms.variable("state", each, self) for each in names)
-
 
 def at_strategies(
     losses: Matrix, x: Sequence[Operand], y: Sequence[Operand]
@@ -245,9 +167,25 @@ def at_strategies(
     return translate(faced[0]), translate(faced[1]), gap
 
 
-def steps(formulas: Iterable[terms.Node]) -> list[Term]:
-    """Return the varying steps that the formulas mention."""
-    return [free for free in variables(formulas) if free.op == "step"]
+def is_own(rule: Rule) -> bool:
+    """A built-in rule stays ours, although a term or an unknown regularizer gets it recorded."""
+    return type(rule) not in ALGORITHMS.values()
+
+
+def _refuse_varying_game(setup: Setup) -> None:
+    rows = (row for player in range(len(setup.rules)) for row in setup.game.loss_matrix(player))
+    numbers = (number for row in (*rows, *setup.starts) for number in row)
+    for term in _terms_in(number.traced for number in numbers if isinstance(number, Parametric)):
+        if not mentions_only(term, "parameter"):
+            raise InputError(f"a game or a start may mention only parameters, unlike {term}")
+
+
+def _step_leads(rules: Sequence[Rule], setup: Setup) -> Iterator[tuple[Term, int]]:
+    for given, recorded, start in zip(rules, setup.rules, setup.starts, strict=True):
+        player, vector = Player(recorded, start), variable(len(start))
+        results = [*player.opening, player.play(player.state), player.probe(vector, vector)]
+        for step in steps(_terms_in([*results, *player.update(vector, vector)])):
+            yield step, int(isinstance(given, OMD))
 
 
 def _terms_in(values: Iterable[Value]) -> list[Term]:
@@ -256,7 +194,7 @@ def _terms_in(values: Iterable[Value]) -> list[Term]:
 
 
 def _name_of_regularizer(rule: Rule) -> str:
-    if not (type(rule) in ALGORITHMS.values() and isinstance(rule, RegularizedRule)):
+    if is_own(rule) or not isinstance(rule, RegularizedRule):
         raise InputError(
             f"{rule_name(rule)} has no regularizer for a choice_map to replace; in a rule of your "
             "own, use F.regularizer in place of a real one, and leave choice_map out"

@@ -16,10 +16,11 @@ from precise_dynamics.base.numbers.exact import fraction_text, to_fraction
 from precise_dynamics.base.text import abbreviate, printable
 from proofs_check.invariants.terms import Condition, Node, Term, parts
 
-MAX_MONOMIALS = 10_000
+MAX_MONOMIALS, MAX_DEGREE = 10_000, 10_000
 # A longer part gets a name, so that the text grows no faster than the formula.
 _LONGEST_PART = 200
-_LONGEST_WAIT_MS = 2**31
+_LONGEST_WAIT_MS = 2**31  # z3 takes an unsigned int.
+_IRRATIONAL_PLACES = 30
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,10 @@ def _refuse_huge_polynomials(formulas: Sequence[Node], is_unknown: Callable[[Nod
             sizes[part] = counts[0], degrees[0] + 1, unknowns[0] | {part}
         else:
             sizes[part] = 1, 1, frozenset([part])
-        if sizes[part][0] > MAX_MONOMIALS:
+        if sizes[part][0] > MAX_MONOMIALS or sizes[part][1] > MAX_DEGREE:
             raise InputError(
                 f"multiplied out, {abbreviate(repr(part), 60)} may have over {MAX_MONOMIALS:,} "
-                "terms, which is the limit; give a part of it a parameter of its own"
+                f"terms or a degree over {MAX_DEGREE:,}; give a part of it a parameter of its own"
             )
 
 
@@ -164,7 +165,7 @@ class Solver:
         values = {}
         for name, unknown in script.unknowns.items():
             value = model.eval(z3.Real(name, self._context), model_completion=True)
-            rational = value.approx(30) if z3.is_algebraic_value(value) else value
+            rational = value.approx(_IRRATIONAL_PLACES) if z3.is_algebraic_value(value) else value
             # Python's int refuses text of over 4,300 digits, and FLINT's does not.
             values[unknown] = to_fraction(fmpq(rational.as_string()))
         return values

@@ -13,17 +13,19 @@ from typing import Any, NoReturn, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.numbers.exact import fraction_text, to_fraction
+from precise_dynamics.base.numbers.exact import fraction_text, looks_rounded, to_fraction
 from precise_dynamics.base.numbers.parametric import Parametric
 from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.programs.program import ordered
 from precise_dynamics.engine.programs.values import Parameter, Value, constant, parameter
 
 Operand: TypeAlias = Any
 """A Term, or an exact number."""
+Entries: TypeAlias = tuple["Term", ...]
+"""A vector's entries, or a number alone."""
 
 MAX_POWER = 64
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_FLOAT_DIGITS = 12
 
 
 class Node:
@@ -175,7 +177,7 @@ def to_term(value: Operand) -> Term:
             "a traced value belongs in a rule; in conditions, take exp, log and sqrt from "
             "proofs_check.invariants, not from tracing"
         )
-    if isinstance(value, float) and float(f"{value:.{_FLOAT_DIGITS}g}") != value:
+    if looks_rounded(value):
         raise InputError(f"the float {value} is not exact; write a fraction, such as '1/3'")
     return _node(Term, "number", data=to_fraction(value, "a number in a proof"))
 
@@ -224,20 +226,21 @@ def greatest(*numbers: Operand) -> Term:
 
 def parts(roots: Iterable[Node], is_whole: Callable[[Node], bool] = lambda _: False) -> list[Node]:
     """List each part of the roots once, after its own parts unless it is to be taken whole."""
-    done: dict[Node, None] = {}
-    pending = [(root, False) for root in roots][::-1]
-    while pending:
-        formula, is_expanded = pending.pop()
-        if is_expanded or is_whole(formula):
-            done[formula] = None
-        elif formula not in done:
-            pending += [(formula, True), *((arg, False) for arg in reversed(formula.args))]
-    return list(done)
+    return ordered(roots, lambda part: () if is_whole(part) else reversed(part.args))
 
 
 def variables(roots: Iterable[Node]) -> list[Term]:
     leaves = (part for part in parts(roots) if not part.args and part.op != "number")
     return [leaf for leaf in leaves if isinstance(leaf, Term)]
+
+
+def steps(formulas: Iterable[Node]) -> list[Term]:
+    """Return the varying steps that the formulas mention."""
+    return [free for free in variables(formulas) if free.op == "step"]
+
+
+def mentions_only(formula: Node, *kinds: str) -> bool:
+    return all(free.op in kinds for free in variables([formula]))
 
 
 def substitute(root: Kind, values: Mapping[Term, Term]) -> Kind:
@@ -293,4 +296,4 @@ def _infix(formula: Node, args: list[tuple[str, int]]) -> tuple[str, int]:
     else:
         name = formula.data.name if formula.op == "apply" else formula.op.replace("ite", "if")
         text, binding = f"{name}({', '.join(text for text, _ in args)})", _TIGHTEST
-    return (text, binding) if len(text) <= _LONGEST_TEXT else (f"{text[:_LONGEST_TEXT]}…", 0)
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…", binding

@@ -17,14 +17,22 @@ from precise_dynamics.engine.programs.values import (
     two_weights,
 )
 from precise_dynamics.games.forgetfulness import HALF
-from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.regularizers import Regularizer, to_regularizer
 from proofs_check.invariants.functions import Function, KnownFunction, arguments
-from proofs_check.invariants.terms import Condition, Operand, Term, to_term, variables
+from proofs_check.invariants.terms import (
+    Condition,
+    Entries,
+    Operand,
+    Term,
+    mentions_only,
+    to_term,
+)
 
-Entries: TypeAlias = tuple[Term, ...]
-"""A vector's entries, or a number alone."""
 Meanings: TypeAlias = Mapping[Any, Callable[..., Any]]
 """What each of some functions is, on balls."""
+
+# A law is tried where F is this near to 0 and to 1, in case it contradicts those limits.
+_NEAR_THE_LIMIT = Fraction(1, 10**9)
 
 
 class ChoiceMapModel(ABC):
@@ -68,6 +76,11 @@ class UnknownRegularizer(Regularizer):
     def refuse_subclass(self) -> None:
         """It is marked as itself, and not by a name that a real regularizer has."""
 
+    def examples(self) -> Mapping[str, tuple[Condition, Meanings]]:
+        """Return those of the model's real regularizers that this one can stand for."""
+        real = self.model.examples().items()
+        return {n: each for n, each in real if to_regularizer(n).is_steep or not self.is_steep}
+
     def _named(self, result: Value, operand: Value, method: str, entry: int | None = None) -> Value:
         return named(result, operand, method, self, entry)
 
@@ -95,9 +108,6 @@ class UnknownRegularizer(Regularizer):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
 
-_TINY = Fraction(1, 10**9)
-
-
 class AnyChoiceMap(Function, ChoiceMapModel):
     """F(E) = argmin over [0, 1] of xE + R(x), for any R that meets Assumption 1 of Cai et al.
 
@@ -113,7 +123,7 @@ class AnyChoiceMap(Function, ChoiceMapModel):
     def __init__(self, lipschitz: Operand) -> None:
         super().__init__("F")
         self.lipschitz = to_term(lipschitz)
-        if any(free.op != "parameter" for free in variables([self.lipschitz])):
+        if not mentions_only(self.lipschitz, "parameter"):
             raise InputError(f"the Lipschitz constant {lipschitz} may mention only parameters")
         self.inverse = KnownFunction(
             "F.inverse",
@@ -121,7 +131,7 @@ class AnyChoiceMap(Function, ChoiceMapModel):
             "the intermediate value theorem: by its limits, F takes every value between 0 and 1",
         )
         self.requires = [self.lipschitz > 0]
-        self.far_points = [self.inverse(_TINY), self.inverse(1 - _TINY)]
+        self.far_points = [self.inverse(_NEAR_THE_LIMIT), self.inverse(1 - _NEAR_THE_LIMIT)]
         self._settled = KnownFunction(
             "settled",
             lambda u, v: (self(v) == self(u), ((self(u) > 0) & (self(u) < 1)).implies(v == u)),

@@ -203,7 +203,7 @@ def test_a_step_size_belongs_to_a_round():
 @pytest.mark.parametrize("name", ["gda", "ogda", "eg", "mwu", "omwu", "exrm+", "sprm+"])
 def test_each_rule_takes_the_step_of_the_round_that_the_solver_is_told(name):
     p = Play([[1, 0], [0, 2]], pd.learners.ALGORITHMS[name](varying_step().traced))
-    (example,) = real_runs.examples(p, {p.step_leads[0][0]: Q(1, 3)})
+    (example,) = real_runs.cases_at(p, {p.step_leads[0][0]: Q(1, 3)})
     assert real_runs.real_rounds(p, example)
     p.step_leads = [(step, 1 - lead) for step, lead in p.step_leads]
     with pytest.raises(real_runs.Mismatch):

@@ -74,6 +74,15 @@ def is_at_least(value: arb, bound: arb | fmpq | int) -> bool:
     raise Undecided(f"{value.str(20)} cannot be told from {arb(bound).str(20)}")
 
 
+def possible_signs(value: arb | fmpq) -> set[int]:
+    """Return which of −1, 0 and 1 the sign of a number in the ball may be."""
+    if value > 0:
+        return {1}
+    if value < 0:
+        return {-1}
+    return {0, 0 if value >= 0 else -1, 0 if value <= 0 else 1}
+
+
 def binary_exponent(value: arb) -> int:
     """Return an e with |value| < 2^e, and the least such or nearly. Zero gives a very low one."""
     if not value.is_finite():

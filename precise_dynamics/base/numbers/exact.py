@@ -19,6 +19,7 @@ MAX_LENGTH = 200_000
 MAX_EXPONENT = 100_000
 MAX_SEED = 2**128
 _LONGEST_WHOLE = 10**30
+_TYPED_DIGITS = 12
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
 
@@ -50,6 +51,11 @@ def to_fraction(value: Exact, name: str = "number") -> Fraction:
     if isinstance(value, Decimal | numbers.Real):
         return _from_text(str(value), name)
     raise InputError(f"{name} must be a rational number, not {abbreviate(repr(value))}")
+
+
+def looks_rounded(value: Exact) -> bool:
+    """Tell a float such as 1/3, which nobody would type in full, from one such as 0.1."""
+    return isinstance(value, float) and float(f"{value:.{_TYPED_DIGITS}g}") != value
 
 
 def to_positive(value: Exact, name: str) -> Fraction:

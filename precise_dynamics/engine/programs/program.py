@@ -1,10 +1,13 @@
 """A traced function: its inputs, its outputs, and the order in which to compute them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.engine.programs.operations import OPERATIONS
 from precise_dynamics.engine.programs.values import Value, node
+
+Vertex = TypeVar("Vertex")
 
 
 class Program:
@@ -42,10 +45,12 @@ def width(values: Iterable[Value]) -> int:
     return sum(value.size or 1 for value in values)
 
 
-def ordered(roots: Iterable[Value], children: Callable[[Value], Iterable[Value]]) -> list[Value]:
+def ordered(
+    roots: Iterable[Vertex], children: Callable[[Vertex], Iterable[Vertex]]
+) -> list[Vertex]:
     """List everything below the roots, children first, at any depth."""
-    order: list[Value] = []
-    seen: set[Value] = set()
+    order: list[Vertex] = []
+    seen: set[Vertex] = set()
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
         value, expanded = pending.pop()

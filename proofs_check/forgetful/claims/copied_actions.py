@@ -38,8 +38,8 @@ from proofs_check.invariants import (
 )
 from proofs_check.invariants.deduction import Hint, Hypothesis, prove_in_order
 from proofs_check.invariants.recurrences import Matrix
-from proofs_check.invariants.terms import Operand, branch, to_term
-from proofs_check.invariants.unknown_regularizer import ChoiceMapModel, Entries, UnknownRegularizer
+from proofs_check.invariants.terms import Entries, Operand, branch, to_term
+from proofs_check.invariants.unknown_regularizer import ChoiceMapModel, UnknownRegularizer
 from proofs_check.lemmas.judging import Truth, judge
 
 n, scale = parameters("n scale")
