@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 from precise_dynamics.base.display import Table, Tabular
 from precise_dynamics.base.numbers.exact import exact_text
@@ -72,8 +72,12 @@ class Check(Tabular):
     reason: str
     witness: Witness | None = None
 
+    @classmethod
+    def refuted(cls, name: str, text: str, values: Mapping[str, Any]) -> Self:
+        return cls(name, Verdict.REFUTED, text, Witness(text, values))
+
     def tables(self) -> list[Table]:
-        return [[(self.name, self.verdict, self.reason)]]
+        return [table_of([self])]
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -82,3 +86,21 @@ class Check(Tabular):
             "reason": self.reason,
             "witness": self.witness and self.witness.to_json(),
         }
+
+
+class Checks(Tabular):
+    """A result that is made of several checks."""
+
+    checks: tuple[Check, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_on(self.checks)
+
+
+def verdict_on(checks: Iterable[Check]) -> Verdict:
+    return Verdict.of_all(check.verdict for check in checks)
+
+
+def table_of(checks: Iterable[Check]) -> Table:
+    return [(check.name, check.verdict, check.reason) for check in checks]

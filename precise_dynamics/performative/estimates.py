@@ -10,7 +10,9 @@ from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.kernels import StationaryKernel
 
+# Half a megabyte of float64, which stays in the processor's cache.
 _CACHED_NUMBERS = 2**16
+# For about so many rounds a kernel estimate fits new points, and from then on it averages them.
 _KERNEL_ROUNDS = 400
 
 
@@ -28,6 +30,8 @@ class ResponseModel(ABC):
     """An estimator made ready for a game. `name` says what it approximates, and how."""
 
     name: str
+    peak: float
+    """K(u, u), for a kernel."""
 
     @abstractmethod
     def start(self, data_size: int, runs: int) -> Estimate:
@@ -37,14 +41,12 @@ class ResponseModel(ABC):
     def terms(self, steps: int) -> int:
         """Return how many terms an estimate has after some rounds."""
 
-    @abstractmethod
     def default_nu(self, t: int) -> float:
-        """Return a step for round t that suits uniform exploration, in any units."""
+        """Return a step for round t that suits uniform exploration, in any units.
 
-
-def kernel_nu(peak: float, t: int) -> float:
-    """With ν·K(u, u) = 1 an update fits the new point exactly. Smaller ν averages the noise out."""
-    return 1 / (peak * math.sqrt(1 + t / _KERNEL_ROUNDS))
+        With ν·K(u, u) = 1 an update fits the new point exactly. Smaller ν averages the noise out.
+        """
+        return 1 / (self.peak * math.sqrt(1 + t / _KERNEL_ROUNDS))
 
 
 class Features(ResponseModel):
@@ -80,7 +82,7 @@ class ExactModel(ResponseModel):
 
     def __init__(self, kernel: StationaryKernel, size: int) -> None:
         kernel.scales(size)
-        self._peak = kernel.peak(size)
+        self.peak = kernel.peak(size)
         self.kernel, self.size, self.name = kernel, size, f"{kernel}, exact expansion"
 
     def start(self, data_size: int, runs: int) -> Estimate:
@@ -88,9 +90,6 @@ class ExactModel(ResponseModel):
 
     def terms(self, steps: int) -> int:
         return steps
-
-    def default_nu(self, t: int) -> float:
-        return kernel_nu(self._peak, t)
 
 
 class _FeatureEstimate(Estimate):

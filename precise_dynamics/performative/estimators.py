@@ -24,6 +24,7 @@ TOLERANCE = 3e-4
 
 MAX_FOURIER_FEATURES = 16_384
 MAX_FOURIER_DIMENSION = 14
+# So few features cost next to nothing, so up to here they are added beyond the tolerance.
 _CHEAP_FEATURES = 128
 
 

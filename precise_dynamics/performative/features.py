@@ -10,8 +10,7 @@ import numpy as np
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops, waves
-from precise_dynamics.performative.draws import Draws
-from precise_dynamics.performative.estimates import Features, kernel_nu
+from precise_dynamics.performative.estimates import Features
 from precise_dynamics.performative.kernels import Periodic, StationaryKernel
 from precise_dynamics.performative.sets import JointSet
 
@@ -22,6 +21,10 @@ MAX_CENTRES = 1024
 _CANDIDATES = 4 * MAX_CENTRES
 # Below this share, further Nyström centres would add more rounding error than accuracy.
 NEGLIGIBLE = 1e-7
+# Candidates are moved this far outwards and projected back, which puts some on the boundary.
+_STRETCH = 1.05
+# An eigenvalue this small, beside the largest, is rounding: the set is flat in that direction.
+_FLAT = 1e-24
 
 
 class LinearFeatures(Features):
@@ -42,7 +45,7 @@ class LinearFeatures(Features):
         """The least positive eigenvalue of the mean of uuᵀ, and the sum of them all."""
         points = _candidates(self._actions)
         values = np.linalg.svd(points, compute_uv=False) ** 2 / points.shape[1]
-        return float(values[values >= 1e-24 * values[0]].min()), float(values.sum())
+        return float(values[values >= _FLAT * values[0]].min()), float(values.sum())
 
     def encode(self, u: Floats) -> Floats:
         return u
@@ -78,7 +81,7 @@ class FourierFeatures(Features):
 
     def __init__(self, kernel: Periodic, actions: JointSet, enough: Enough) -> None:
         self.periods = kernel.scales(actions.size)
-        whole = self._peak = (kernel.constant + 4 / 3) ** actions.size
+        whole = self.peak = (kernel.constant + 4 / 3) ** actions.size
         choices: list[tuple[int, ...]] = []
         weights: list[float] = []
         self.omitted = 1.0
@@ -103,9 +106,6 @@ class FourierFeatures(Features):
             speeds = 2 * np.pi * ((rows + 1) // 2) / self.periods[k]
             self.derived.append((swapped, sign * speeds * self.scales))
 
-    def default_nu(self, t: int) -> float:
-        return kernel_nu(self._peak, t)
-
     def encode(self, u: Floats) -> Floats:
         return waves.harmonics(u, self.periods, self.highest)
 
@@ -127,7 +127,7 @@ class NystromFeatures(Features):
     def __init__(self, kernel: StationaryKernel, actions: JointSet, enough: Enough) -> None:
         self.kernel = kernel
         points = _candidates(actions)
-        whole = self._peak = kernel.peak(actions.size)
+        whole = self.peak = kernel.peak(actions.size)
         left, factor = np.full(_CANDIDATES, whole), np.empty((MAX_CENTRES, _CANDIDATES))
         chosen: list[int] = []
         self.omitted = 1.0
@@ -142,9 +142,6 @@ class NystromFeatures(Features):
         root = np.linalg.inv(np.triu(factor[: self.count, chosen]))
         self.inverse = root @ root.T
         self.name = _name(kernel, f"{self.count} Nyström centres", self.omitted)
-
-    def default_nu(self, t: int) -> float:
-        return kernel_nu(self._peak, t)
 
     def encode(self, u: Floats) -> Floats:
         return self.kernel.values(u[:, None] - self.centres)
@@ -179,9 +176,7 @@ def _heaviest_first(kernel: Periodic, size: int) -> Iterator[tuple[float, list[i
 def _candidates(actions: JointSet) -> Floats:
     """Return fixed points all over the set, with a good share on the boundary."""
     mean, _ = actions.moments()
-    draws = Draws(0, range(64))
-    points = np.hstack([actions.sample(draws) for _ in range(_CANDIDATES // draws.runs)])
-    return actions.project(mean + 1.05 * (points - mean))
+    return actions.project(mean + _STRETCH * (actions.fixed_sample(_CANDIDATES) - mean))
 
 
 def _name(kernel: StationaryKernel, features: str, omitted: float) -> str:

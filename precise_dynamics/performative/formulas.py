@@ -1,5 +1,6 @@
 """sympy expressions as functions of a batch."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -25,30 +26,6 @@ class BatchFormula:
 
     def __init__(self, expressions: Sequence[Expression], symbols: Sequence[Expression]) -> None:
         self.expressions, self.symbols = list(expressions), list(symbols)
-
-    @classmethod
-    def read(cls, given: Any, symbols: Sequence[Expression], name: str) -> "BatchFormula":
-        """Check a user's expressions, and make their symbols real and their decimals exact."""
-        real = {symbol: sympy.Symbol(symbol.name, real=True) for symbol in symbols}
-        expressions = []
-        for entry in entries(given):
-            try:
-                expression = sympy.sympify(entry, strict=True)
-            except sympy.SympifyError:
-                expression = None
-            if not isinstance(expression, sympy.Expr):
-                raise InputError(f"{name} {abbreviate(repr(entry))} is not a sympy expression")
-            if unknown := sorted(map(str, expression.free_symbols - real.keys())):
-                raise InputError(
-                    f"{name} uses {', '.join(unknown)}, but may use only the symbols "
-                    f"{abbreviate(', '.join(map(str, symbols)), 80)}"
-                )
-            if expression.has(sympy.I, sympy.zoo):
-                raise InputError(f"{name} {abbreviate(str(expression))} is not real")
-            decimals = expression.atoms(sympy.Float)
-            exact = {number: sympy.Rational(to_fraction(number)) for number in decimals}
-            expressions.append(expression.xreplace(real | exact))
-        return cls(expressions, list(real.values()))
 
     def derivatives(self, rows: Sequence[int]) -> "BatchFormula":
         """Return each expression's derivatives in some of the symbols, expression by expression."""
@@ -111,3 +88,39 @@ def read_symbols(given: Any, name: str) -> list[Expression]:
     if not symbols or not all(isinstance(symbol, sympy.Symbol) for symbol in symbols):
         raise InputError(f"{name} must be sympy symbols, not {abbreviate(repr(given))}")
     return symbols
+
+
+def read_formula(
+    given: Any, name: str, size: int, actions: Sequence[Expression], data: Any = None
+) -> BatchFormula:
+    """Check a user's expressions, and make their symbols real and their decimals exact."""
+    if None in actions:
+        raise InputError(
+            f"{name} is symbolic, so every player needs symbols, as in action=[x1, x2]"
+        )
+    symbols = [*actions, *([] if data is None else read_symbols(data, "data"))]
+    repeated, count = Counter(symbol.name for symbol in symbols).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"the symbol {repeated} names {count} coordinates; give each its own")
+    real = {symbol: sympy.Symbol(symbol.name, real=True) for symbol in symbols}
+    expressions = []
+    for entry in entries(given):
+        try:
+            expression = sympy.sympify(entry, strict=True)
+        except sympy.SympifyError:
+            expression = None
+        if not isinstance(expression, sympy.Expr):
+            raise InputError(f"{name} {abbreviate(repr(entry))} is not a sympy expression")
+        if unknown := sorted(map(str, expression.free_symbols - real.keys())):
+            raise InputError(
+                f"{name} uses {', '.join(unknown)}, but may use only the symbols "
+                f"{abbreviate(', '.join(map(str, symbols)), 80)}"
+            )
+        if expression.has(sympy.I, sympy.zoo):
+            raise InputError(f"{name} {abbreviate(str(expression))} is not real")
+        decimals = expression.atoms(sympy.Float)
+        exact = {number: sympy.Rational(to_fraction(number)) for number in decimals}
+        expressions.append(expression.xreplace(real | exact))
+    if len(expressions) != size:
+        raise InputError(f"{name} has {len(expressions)} entries, but must have {size}")
+    return BatchFormula(expressions, list(real.values()))

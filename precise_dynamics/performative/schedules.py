@@ -140,9 +140,6 @@ def _constant(value: Exact, name: str, *, up: bool) -> Fraction:
     return positive_number(value, name)
 
 
-_SHARE, _POWER = 0.5, 0.75
-
-
 class DefaultSteps:
     """η = width / (2·t^(3/4)·size), where size is the root mean square of the gradients so far.
 
@@ -158,8 +155,11 @@ class DefaultSteps:
     def step(self, gradient: Floats, t: int) -> Floats:
         """Take in round t's finite gradient, and return η times it."""
         pairs = zip(self._actions.sets, self._actions.blocks, strict=True)
-        felt, sizes = zip(*(piece.felt(gradient[block]) for piece, block in pairs), strict=True)
+        tangent, sizes = zip(
+            *(piece.tangent(gradient[block]) for piece, block in pairs), strict=True
+        )
         self._norms = np.hypot(self._norms, np.concatenate(sizes))
-        direction = np.concatenate(felt) / np.where(self._norms > 0, self._norms, 1)
-        step: Floats = _SHARE * t ** (0.5 - _POWER) * self._widths * direction
+        direction = np.concatenate(tangent) / np.where(self._norms > 0, self._norms, 1)
+        # The norms hold √t times the root mean square.
+        step: Floats = 0.5 * t**-0.25 * self._widths * direction
         return step

@@ -1,6 +1,5 @@
 """One player of a game, whose loss and response are evaluated on batches."""
 
-from collections import Counter
 from collections.abc import Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -33,29 +32,40 @@ class Seat:
 
     def __init__(self, label: str, player: Player, block: slice, symbols: Sequence[Any]) -> None:
         self.label, self.block, self.size = label, block, block.stop - block.start
-        self.action_set = player.action_set
+        self.action_set, self._rows = player.action_set, range(block.start, block.stop)
         counted = isinstance(player.data, Integral)
         self.data_size = to_count(
             player.data if counted else len(entries(player.data)), "the data's size", MAX_DIMENSION
         )
+        self._read_loss(player, symbols)
+        self._read_response(player.response, symbols)
+
+    def _read_loss(self, player: Player, symbols: Sequence[Any]) -> None:
         self.loss: Loss | BatchFormula
         if isinstance(player.loss, Loss):
             self.loss = player.loss
             self._watches_value = player.loss.value is not None
         elif callable(player.loss) and not hasattr(player.loss, "free_symbols"):
             raise InputError("give a function as Loss(value, action_gradient, data_gradient)")
-        elif counted:
+        elif isinstance(player.data, Integral):
             raise InputError("a symbolic loss needs the symbols of the data, as in data=[z1, z2]")
         else:
-            self.loss = _formula(player.loss, "the loss", 1, symbols, player.data)
-            rows = [*range(block.start, block.stop), *range(len(symbols), len(self.loss.symbols))]
+            from precise_dynamics.performative.formulas import read_formula
+
+            self.loss = read_formula(player.loss, "the loss", 1, symbols, player.data)
+            rows = [*self._rows, *range(len(symbols), len(self.loss.symbols))]
             self._gradient = self.loss.derivatives(rows)
             self._watches_value = self.loss.may_be_undefined()
+
+    def _read_response(self, response: Any, symbols: Sequence[Any]) -> None:
         self.response: Simulator | BatchFormula | None
-        response = player.response
         if isinstance(response, Normal):
-            self.response = _formula(response.mean, "the mean response", self.data_size, symbols)
-            self._jacobian = self.response.derivatives(range(block.start, block.stop))
+            from precise_dynamics.performative.formulas import read_formula
+
+            self.response = read_formula(
+                response.mean, "the mean response", self.data_size, symbols
+            )
+            self._jacobian = self.response.derivatives(self._rows)
             self.deviations = [
                 positive_number(value, "the noise's deviation", or_zero=True)
                 for value in entries(response.deviation)
@@ -131,22 +141,3 @@ class Seat:
             place = f"{name} at ({names}) = {point_text(batch[:, run])}"
             raise not_finite(values[:, run], f"{self.label}: {place}")
         return values
-
-
-def _formula(
-    given: Any, name: str, size: int, actions: Sequence[Any], data: Any = None
-) -> "BatchFormula":
-    from precise_dynamics.performative.formulas import BatchFormula, read_symbols
-
-    if None in actions:
-        raise InputError(
-            f"{name} is symbolic, so every player needs symbols, as in action=[x1, x2]"
-        )
-    symbols = [*actions, *([] if data is None else read_symbols(data, "data"))]
-    repeated, count = Counter(symbol.name for symbol in symbols).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"the symbol {repeated} names {count} coordinates; give each its own")
-    formula = BatchFormula.read(given, symbols, name)
-    if len(formula.expressions) != size:
-        raise InputError(f"{name} has {len(formula.expressions)} entries, but must have {size}")
-    return formula

@@ -61,7 +61,7 @@ class ActionSet(ABC):
         """Return a uniform unit vector along the set for each run."""
         return _normalised(draws.normal(self.size))
 
-    def felt(self, gradient: Floats) -> tuple[Floats, Floats]:
+    def tangent(self, gradient: Floats) -> tuple[Floats, Floats]:
         """Return the part of a gradient that can move a point, and its size for each coordinate.
 
         Coordinates that are projected together must share one step, and so get one size.
@@ -118,7 +118,7 @@ class Box(ActionSet):
         lower, _, widths = self._floats
         return lower + widths / 2, widths / math.sqrt(12)
 
-    def felt(self, gradient: Floats) -> tuple[Floats, Floats]:
+    def tangent(self, gradient: Floats) -> tuple[Floats, Floats]:
         return gradient, np.abs(gradient)
 
     @cached_property
@@ -209,8 +209,8 @@ class Simplex(ActionSet):
     def directions(self, draws: Draws) -> Floats:
         return _normalised(_centred(draws.normal(self.size)))
 
-    def felt(self, gradient: Floats) -> tuple[Floats, Floats]:
-        return super().felt(_centred(gradient))
+    def tangent(self, gradient: Floats) -> tuple[Floats, Floats]:
+        return super().tangent(_centred(gradient))
 
 
 class JointSet:
@@ -232,6 +232,11 @@ class JointSet:
 
     def sample(self, draws: Draws) -> Floats:
         return _stacked([piece.sample(draws) for piece, _ in self._pieces])
+
+    def fixed_sample(self, count: int) -> Floats:
+        """Return uniform points that are the same in every call: 64 from each of many streams."""
+        draws = Draws(0, range(count // 64))
+        return np.hstack([self.sample(draws) for _ in range(64)])
 
     def project(self, points: Floats) -> Floats:
         return _stacked([piece.project(points[block]) for piece, block in self._pieces])

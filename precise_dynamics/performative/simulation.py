@@ -26,8 +26,8 @@ MAX_STEPS, MAX_SEEDS = 10**10, 10**6
 MAX_KEPT_NUMBERS = 250_000_000
 MAX_TERM_UPDATES = 10**14
 """Terms × rounds × seeds: days of work, which the exact expansion reaches first."""
-_WIDEST_BATCH = 1024
-_BATCH_TERMS = 100_000
+# A batch of so many runs shares out the cost of each call, and so many terms stay in the cache.
+_NARROWEST_BATCH, _WIDEST_BATCH, _BATCH_TERMS = 8, 1024, 100_000
 _REPORT_EVERY = 100
 
 
@@ -123,6 +123,6 @@ class _Work:
 
 def _batches(seeds: int, jobs: int, terms: int) -> list[range]:
     """Split the runs evenly, into batches whose estimates stay small however long they run."""
-    width = min(_WIDEST_BATCH, max(8, _BATCH_TERMS // terms))
+    width = min(_WIDEST_BATCH, max(_NARROWEST_BATCH, _BATCH_TERMS // terms))
     count = min(seeds, jobs * -(-seeds // (jobs * width)))
     return [range(*ends) for ends in pairwise(seeds * k // count for k in range(count + 1))]

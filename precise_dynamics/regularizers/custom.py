@@ -17,6 +17,9 @@ from precise_dynamics.regularizers.base import SmoothPair, centred, clamp
 if TYPE_CHECKING:
     from precise_dynamics.regularizers.traced_formula import TracedFormula
 
+LOG_GUESS = -0.75
+"""Where a search for log x begins: near x = 1/2."""
+
 
 class Formula(SmoothPair):
     """The regularizer R(x) = Σ r(xᵢ), with r(x) given as text or as a sympy expression in x.
@@ -30,7 +33,7 @@ class Formula(SmoothPair):
     """
 
     def __init__(self, formula: Any) -> None:
-        from precise_dynamics.regularizers.formula import formula_text, parse_formula
+        from precise_dynamics.regularizers.formula.parser import formula_text, parse_formula
 
         text = formula_text(parse_formula(formula))
         self._initialise(name=text, formula=text)
@@ -96,7 +99,7 @@ class Formula(SmoothPair):
         def gradient(unknown: Value) -> tuple[Value, Value]:
             return self._r.gradient(unknown, pair=pair, in_logs=in_logs)
 
-        low, high, guess = (-math.inf, 0.0, -0.75) if in_logs else (0.0, 1.0, 0.5)
+        low, high, guess = (-math.inf, 0.0, LOG_GUESS) if in_logs else (0.0, 1.0, 0.5)
         limits = (-INFINITY if bottom is None else bottom, INFINITY if top is None else top)
         unknown = invert(gradient, target, low=low, high=high, guess=guess, limits=limits)
         margins = [target - bottom] if bottom is not None else []

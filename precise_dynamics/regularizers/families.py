@@ -8,14 +8,7 @@ from precise_dynamics.base.numbers.exact import Exact, fraction_text, to_fractio
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.operations import either
 from precise_dynamics.engine.programs.primitives import clip, heights, invert, subtract_least
-from precise_dynamics.engine.programs.values import (
-    Value,
-    exp,
-    log,
-    maximum,
-    sqrt,
-    two_weights,
-)
+from precise_dynamics.engine.programs.values import Value, exp, log, maximum, sqrt, two_weights
 from precise_dynamics.regularizers.base import Regularizer, SmoothPair, clamp
 
 
@@ -166,7 +159,8 @@ class Tsallis(_PowerLaw):
             beta=exact,
             weight=exact / (1 - exact),
             power=1 - exact,
-            # Near β = 1, a probability is a huge power of a number next to 1.
+            # Near β = 1, a probability is a huge power of a number next to 1. The usual guard
+            # bits cover powers up to 2¹⁶.
             lost_bits=2 * (int(1 / (1 - exact)) >> 16).bit_length(),
             name=f"tsallis:{text}",
             formula=f"-x**({text})/(1 - {text})",

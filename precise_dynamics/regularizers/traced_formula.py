@@ -6,7 +6,6 @@ from fractions import Fraction
 from functools import lru_cache, partial
 
 import sympy
-from flint import arb
 
 from precise_dynamics.base.errors import InputError, Undecided
 from precise_dynamics.base.numbers.balls import exact_value, working_precision
@@ -15,16 +14,14 @@ from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.operations import ELEMENTARY
 from precise_dynamics.engine.programs.primitives import PI
 from precise_dynamics.engine.programs.values import Operand, Value, constant, entrywise, exp, lift
-from precise_dynamics.regularizers.formula import (
-    X,
-    enclose,
-    end_slopes,
+from precise_dynamics.regularizers.formula.algebra import X
+from precise_dynamics.regularizers.formula.enclosing import CONSTANT_BITS, enclose, evaluate
+from precise_dynamics.regularizers.formula.parser import (
     formula_text,
+    parse_expression,
     parse_formula,
-    require_convex,
 )
-from precise_dynamics.regularizers.formula.enclosing import evaluate
-from precise_dynamics.regularizers.formula.parser import parse_expression
+from precise_dynamics.regularizers.formula.requirements import end_slopes, require_convex
 
 _LOG_X = sympy.Dummy("u", real=True)
 
@@ -74,8 +71,8 @@ def positive_constant(source: str | sympy.Expr, label: str) -> tuple[str | None,
     if expression.is_Rational:
         return None, to_fraction(expression)
     text = formula_text(expression)
-    with working_precision(256):
-        ball = enclose(expression, arb(0))
+    with working_precision(CONSTANT_BITS):
+        ball = enclose(expression)
         if not ball > 0:
             raise InputError(f"{label} must be positive, and {abbreviate(text)} is not shown to be")
         return text, exact_value(ball)

@@ -15,8 +15,13 @@ from precise_dynamics.engine.programs.compiler import Compiled
 from precise_dynamics.engine.programs.primitives import invert
 from precise_dynamics.engine.programs.program import Program
 from precise_dynamics.engine.programs.values import variable
-from precise_dynamics.regularizers.formula import X
-from precise_dynamics.regularizers.formula.algebra import derivative, reflect, two_action_curvature
+from precise_dynamics.regularizers.custom import LOG_GUESS
+from precise_dynamics.regularizers.formula.algebra import (
+    X,
+    derivative,
+    reflect,
+    two_action_curvature,
+)
 from precise_dynamics.regularizers.formula.enclosing import BallOrSeries, enclose
 from precise_dynamics.regularizers.traced_formula import trace
 from precise_dynamics.tracing import Value, exp
@@ -72,7 +77,7 @@ def _compiled_root(choice: ChoiceMap, bits: int) -> Compiled:
         return trace(choice.slope, {"x": x}), trace(choice.curvature, {"x": x}) * x
 
     E = variable()
-    root = exp(invert(equation, -E, high=0.0, guess=-0.75))
+    root = exp(invert(equation, -E, high=0.0, guess=LOG_GUESS))
     return RealBalls(bits).compile(Program([E], [[root]]))
 
 

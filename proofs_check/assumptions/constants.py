@@ -17,14 +17,18 @@ from precise_dynamics.base.numbers.balls import exact_ends, working_precision
 from precise_dynamics.base.numbers.digits import format_ball
 from precise_dynamics.base.numbers.exact import exact_text, to_fraction
 from precise_dynamics.games import forgetfulness as paper
-from precise_dynamics.regularizers.formula.enclosing import enclose
+from precise_dynamics.regularizers.formula.enclosing import CONSTANT_BITS, enclose
 from proofs_check.assumptions.choice_map import ChoiceMap
 
 SYMBOLS = {name: sympy.Symbol(name) for name in ("L", "c1", "K", "c3", "B")}
 F, MIN = sympy.Function("F"), sympy.Function("min")
 
-PRECISIONS = (256, 1024, 4096, 16384)
+PRECISIONS = tuple(CONSTANT_BITS * 4**step for step in range(4))
+FOUND_DIGITS, LIPSCHITZ_DIGITS = 3, 7
+"""Of constants that we choose: few, so that they can be quoted, and more for a nearly sharp L."""
+# About 40 digits, of which 20 are printed.
 _ACCURATE_BITS = 140
+# A rational constant that is longer is treated as any other number.
 _MAX_EXACT_BITS = 100_000
 _L, _C1, _C3, _DELTA_PRIME = sympy.symbols("L c1 c3 delta_prime")
 
@@ -54,7 +58,7 @@ class TheoremConstant:
         """Return rationals on either side that share about 40 digits."""
         if self.exact is not None:
             return self.exact, self.exact
-        with working_precision(PRECISIONS[0]):
+        with working_precision(CONSTANT_BITS):
             if (ball := self.ball()).rel_accuracy_bits() > _ACCURATE_BITS:
                 return exact_ends(ball)
         raise Undecided("it cannot be told from zero")
@@ -65,7 +69,7 @@ class TheoremConstant:
     def __repr__(self) -> str:
         if self.exact is not None:
             return exact_text(self.exact)
-        with working_precision(PRECISIONS[0]):
+        with working_precision(CONSTANT_BITS):
             ball = self.ball()
         return str(ball.str(20, radius=ball.rel_accuracy_bits() <= _ACCURATE_BITS))
 
@@ -94,7 +98,7 @@ class TheoremConstant:
         if node.is_Symbol:
             return self.names[node.name].exact
         if node.func == MIN:
-            with working_precision(PRECISIONS[0]):
+            with working_precision(CONSTANT_BITS):
                 balls = {argument: self._enclose(argument) for argument in node.args}
             rivals = [a for a in balls if not any(balls[a] > other for other in balls.values())]
         else:

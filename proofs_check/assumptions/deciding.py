@@ -7,17 +7,24 @@ from dataclasses import dataclass, field
 import sympy
 
 from precise_dynamics.base.budget import DEFAULT_SECONDS, deadline, to_seconds
-from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.display import Table
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.balls import exact_value
 from precise_dynamics.base.numbers.exact import Exact, exact_text, round_down
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.regularizers.formula import X, parse_formula, require_real
+from precise_dynamics.regularizers.formula.algebra import X
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
-from precise_dynamics.regularizers.formula.parser import Parsed
+from precise_dynamics.regularizers.formula.parser import Parsed, parse_formula
+from precise_dynamics.regularizers.formula.requirements import require_real
 from proofs_check.assumptions.choice_map import ChoiceMap
-from proofs_check.assumptions.constants import SYMBOLS, Constants, TheoremConstant, known
+from proofs_check.assumptions.constants import (
+    FOUND_DIGITS,
+    SYMBOLS,
+    Constants,
+    TheoremConstant,
+    known,
+)
 from proofs_check.assumptions.given import (
     paper_constants,
     read_constants,
@@ -33,13 +40,20 @@ from proofs_check.assumptions.items import (
 )
 from proofs_check.assumptions.lipschitz import find_sharp_lipschitz
 from proofs_check.assumptions.search import propose
-from proofs_check.verdicts import Check, Verdict, Witness
+from proofs_check.verdicts import Check, Checks, Verdict, Witness, table_of, verdict_on
 
 LABELS = {"L": "L", "c1": "c1", "c2": "c2", "c3": "c3", "delta_prime": "δ′", "delta_hat": "δ̂"}
+_ASSUMPTION_1 = "Assumption 1"
+# In the order in which they may use each other.
+_ASSUMPTION_2_CONSTANTS = ("c3", "c2", "delta_prime")
+_ITEMS = {
+    ITEM_2: (check_item_2, _ASSUMPTION_2_CONSTANTS),
+    ITEM_1: (check_item_1, ("c3", "delta_prime")),
+}
 
 
 @dataclass(frozen=True, repr=False)
-class Assumptions(Tabular):
+class Assumptions(Checks):
     """What `check_assumptions` returns: a `verdict`, the `checks` and the `constants`.
 
     `checks` has Assumption 1, then each item of Assumption 2. `constants` is None unless Assumption
@@ -56,11 +70,7 @@ class Assumptions(Tabular):
 
     @property
     def assumption2(self) -> Verdict:
-        return Verdict.of_all(check.verdict for check in self.checks[1:])
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.of_all(check.verdict for check in self.checks)
+        return verdict_on(self.checks[1:])
 
     @property
     def witness(self) -> Witness | None:
@@ -80,7 +90,7 @@ class Assumptions(Tabular):
         values = self._constant_texts().items()
         return [
             [("regularizer", self.regularizer)],
-            [(check.name, check.verdict, check.reason) for check in self.checks],
+            table_of(self.checks),
             [(LABELS[name], abbreviate(text)) for name, text in values if text],
         ]
 
@@ -89,15 +99,6 @@ class Assumptions(Tabular):
         if self.verdict != Verdict.PROVED:
             values["delta_hat"] = None  # It would read as a range in which the theorem holds.
         return {name: value and str(value) for name, value in values.items()}
-
-
-_ASSUMPTION_1 = "Assumption 1"
-# In the order in which they may use each other.
-_ASSUMPTION_2_CONSTANTS = ("c3", "c2", "delta_prime")
-_ITEMS = {
-    ITEM_2: (check_item_2, _ASSUMPTION_2_CONSTANTS),
-    ITEM_1: (check_item_1, ("c3", "delta_prime")),
-}
 
 
 def check_assumptions(
@@ -215,13 +216,13 @@ def _unbounded_growth(choice: ChoiceMap) -> Check | None:
     with suppress(Undecided):
         limit, germ, h = limit_at_zero(scaled_curvature(choice))
         if limit == sympy.oo:
-            least = round_down(exact_value(germ.factor.low), 3)
+            least = round_down(exact_value(germ.factor.low), FOUND_DIGITS)
             scale = X**germ.scale.power * sympy.log(1 / X) ** germ.scale.log_power
             text = (
                 f"no constants exist: x²·R″(x) ≥ {exact_text(least)}·({scale}) on "
                 f"(0, {exact_text(h)}] is unbounded, so the item fails at every small δ"
             )
-            return Check(ITEM_1, Verdict.REFUTED, text, Witness(text, {"h": h, "factor": least}))
+            return Check.refuted(ITEM_1, text, {"h": h, "factor": least})
     return None
 
 
@@ -243,5 +244,4 @@ def _for_all(check: Check, tried: Constants, free: list[str], is_decisive: bool)
     chosen = {name: getattr(tried, name).exact for name in free}
     values = ", ".join(f"{LABELS[name]} = {exact_text(value)}" for name, value in chosen.items())
     text = f"no choice of {names} meets both items; even with {values}: {check.witness}"
-    witness = Witness(text, {**check.witness.values, **chosen})
-    return Check(check.name, Verdict.REFUTED, text, witness)
+    return Check.refuted(check.name, text, {**check.witness.values, **chosen})

@@ -14,16 +14,20 @@ from precise_dynamics.base.errors import LimitError, Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
 from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.regularizers.formula import X, parse_formula, require_convex
+from precise_dynamics.regularizers.formula.algebra import X
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
 from precise_dynamics.regularizers.formula.enclosing import enclose
+from precise_dynamics.regularizers.formula.parser import parse_formula
+from precise_dynamics.regularizers.formula.requirements import require_convex
 from proofs_check.assumptions.choice_map import ChoiceMap
 from proofs_check.assumptions.lipschitz import SharpLipschitz, find_sharp_lipschitz
 
 E, ETA = sympy.symbols("E eta")
 
-_SOLVE_SECONDS = 5
-_MAX_OPERATIONS = 1000
+# What sympy has not solved by then it seldom solves, and a longer root is of no use to a reader.
+_SOLVE_SECONDS, _MAX_OPERATIONS = 5, 1000
+# Radicals cancel badly near the ends, so a root is given many more bits than must agree.
+_PROBE_BITS, _PROBE_ERROR = 1024, 1e-60
 # Values of F at which a root is compared with the proved map, from near the end to near 1/2.
 _PROBES = (
     *(Fraction(1, 2**octave) for octave in (20, 12, 8)),
@@ -147,10 +151,10 @@ def _assemble(falling: sympy.Expr, edge: sympy.Expr, choice: ChoiceMap) -> sympy
 
 
 def _matches(root: sympy.Expr, choice: ChoiceMap, probes: Sequence[Fraction]) -> bool:
-    with working_precision(1024), suppress(Undecided):
+    with working_precision(_PROBE_BITS), suppress(Undecided):
         for x in map(to_ball, probes):
             error = enclose(root, names={E.name: -choice.G(x)}) - x
-            if not (error.contains(0) and error.rad() < 1e-60):
+            if not (error.contains(0) and error.rad() < _PROBE_ERROR):
                 return False
         return True
     return False

@@ -13,15 +13,9 @@ from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games import forgetfulness as paper
 from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
 from precise_dynamics.regularizers.formula.bisection import HALF
+from precise_dynamics.regularizers.formula.enclosing import CONSTANT_BITS
 from precise_dynamics.regularizers.formula.parser import Parsed, parse_expression
-from proofs_check.assumptions.constants import (
-    MIN,
-    PRECISIONS,
-    SYMBOLS,
-    Constants,
-    F,
-    TheoremConstant,
-)
+from proofs_check.assumptions.constants import MIN, SYMBOLS, Constants, F, TheoremConstant
 
 # What each constant may be written in: only those that do not depend on it.
 _VARIABLES = {
@@ -71,7 +65,7 @@ def require_in_range(name: str, constant: TheoremConstant) -> None:
 
 def _require_writable(name: str, constant: TheoremConstant) -> None:
     """The proofs use fractions near each constant, whose digits grow with its exponent."""
-    with working_precision(PRECISIONS[0]):
+    with working_precision(CONSTANT_BITS):
         ball, largest = constant.ball(), arb(10) ** (MAX_EXPONENT + 1)
         if ball > largest or 0 < ball * largest < 1:
             raise LimitError(

@@ -14,9 +14,10 @@ from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import exact_value, to_ball, working_precision
 from precise_dynamics.base.numbers.exact import exact_text, round_down
 from precise_dynamics.games import forgetfulness as paper
-from precise_dynamics.regularizers.formula import X
+from precise_dynamics.regularizers.formula.algebra import X
 from precise_dynamics.regularizers.formula.bisection import find_failure, octaves
 from precise_dynamics.regularizers.formula.enclosing import (
+    CONSTANT_BITS,
     BallOrSeries,
     coefficient,
     enclose,
@@ -26,10 +27,12 @@ from precise_dynamics.regularizers.formula.intervals import Interval
 from precise_dynamics.regularizers.formula.open_end import OpenEnd
 from proofs_check.assumptions.choice_map import ChoiceMap
 from proofs_check.assumptions.constants import PRECISIONS, Constants, known
-from proofs_check.verdicts import Check, Verdict, Witness
+from proofs_check.verdicts import Check, Verdict
 
 ITEM_1, ITEM_2 = "Assumption 2, item 1", "Assumption 2, item 2"
 _PROVED = "for every δ in (0, δ′] and every E"
+# A witness gets the first of these numbers of digits that is enough.
+_WITNESS_DIGITS = (2, 3, 4, 6, 8, *(12 * 2**doubling for doubling in range(10)))
 
 
 def scaled_curvature(choice: ChoiceMap) -> sympy.Expr:
@@ -42,15 +45,15 @@ def scaled_curvature_below(choice: ChoiceMap, h: Fraction) -> Interval:
     return end.values(end.germ(scaled_curvature(choice)))
 
 
-def drift(constants: Constants, delta: arb) -> arb:
-    """Return δ/(4L) − G(1/(2+2δ)), which rises from 0. Item 2 says drift + lift ≤ B."""
+def delta_term(constants: Constants, delta: arb) -> arb:
+    """Return δ/(4L) − G(1/(2+2δ)), which rises from 0. Item 2 is delta_term + c2_term ≤ B."""
     allowance = paper.item_2_allowance(delta, constants.L.ball())
     used: arb = allowance - constants.choice.G(paper.y_star(delta))
     return used
 
 
-def lift(constants: Constants) -> arb:
-    """Return G(1/2 + c2). Item 2 says drift + lift ≤ B."""
+def c2_term(constants: Constants) -> arb:
+    """Return G(1/2 + c2)."""
     # F rises by L·B < 1/4 at most, so a c2 above 1/4 fails just as 1/4 does.
     used: arb = constants.choice.G(known(constants.c2).ball().min(arb(0.25)) + arb(0.5))
     return used
@@ -94,11 +97,11 @@ def check_item_2(constants: Constants) -> Check:
     def window(delta: arb) -> tuple[arb, arb]:
         highest = -constants.choice.G(paper.y_star(delta))
         allowance = paper.item_2_allowance(delta, constants.L.ball())
-        return B.ball() - lift(constants) - allowance, highest
+        return B.ball() - c2_term(constants) - allowance, highest
 
     for bits in PRECISIONS:
         with working_precision(bits):
-            margin = B.ball() - lift(constants) - drift(constants, delta_prime.ball())
+            margin = B.ball() - c2_term(constants) - delta_term(constants, delta_prime.ball())
         if margin >= 0:
             return Check(ITEM_2, Verdict.PROVED, _PROVED)
         if margin < 0:
@@ -116,14 +119,12 @@ def _refutation(
 ) -> Check:
     """Find short decimals δ ≤ δ′ and E that fail the item: those with E in window(δ) = (a, b]."""
     near = min(near, known(constants.delta_prime).bounds()[0])
-    for digits in (2, 3, 4, 6, 8, *(12 * 2**doubling for doubling in range(10))):
+    for digits in _WITNESS_DIGITS:
         for delta in (round_down(near, digits), near)[: 1 if digits < 100 else 2]:
-            with working_precision(256 + 4 * digits + 2 * abs(octaves(near))):
+            with working_precision(CONSTANT_BITS + 4 * digits + 2 * abs(octaves(near))):
                 above, highest = window(to_ball(delta))
                 E = round_down(exact_value(highest.lower()), digits + 2)
                 if to_ball(E) > above:
                     text = f"at δ = {exact_text(delta)} and E = {exact_text(E)}, {failure}"
-                    return Check(
-                        name, Verdict.REFUTED, text, Witness(text, {"delta": delta, "E": E})
-                    )
+                    return Check.refuted(name, text, {"delta": delta, "E": E})
     raise Undecided(f"{name} fails too close to δ′ to tell on which side")

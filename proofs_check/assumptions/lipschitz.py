@@ -8,10 +8,14 @@ import sympy
 from flint import arb
 
 from precise_dynamics.base.errors import Undecided
-from precise_dynamics.base.numbers.balls import exact_ends, to_ball, working_precision
+from precise_dynamics.base.numbers.balls import (
+    digits_to_bits,
+    exact_ends,
+    to_ball,
+    working_precision,
+)
 from precise_dynamics.base.numbers.exact import exact_text, round_down, round_up, to_fraction
-from precise_dynamics.regularizers.formula import X
-from precise_dynamics.regularizers.formula.algebra import at, derivative
+from precise_dynamics.regularizers.formula.algebra import X, at, derivative
 from precise_dynamics.regularizers.formula.bisection import (
     HALF,
     find_nonpositive,
@@ -20,10 +24,13 @@ from precise_dynamics.regularizers.formula.bisection import (
     lower_bound_on,
     precision_near,
 )
-from precise_dynamics.regularizers.formula.enclosing import enclose, sign_of
+from precise_dynamics.regularizers.formula.enclosing import CONSTANT_BITS, enclose, sign_of
+from proofs_check.assumptions.constants import LIPSCHITZ_DIGITS
 from proofs_check.verdicts import Witness
 
 _DIGITS = 20
+# The even derivatives of R″ that are tried at 1/2, and the distances from 1/2 as powers of 2.
+_EVEN_ORDERS, _NEAR_CENTRE = (2, 4, 6, 8), range(3, 40, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +53,13 @@ class SharpLipschitz:
     @property
     def is_narrow(self) -> bool:
         """Whether 7 digits are proved. Fewer would pass for an exact value, as 0.25 does."""
-        return self.ball.rel_accuracy_bits() > 28
+        return self.ball.rel_accuracy_bits() > digits_to_bits(LIPSCHITZ_DIGITS + 1) + 1
 
     def bounds(self) -> tuple[Fraction, Fraction]:
         """Return decimals of 7 digits on either side."""
-        with working_precision(256):
+        with working_precision(CONSTANT_BITS):
             low, high = exact_ends(self.ball)
-        return round_down(low, 7), round_up(high, 7)
+        return round_down(low, LIPSCHITZ_DIGITS), round_up(high, LIPSCHITZ_DIGITS)
 
     def in_words(self) -> str:
         return f"is {self}" if self.is_narrow else f"lies in {self}"
@@ -95,7 +102,7 @@ def find_sharp_lipschitz(curvature: sympy.Expr) -> SharpLipschitz | Witness:
         return Witness("R″ → 0 as x → 0, so F's slope is unbounded", {"x": Fraction(0)})
     least, steepest = infimum(curvature, _DIGITS + 2)
     exact = _exact_infimum(curvature, least, limit)
-    with working_precision(256):
+    with working_precision(CONSTANT_BITS):
         if exact is not None:
             return SharpLipschitz(curvature, 1 / enclose(exact), 1 / exact, steepest)
         if not least > 0:
@@ -109,7 +116,7 @@ def _exact_infimum(
     """Prove that the infimum is the value at 1/2 or the limit at the ends, if it is."""
     if not curvature.has(X):
         return curvature
-    with working_precision(256):
+    with working_precision(CONSTANT_BITS):
         with suppress(Undecided):
             centre = at(curvature, HALF)
             if least.overlaps(enclose(centre)) and _is_least_at_centre(curvature, centre):
@@ -124,11 +131,11 @@ def _exact_infimum(
 def _is_least_at_centre(curvature: sympy.Expr, centre: sympy.Expr) -> bool:
     # Odd derivatives vanish at 1/2 by symmetry. Where the first even one that does not vanish
     # stays positive, Taylor's theorem applies; further out, there is a margin for bisection.
-    for order in (2, 4, 6, 8):
+    for order in _EVEN_ORDERS:
         bend = derivative(curvature, order)
         if sign_of(at(bend, HALF)) != 0:
             break
-    for octave in range(3, 40, 2):
+    for octave in _NEAR_CENTRE:
         edge = HALF - Fraction(1, 2**octave)
         if lower_bound_on(bend, edge, HALF) > 0:
             return find_nonpositive(curvature - centre, edge) is None

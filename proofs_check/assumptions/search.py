@@ -16,19 +16,20 @@ from precise_dynamics.regularizers.formula.bisection import (
     precision_near,
     split_point,
 )
-from proofs_check.assumptions.constants import Constants, known
+from proofs_check.assumptions.constants import FOUND_DIGITS, Constants, known
 from proofs_check.assumptions.items import (
     ITEM_1,
     ITEM_2,
+    c2_term,
     check_item_1,
     check_item_2,
-    drift,
-    lift,
+    delta_term,
     scaled_curvature_below,
 )
 from proofs_check.verdicts import Verdict
 
-_DIGITS = 3
+# A c3 at the very edge of item 2 has more digits, and keeps this relative distance from the edge.
+_EDGE_DIGITS, _EDGE_MARGIN = 12, Fraction(1, 10**9)
 # Item 2 needs δ′/(4L) ≤ B and c1 ≤ 1/20, so δ′ < 2^−14 for every regularizer.
 _OCTAVES = (14, *(2**power for power in range(4, MAX_OCTAVES.bit_length())))
 
@@ -46,7 +47,7 @@ def propose(given: Constants) -> Proposal:
     constants, decisive = Proposal(given, ITEM_2) if given.c3 else _with_free_c3(given)
     if constants.c2 is None:
         with precision_near(given.delta_prime.bounds()[0]):
-            room = known(constants.B).ball() - drift(constants, given.delta_prime.ball())
+            room = known(constants.B).ball() - delta_term(constants, given.delta_prime.ball())
             # With c2 = 0, a failure of item 2 is one for every c2 > 0.
             constants = constants.define(c2=Fraction(0) if room < 0 else _c2_for(constants, room))
     return Proposal(constants, decisive)
@@ -73,16 +74,16 @@ def _with_free_c3(given: Constants) -> Proposal:
     """A larger c3 helps item 2 and harms item 1."""
     low, high = known(given.delta_prime).bounds()
     with precision_near(low):
-        least = _least_c3(given, drift(given, known(given.delta_prime).ball()))
+        least = _least_c3(given, delta_term(given, known(given.delta_prime).ball()))
         if least > HALF:
             return Proposal(given.define(c3=HALF), ITEM_2)
         with suppress(Undecided):
             if (safe := _safe_c3(given, high)) > least:
                 return Proposal(given.define(c3=safe))
-    below = given.define(c3=round_down(least, 12))
+    below = given.define(c3=round_down(least, _EDGE_DIGITS))
     if check_item_1(below).verdict == Verdict.REFUTED:
         return Proposal(below, ITEM_1)
-    return Proposal(given.define(c3=min(HALF, round_up(least * (1 + Fraction(1, 10**9)), 12))))
+    return Proposal(given.define(c3=min(HALF, round_up(least * (1 + _EDGE_MARGIN), _EDGE_DIGITS))))
 
 
 def _with_free_delta_prime(given: Constants) -> Proposal:
@@ -102,7 +103,7 @@ def _with_free_delta_prime(given: Constants) -> Proposal:
     if best.c2 is None:
         with precision_near(h):
             best = best.define(c2=_c2_for(best, known(best.B).ball() / 2))
-    return Proposal(best.define(delta_prime=round_down(h, _DIGITS)))
+    return Proposal(best.define(delta_prime=round_down(h, FOUND_DIGITS)))
 
 
 def _fit(given: Constants, h: Fraction) -> Constants | None:
@@ -112,10 +113,10 @@ def _fit(given: Constants, h: Fraction) -> Constants | None:
         constants = given if given.c3 else given.define(c3=safe)
         largest = scaled_curvature_below(given.choice, h).high
         B = known(constants.B).ball()
-        room = B - lift(given) if given.c2 else B / 2
+        room = B - c2_term(given) if given.c2 else B / 2
         if (
             known(constants.c3).ball() * largest < given.K.ball()
-            and drift(given, to_ball(h)) < room
+            and delta_term(given, to_ball(h)) < room
         ):
             return constants
     return None
@@ -125,10 +126,10 @@ def _hopeless(given: Constants, h: Fraction) -> Proposal | None:
     """If the given constants fail at every δ in (0, h], return a full set that fails too."""
     with precision_near(h), suppress(Undecided):
         constants = given if given.c3 else given.define(c3=HALF)
-        if given.c2 and lift(given) > known(constants.B).ball():
+        if given.c2 and c2_term(given) > known(constants.B).ball():
             return Proposal(constants.define(delta_prime=round_down(h, 1)), ITEM_2)
         if not given.c3:
-            constants = given.define(c3=round_down(_least_c3(given, arb(0)), 12))
+            constants = given.define(c3=round_down(_least_c3(given, arb(0)), _EDGE_DIGITS))
         smallest = scaled_curvature_below(given.choice, h).low
         if known(constants.c3).ball() * smallest > given.K.ball():
             constants = constants.define(delta_prime=round_down(h, 1))
@@ -138,7 +139,7 @@ def _hopeless(given: Constants, h: Fraction) -> Proposal | None:
 
 def _least_c3(given: Constants, used: arb) -> Fraction:
     """Return a number below which every c3 fails item 2, since B = c3·K/4."""
-    needed = used + lift(given) if given.c2 else used
+    needed = used + c2_term(given) if given.c2 else used
     return exact_value((4 * needed / given.K.ball()).lower())
 
 
@@ -147,14 +148,14 @@ def _safe_c3(given: Constants, h: Fraction) -> Fraction:
     largest = scaled_curvature_below(given.choice, h).high
     if not (largest.is_finite() and (bound := given.K.ball() / largest) > 0):
         raise Undecided("x²·R″(x) may be unbounded")
-    return HALF if bound > 0.5 else round_down(exact_value(bound.lower()), _DIGITS)
+    return HALF if bound > 0.5 else round_down(exact_value(bound.lower()), FOUND_DIGITS)
 
 
 def _c2_for(constants: Constants, room: arb) -> Fraction:
     c2 = constants.choice.F(-room) - arb(0.5)
     if not c2 > 0:
         raise Undecided("item 2 leaves too little room to find a c2")
-    return round_down(exact_value(c2.lower()), _DIGITS)
+    return round_down(exact_value(c2.lower()), FOUND_DIGITS)
 
 
 def _bisect(
@@ -172,4 +173,4 @@ def _bisect(
 def _between(low: Fraction, high: Fraction) -> Fraction:
     """Return a short decimal near the geometric mean."""
     with precision_near(HALF):
-        return round_down(exact_value(to_ball(low * high).sqrt()), _DIGITS)
+        return round_down(exact_value(to_ball(low * high).sqrt()), FOUND_DIGITS)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from typing import TypeAlias
@@ -17,23 +16,27 @@ from precise_dynamics.base.numbers.exact import bound_text, exact_text
 from precise_dynamics.engine.programs.values import Watch
 from precise_dynamics.games import a_delta
 from precise_dynamics.games import forgetfulness as paper
-from precise_dynamics.games.forgetfulness import x_high
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.regularizers import Regularizer
+from precise_dynamics.regularizers.formula.enclosing import CONSTANT_BITS
 from precise_dynamics.runs.first_cycle import SMALLEST_DELTA, StageTimes, find_stages, stage_orbit
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.tracing import Value, differences
 from proofs_check.assumptions import Constants
-from proofs_check.verdicts import Check, Verdict, Witness
+from proofs_check.verdicts import Check, Verdict
 
 L, c1, c2, c3, delta, eta = sympy.symbols("L c1 c2 c3 delta eta")
 EARLIEST = paper.earliest_round(c1, eta, L, delta)
 """The theorem promises a large gap in some round from this one on."""
 
+Amount: TypeAlias = sympy.Expr | Fraction | int
+"""A number, or a formula in those symbols."""
+Step: TypeAlias = Callable[[], Check]
+
 
 class Instance:
-    """Everything is computed on first use. Formulas are in this module's symbols."""
+    """Everything is computed on first use."""
 
     def __init__(
         self,
@@ -77,13 +80,13 @@ class Instance:
     def T3_proof(self) -> int:
         return self.stages.T2 + self.overshoot
 
-    def bounds(self, formula: sympy.Expr | Fraction | int) -> tuple[Fraction, Fraction]:
+    def bounds(self, formula: Amount) -> tuple[Fraction, Fraction]:
         """Return rationals on either side of a formula, far closer together than δ²."""
         values = {delta: sympy.Rational(self.delta), eta: sympy.Rational(self.eta)}
         number = self.constants.constant(sympy.sympify(formula, strict=True).xreplace(values))
         if number.exact is not None:
             return number.exact, number.exact
-        with working_precision(200 + 2 * int(1 / self.delta + 1 / self.eta).bit_length()):
+        with working_precision(CONSTANT_BITS + 2 * int(1 / self.delta + 1 / self.eta).bit_length()):
             ball = number.ball()
             if not ball.is_finite():
                 raise Undecided(f"{formula} could not be enclosed")
@@ -93,6 +96,9 @@ class Instance:
         """Return the first such round from first to last. All before it are proved not to be."""
         return self.orbit.first_round(Watch(-quantity, strict=True), first, last)
 
+    def refuted(self, name: str, text: str, **where: int) -> Check:
+        return Check.refuted(name, text, {"delta": self.delta, "eta": self.eta, **where})
+
     def _floor(self, formula: sympy.Expr) -> int:
         low, high = map(math.floor, self.bounds(formula))
         if low != high:
@@ -100,77 +106,55 @@ class Instance:
         return low
 
 
-Formula: TypeAlias = sympy.Expr | Fraction | int
-Step: TypeAlias = Callable[[], Check]
-
-REPAIRED_STEP = "x ≥ (1+c3)/(1+c3+δ) on [Th, T2]"
-_HALF = sympy.S.Half
-_X_HIGH = x_high(delta, c3)
-
-
-@dataclass(frozen=True)
-class _Quantities:
-    """A round in the paper's notation."""
-
-    x: Value
-    y: Value
-    e_x: Value
-    e_y: Value
-    argument: Value
-    """Of F_η for x: the summed loss difference, with the latest counted twice."""
-    gap: Value
-
-    @classmethod
-    def of(cls, case: Instance) -> "_Quantities":
-        now = case.orbit.round
-        _, total, prediction, _ = now.states[0]
-        e_x, e_y = map(differences, now.losses)
-        return cls(now.x[0], now.y[0], e_x, e_y, total + prediction, now.gap)
-
-
 def proof_steps(case: Instance) -> list[Step]:
-    """Return the steps in the proof's order, each ready to be checked."""
-    now, T, Th, end = _Quantities.of(case), case.T, case.Th, case.T3_proof
+    """Return the steps in the proof's order. A bound on a stage is proved for every round in it."""
+    now, T, Th, end = case.orbit.round, case.T, case.Th, case.T3_proof
+    x, y, (e_x, e_y), x_high = (
+        now.x[0],
+        now.y[0],
+        map(differences, now.losses),
+        paper.x_high(delta, c3),
+    )
+    _, total, latest, _ = now.states[0]  # Their sum is the argument of F_η for x.
     Ts, T1, T2, T3 = case.stages.Ts, case.stages.T1, case.stages.T2, case.stages.T3
 
-    def count(name: str, rounds: int, bound: Formula) -> Step:
+    def count(name: str, rounds: int, bound: Amount) -> Step:
         return partial(count_at_least, case, name, rounds, bound)
 
-    def stays(name: str, quantity: Value, bound: Formula, first: int, last: int) -> Step:
+    def stays(name: str, quantity: Value, bound: Amount, first: int, last: int) -> Step:
         return partial(stays_at_least, case, name, quantity, bound, first, last)
 
     return [
         count("Ts ≥ 1/(2ηL)", Ts, 1 / (2 * eta * L)),
-        stays("e_y ≥ 1/5 before Ts", now.e_y, Fraction(1, 5), 1, Ts - 1),
-        stays("y ≤ 1/2 − c1 on [Ts, T1]", -now.y, c1 - _HALF, Ts, T1),
+        stays("e_y ≥ 1/5 before Ts", e_y, Fraction(1, 5), 1, Ts - 1),
+        stays("y ≤ 1/2 − c1 on [Ts, T1]", -y, c1 - sympy.S.Half, Ts, T1),
         count("T ≥ c1/(3ηLδ)", T, EARLIEST),
-        stays("y ≤ 1/2 − c1/2 on [T1, Th)", -now.y, c1 / 2 - _HALF, T1, Th - 1),
-        stays("e_x ≤ −c1/4 on [T1, Th)", -now.e_x, c1 / 4, T1, Th - 1),
+        stays("y ≤ 1/2 − c1/2 on [T1, Th)", -y, c1 / 2 - sympy.S.Half, T1, Th - 1),
+        stays("e_x ≤ −c1/4 on [T1, Th)", -e_x, c1 / 4, T1, Th - 1),
         count("T2 ≥ Th", T2, Th),
-        partial(_argument_falls, case, now.argument),
-        stays(REPAIRED_STEP, now.x, _X_HIGH, Th, T2),
-        stays("x ≥ (1+c3)/(1+c3+δ) on [T2, T3_proof]", now.x, _X_HIGH, T2, end),
-        stays("e_y ≤ −c3·δ/2 on [T2, T3_proof]", -now.e_y, c3 * delta / 2, T2, end),
+        partial(_argument_falls, case, total + latest),
+        stays("x ≥ (1+c3)/(1+c3+δ) on [Th, T2]", x, x_high, Th, T2),
+        stays("x ≥ (1+c3)/(1+c3+δ) on [T2, T3_proof]", x, x_high, T2, end),
+        stays("e_y ≤ −c3·δ/2 on [T2, T3_proof]", -e_y, c3 * delta / 2, T2, end),
         count("T3_proof − T2 ≥ c1·T/20", end - T2, c1 * T / 20),
         count("T3 ≥ T3_proof", T3, end),
-        stays("y ≥ 1/2 + c2 at T3_proof", now.y, _HALF + c2, end, end),
+        stays("y ≥ 1/2 + c2 at T3_proof", y, sympy.S.Half + c2, end, end),
         count("T3_proof ≥ c1/(3ηLδ)", end, EARLIEST),
         stays("Gap ≥ c2 at T3_proof", now.gap, c2, end, end),
     ]
 
 
-def count_at_least(case: Instance, name: str, count: int, bound: Formula) -> Check:
+def count_at_least(case: Instance, name: str, count: int, bound: Amount) -> Check:
     low, high = case.bounds(bound)
     if count >= high:
         return Check(name, Verdict.PROVED, f"{count:,} ≥ {bound_text(low, 'down')}")
     if count >= low:
         return Check(name, Verdict.UNDECIDED, f"{count:,} cannot be told from its bound")
-    text = f"{count:,} < {bound_text(high, 'up')}"
-    return Check(name, Verdict.REFUTED, text, Witness(text, {"delta": case.delta, "eta": case.eta}))
+    return case.refuted(name, f"{count:,} < {bound_text(high, 'up')}")
 
 
 def stays_at_least(
-    case: Instance, name: str, quantity: Value, bound: Formula, first: int, last: int
+    case: Instance, name: str, quantity: Value, bound: Amount, first: int, last: int
 ) -> Check:
     return _stays_above(case, name, quantity, case.bounds(bound), first, last)
 
@@ -202,6 +186,4 @@ def _stays_above(
     t = case.first_negative(quantity - bounds[0], doubtful, last)
     if t is None:
         return Check(name, Verdict.UNDECIDED, f"round {doubtful:,} is too close to the bound")
-    text = f"it fails in round {t:,}"
-    values = {"delta": case.delta, "eta": case.eta, "t": t}
-    return Check(name, Verdict.REFUTED, text, Witness(text, values))
+    return case.refuted(name, f"it fails in round {t:,}", t=t)

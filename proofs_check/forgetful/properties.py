@@ -11,30 +11,33 @@ import sympy
 from hypothesis import strategies as st
 
 from precise_dynamics.base.budget import DEFAULT_SECONDS, to_seconds
-from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.display import Table
 from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.base.numbers.balls import exact_value, to_ball, working_precision
+from precise_dynamics.base.numbers.balls import exact_value, to_ball
 from precise_dynamics.base.numbers.exact import Exact, round_down
-from precise_dynamics.games.forgetfulness import x_star, y_star
+from precise_dynamics.games.forgetfulness import HALF, x_star, y_star
 from precise_dynamics.regularizers import Entropy, Euclidean, Regularizer, to_regularizer
-from precise_dynamics.regularizers.formula import parse_formula, require_convex
+from precise_dynamics.regularizers.formula.bisection import precision_near
+from precise_dynamics.regularizers.formula.parser import parse_formula
+from precise_dynamics.regularizers.formula.requirements import require_convex
 from proofs_check import strategies
 from proofs_check.assumptions import Assumptions, check_assumptions
-from proofs_check.assumptions.constants import Constants, known
+from proofs_check.assumptions.constants import FOUND_DIGITS, Constants, known
 from proofs_check.forgetful import statements
 from proofs_check.forgetful.theorem import largest_step
-from proofs_check.lemmas.sampling import EXAMPLES, Case, check_lemma, read_effort
+from proofs_check.lemmas.judging import Case
+from proofs_check.lemmas.sampling import EXAMPLES, check_lemma, read_effort
 from proofs_check.strategies import deltas, games, rationals, step_sizes
-from proofs_check.verdicts import Check, Progress, Verdict
+from proofs_check.verdicts import Check, Checks, Progress, Verdict, table_of
 
 ConstantsOf = Callable[[Regularizer], Constants]
 
-_HALF = Fraction(1, 2)
+_ASSUMPTIONS = ("assumption-1", "assumption-2-item-1", "assumption-2-item-2")
 # F is steepest near 0 for most regularizers, and flat far out.
 _ARGUMENTS = st.fractions(-2, 2, max_denominator=100) | st.integers(-200, 200).map(Fraction)
 _RISES = deltas(1) | step_sizes(20)
 # Hypothesis starts with the zero game, in which nobody moves and any α would pass.
-_GAMES = games(2, 2).filter(lambda game: game.duality_gap((_HALF, _HALF), (_HALF, _HALF)))
+_GAMES = games(2, 2).filter(lambda game: game.duality_gap((HALF, HALF), (HALF, HALF)))
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ def _independent(**arguments: st.SearchStrategy[Any]) -> Callable[..., st.Search
 @st.composite
 def _corners(draw: st.DrawFn, *_: object) -> Case:
     delta, epsilon = draw(deltas()), draw(deltas())
-    x, y = draw(rationals(x_star(delta), 1)), draw(rationals(_HALF + epsilon, 1))
+    x, y = draw(rationals(x_star(delta), 1)), draw(rationals(HALF + epsilon, 1))
     return {"delta": delta, "epsilon": epsilon, "x": x, "y": y}
 
 
@@ -92,8 +95,8 @@ def _above(threshold: Callable[[Fraction], Fraction]) -> Callable[..., st.Search
 
     @st.composite
     def cases(draw: st.DrawFn, _: Regularizer, constants: Constants) -> Case:
-        delta = draw(deltas(round_down(known(constants.delta_prime).bounds()[0], 3)))
-        with working_precision(128 + 2 * int(1 / delta).bit_length()):
+        delta = draw(deltas(round_down(known(constants.delta_prime).bounds()[0], FOUND_DIGITS)))
+        with precision_near(delta):
             highest = exact_value((-constants.choice.G(to_ball(threshold(delta)))).lower())
         return {"delta": delta, "E": round_down(highest, 6) - draw(st.just(0) | _RISES)}
 
@@ -114,7 +117,7 @@ def has_quick_long_runs(regularizer: Regularizer) -> bool:
 
 
 def _hard_games(regularizer: Regularizer, constants: Constants) -> st.SearchStrategy[Case]:
-    top = round_down(known(constants.delta_hat).bounds()[0], 3)
+    top = round_down(known(constants.delta_hat).bounds()[0], FOUND_DIGITS)
     return st.fixed_dictionaries(
         {
             "alpha": st.just(regularizer.alpha()),
@@ -151,21 +154,14 @@ PROPERTIES = (
 )
 
 
-_ASSUMPTIONS = ("assumption-1", "assumption-2-item-1", "assumption-2-item-2")
-
-
 @dataclass(frozen=True, repr=False)
-class Lemmas(Tabular):
+class Lemmas(Checks):
     """`skipped` says, for each statement that is not about this regularizer, why not."""
 
     regularizer: str
     seed: int
     checks: tuple[Check, ...]
     skipped: Mapping[str, str]
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.of_all(check.verdict for check in self.checks)
 
     def to_json(self) -> dict[str, object]:
         checks = [check.to_json() for check in self.checks]
@@ -174,7 +170,7 @@ class Lemmas(Tabular):
     def tables(self) -> list[Table]:
         return [
             [("regularizer", self.regularizer), ("seed", str(self.seed))],
-            [(check.name, check.verdict, check.reason) for check in self.checks],
+            table_of(self.checks),
             [(name, "does not apply", reason) for name, reason in self.skipped.items()],
         ]
 

@@ -9,10 +9,11 @@ from precise_dynamics.base.errors import LimitError
 from precise_dynamics.engine.programs.values import Watch
 from precise_dynamics.games import MatrixGame, a_delta, duplicate
 from precise_dynamics.games import forgetfulness as paper
+from precise_dynamics.games.forgetfulness import HALF
 from precise_dynamics.learners import OFTRL
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.regularizers import Regularizer
-from precise_dynamics.regularizers.formula import parse_formula
+from precise_dynamics.regularizers.formula.parser import parse_formula
 from precise_dynamics.runs.game_orbit import GameOrbit
 from proofs_check.assumptions.choice_map import ChoiceMap
 from proofs_check.assumptions.constants import Constants, TheoremConstant, known
@@ -21,7 +22,7 @@ from proofs_check.lemmas.enclosed_runs import EnclosedRun, play, weight
 from proofs_check.lemmas.reals import Ball
 from proofs_check.lemmas.trials import current_digits, current_precision
 
-_HALF = Fraction(1, 2)
+# The log barrier's first cycle on a 4×4 game can take minutes.
 _CYCLE_SECONDS = 200
 
 
@@ -50,7 +51,7 @@ def proposition_2(delta: Fraction, x: Fraction, y: Fraction) -> bool:
     pairs = [(p, q) for p in (x, best_x) for q in (y, best_y)]
     return (
         all((_gap(game, *pair) == 0) == (pair == (best_x, best_y)) for pair in pairs)
-        and -_HALF <= e_x == (1 + delta) * y - _HALF <= _HALF + delta
+        and -HALF <= e_x == (1 + delta) * y - HALF <= HALF + delta
         and -delta <= e_y == 1 - (1 + delta) * x <= 1
     )
 
@@ -82,7 +83,7 @@ def assumption_1(
         abs(weight(regularizer, E) - weight(regularizer, E + rise)) <= _ball(constants.L) * rise
         and weight(regularizer, far) <= near
         and weight(regularizer, -far) >= 1 - near
-        and weight(regularizer, 0) == _HALF
+        and weight(regularizer, 0) == HALF
     )
 
 
@@ -99,7 +100,7 @@ def item_2(regularizer: Regularizer, constants: Constants, delta: Fraction, E: F
     L, B, c2 = _ball(constants.L), _ball(constants.B), _ball(constants.c2)
     is_high = weight(regularizer, E) >= paper.y_star(delta)
     lowered = E - B + paper.item_2_allowance(delta, L)
-    return not is_high or weight(regularizer, lowered) >= _HALF + c2
+    return not is_high or weight(regularizer, lowered) >= HALF + c2
 
 
 def theorem_3(

@@ -25,10 +25,11 @@ from precise_dynamics.games import a_delta
 from precise_dynamics.games import forgetfulness as paper
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from proofs_check.assumptions import Assumptions, Constants, TheoremConstant, check_assumptions
+from proofs_check.assumptions.constants import FOUND_DIGITS, LIPSCHITZ_DIGITS
 from proofs_check.forgetful.claims import algebraic
 from proofs_check.forgetful.claims.side_conditions import side_conditions
 from proofs_check.forgetful.instance import EARLIEST, Instance, L, c2, eta, proof_steps
-from proofs_check.verdicts import Check, Progress, Verdict, Witness
+from proofs_check.verdicts import Check, Progress, Verdict, Witness, table_of, verdict_on
 
 _ROUNDS = ("Ts", "T1", "T", "Th", "T2", "T3_proof", "T3")
 CAVEAT = "the formulas for T and T3_proof were read in one third-party transcription only"
@@ -68,15 +69,14 @@ class Theorem(Tabular):
     @property
     def applies(self) -> bool:
         """Whether both assumptions are proved, and δ and η are proved to be in range."""
-        premises = (self.assumptions.verdict, Verdict.of_all(c.verdict for c in self.scope))
-        return Verdict.of_all(premises) == Verdict.PROVED
+        return self.assumptions.verdict == verdict_on(self.scope) == Verdict.PROVED
 
     @property
     def verdict(self) -> Verdict:
         """Where the theorem does not apply, a trajectory neither proves nor refutes it."""
         if not (self.applies and self.steps):
             return Verdict.UNDECIDED
-        return Verdict.of_all(check.verdict for check in self.checks)
+        return verdict_on(self.checks)
 
     @property
     def reason(self) -> str:
@@ -121,7 +121,7 @@ class Theorem(Tabular):
         return [
             [*heading, *constants, *parameters],
             found,
-            [(check.name, check.verdict, check.reason) for check in checks],
+            table_of(checks),
             [*caveat, (self.verdict, self.reason)],
         ]
 
@@ -173,7 +173,7 @@ def check_theorem(
     if not (found := assumptions.constants):
         return result
     eta = eta or largest_step(found)
-    delta = delta or (found.delta_hat and _rational_below(found.delta_hat, 3) / 2)
+    delta = delta or (found.delta_hat and _rational_below(found.delta_hat, FOUND_DIGITS) / 2)
     result = replace(result, delta=delta, eta=eta)
     if not delta:
         return result
@@ -202,7 +202,7 @@ def check_theorem(
 
 def largest_step(constants: Constants) -> Fraction:
     """Return 1/(4L), rounded down if it is irrational."""
-    return _rational_below(constants.constant(paper.largest_step(L)), 7)
+    return _rational_below(constants.constant(paper.largest_step(L)), LIPSCHITZ_DIGITS)
 
 
 def _rational_below(number: TheoremConstant, digits: int) -> Fraction:

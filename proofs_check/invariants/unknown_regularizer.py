@@ -19,14 +19,7 @@ from precise_dynamics.engine.programs.values import (
 from precise_dynamics.games.forgetfulness import HALF
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from proofs_check.invariants.functions import Function, KnownFunction, arguments
-from proofs_check.invariants.terms import (
-    Condition,
-    Entries,
-    Operand,
-    Term,
-    mentions_only,
-    to_term,
-)
+from proofs_check.invariants.terms import Condition, Entries, Operand, Term, mentions_only, to_term
 
 Meanings: TypeAlias = Mapping[Any, Callable[..., Any]]
 """What each of some functions is, on balls."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from flint import arb, fmpq
 
-from precise_dynamics.base.numbers.balls import binary_exponent
+from precise_dynamics.base.numbers.balls import binary_exponent, possible_signs
 
 # Repeated squaring doubles the length of a fraction each time, so long ones become balls.
 _MAX_ANCHOR_BITS = 2**15
@@ -33,8 +33,8 @@ class Anchored:
 
     def sign(self) -> int | None:
         """Return 1, −1, 0 for an exact zero, or None if the ball does not tell."""
-        leading = self.anchor if self.anchor else self.offset
-        return 1 if leading > 0 else -1 if leading < 0 else 0 if leading == 0 else None
+        signs = possible_signs(self.anchor or self.offset)
+        return signs.pop() if len(signs) == 1 else None
 
     def extreme_exponent(self) -> int:
         """Return about the largest |log2| of the size of a part that is not zero."""

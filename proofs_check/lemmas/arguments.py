@@ -49,12 +49,10 @@ class Argument(Overloaded):
             return bool(relation(Ball(self), other))
         difference = self.exact - _exact(other)
         answer = bool(relation(difference, 0))
-        # A range reports for itself. A cache tests its keys for equality only in a second call.
-        is_reported = not isinstance(difference, Parametric) and (relation, answer) != (
-            operator.eq,
-            True,
-        )
-        if not is_reported or (trial := current_trial()) is None:
+        # A cache tests its keys for equality only in a second call, which must look the same.
+        may_be_a_lookup = relation is operator.eq and answer
+        is_range = isinstance(difference, Parametric)  # It reports for itself.
+        if may_be_a_lookup or is_range or (trial := current_trial()) is None:
             return answer
         return trial.note(answer, to_fmpq(difference))
 

@@ -19,6 +19,7 @@ _COMPARISONS = {
 _TO_FLOAT = Fraction.__float__.__code__
 _ROUNDING_MODULES = ("mpmath.", Digits.__module__)
 _OURS = ("precise_dynamics.", "proofs_check.")
+# A fraction and a float that are further apart compare alike, however the float was rounded.
 _NEARLY_EQUAL = Fraction(1, 10**12)
 
 

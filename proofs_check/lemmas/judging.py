@@ -4,20 +4,32 @@ Such a comparison is a tie. A lemma with ties is run again with more digits, whi
 would make it come out. So a lemma and its negation see the same numbers, and cannot both hold.
 """
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from enum import Enum, auto
-from typing import NamedTuple
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 from precise_dynamics.base.budget import deadline
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
+from precise_dynamics.base.numbers.exact import exact_text
+from proofs_check.lemmas.arguments import as_arguments
 from proofs_check.lemmas.float_watch import noticing_floats
-from proofs_check.lemmas.trials import DIGITS, NOT_REPEATABLE, Repeats, Trial, current_trial
+from proofs_check.lemmas.trials import (
+    DIGITS,
+    EQUAL_DIGITS,
+    NOT_REPEATABLE,
+    RepeatCheck,
+    Trial,
+    current_trial,
+)
 
-EQUAL_DIGITS = 300
-"""Numbers pass as equal if the most digits do not separate them, and so many are proved."""
+Case = Mapping[str, Any]
+"""A lemma's arguments, by name."""
 
-_MAX_TRIALS = 500
+# Each tie doubles the paths through a lemma. These are those of eight ties, and some more.
+_MAX_PATHS = 500
 _RERUN_SECONDS = 120
 _IN_FLOATS = (
     "it fails there, but in floating point, where rounding may be the cause; "
@@ -42,7 +54,36 @@ class Judgement(NamedTuple):
     """Whether the rounding of a float could make it come out the other way."""
 
 
-def judge(statement: Callable[[], bool], repeats: Repeats | None = None) -> Judgement:
+def require_fit(lemma: Callable[..., bool], case: Case, given: str) -> None:
+    try:
+        inspect.signature(lemma).bind(**case)
+    except TypeError as error:
+        raise InputError(f"{given} do not fit {name_of(lemma)}: {error}") from None
+
+
+def name_of(lemma: Callable[..., bool]) -> str:
+    return getattr(lemma, "__name__", "lemma")
+
+
+def case_text(case: Case) -> str:
+    def text(value: Any) -> str:
+        if isinstance(value, tuple):
+            return f"({', '.join(map(text, value))})"
+        return exact_text(value) if isinstance(value, Fraction) else repr(value)
+
+    return ", ".join(f"{name} = {text(value)}" for name, value in case.items()) or "its one case"
+
+
+def judge_case(lemma: Callable[..., bool], case: Case, repeats: RepeatCheck) -> Judgement:
+    """Decide a lemma at exact arguments. An exception gets a note that says at which."""
+    try:
+        return judge(lambda: lemma(**as_arguments(dict(case))), repeats)
+    except Exception as error:
+        error.add_note(f"The lemma raised this at {case_text(case)}.")
+        raise
+
+
+def judge(statement: Callable[[], bool], repeats: RepeatCheck | None = None) -> Judgement:
     """Decide a statement about balls. Its exceptions propagate, unless a guess led to them."""
     trials: list[Trial] = []
 
@@ -107,18 +148,12 @@ def _is_same_for_all_answers(statement: Callable[[], bool], first: Trial) -> boo
     """Try every way of answering the ties. One of them is the truth."""
     if isinstance(first.result, Exception):
         return False
-    trial, pending = first, list[frozenset[int]]()
-    for _ in range(_MAX_TRIALS):
-        pending += trial.other_answers()
-        if not pending:
-            return True
-        try:
-            trial = _run(statement, first.again(pending.pop()))
-        except Undecided:
-            return False
-        if trial.result is not first.result:
-            return False
-    return False
+    try:
+        return first.holds_on_all_paths(
+            lambda trial: _run(statement, trial).result is first.result, _MAX_PATHS
+        )
+    except Undecided:
+        return False
 
 
 def _run(statement: Callable[[], bool], trial: Trial) -> Trial:

@@ -14,12 +14,11 @@ from precise_dynamics import tracing
 from precise_dynamics.base.errors import InputError, Undecided
 from precise_dynamics.base.numbers.balls import digits_to_bits, to_ball, to_fmpq
 from precise_dynamics.base.numbers.digits import Digits, format_ball
-from precise_dynamics.base.numbers.exact import Exact, to_fraction
+from precise_dynamics.base.numbers.exact import Exact, looks_rounded, to_fraction
 from proofs_check.lemmas.anchored import Anchored
-from proofs_check.lemmas.judging import EQUAL_DIGITS
-from proofs_check.lemmas.trials import Tie, current_precision, current_trial, voiding
+from proofs_check.lemmas.trials import EQUAL_DIGITS, Tie, current_precision, current_trial, voiding
 
-_TYPED_DIGITS = 12
+# A float that a short formula gave is off by no more units in its last place than this.
 _FLOAT_ULPS = 16
 
 
@@ -202,7 +201,7 @@ def _is_floating(number: Exact) -> bool:
 
 def _rounding_error(number: Exact) -> arb:
     """Allow for a few roundings in its last place, and refuse a plain float such as 1/3."""
-    if isinstance(number, float) and float(f"{number:.{_TYPED_DIGITS}g}") != number:
+    if looks_rounded(number):
         remedy = "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
         cause = f"the float {number} looks rounded, and could make a true lemma false"
         raise voiding(InputError(f"{cause}; {remedy}"))
@@ -213,5 +212,7 @@ def _rounding_error(number: Exact) -> arb:
     if isinstance(number, float | np.floating):
         bits = np.finfo(type(number)).nmant
     else:  # mpmath may have given it more bits than a float has.
-        bits = max(52, size.numerator.bit_length() if size.denominator > 1 else 0)
+        bits = max(
+            np.finfo(float).nmant, size.numerator.bit_length() if size.denominator > 1 else 0
+        )
     return to_ball(size) * arb((_FLOAT_ULPS, -bits))

@@ -1,12 +1,10 @@
 """Running one statement on Hypothesis's examples, to a verdict."""
 
-import inspect
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from fractions import Fraction
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,14 +14,11 @@ from hypothesis import configuration, errors
 from hypothesis import strategies as st
 
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.numbers.exact import Exact, exact_text, to_count, to_seed
+from precise_dynamics.base.numbers.exact import Exact, to_count, to_seed
 from precise_dynamics.base.text import abbreviate, counted
-from proofs_check.lemmas.arguments import as_arguments
-from proofs_check.lemmas.judging import EQUAL_DIGITS, Truth, judge
-from proofs_check.lemmas.trials import Repeats
-from proofs_check.verdicts import Check, Verdict, Witness
-
-Case = Mapping[str, Any]
+from proofs_check.lemmas.judging import Case, Truth, case_text, judge_case, name_of, require_fit
+from proofs_check.lemmas.trials import EQUAL_DIGITS, RepeatCheck
+from proofs_check.verdicts import Check, Verdict
 
 EXAMPLES, MAX_EXAMPLES = 100, 10**6
 _STORAGE_LOCK = threading.RLock()
@@ -50,7 +45,6 @@ def check_lemma(
     'it fails at eta = 1'
     """
     examples, seed = read_effort(examples, seed)
-    name = getattr(lemma, "__name__", "lemma")
     for argument, strategy in arguments.items():
         if not isinstance(strategy, st.SearchStrategy):
             shown = abbreviate(repr(strategy))
@@ -63,10 +57,7 @@ def check_lemma(
 
     def is_sought(parts: tuple[Case, Case]) -> bool:
         case = {**parts[0], **parts[1]}
-        try:
-            inspect.signature(lemma).bind(**case)
-        except TypeError as error:
-            raise InputError(f"the strategies do not fit {name}: {error}") from None
+        require_fit(lemma, case, "the strategies")
         return outcomes.record(lemma, case)
 
     try:
@@ -78,7 +69,7 @@ def check_lemma(
             raise
     if outcomes.error is not None:
         raise outcomes.error
-    return outcomes.verdict(name)
+    return outcomes.verdict(name_of(lemma))
 
 
 def read_effort(examples: Exact, seed: Exact) -> tuple[int, int]:
@@ -92,16 +83,15 @@ class _Outcomes:
     counts: Counter[Truth] = field(default_factory=Counter)
     latest: dict[Truth, tuple[Case, str]] = field(default_factory=dict)
     error: Exception | None = None
-    repeats: Repeats = field(default_factory=Repeats)
+    repeats: RepeatCheck = field(default_factory=RepeatCheck)
 
     def record(self, lemma: Callable[..., bool], case: Case) -> bool:
         """Return whether the example is worth shrinking. An exception outranks a failure."""
         try:
-            truth, cause = judge(lambda: lemma(**as_arguments(dict(case))), self.repeats)[:2]
+            truth, cause, _ = judge_case(lemma, case, self.repeats)
         except errors.UnsatisfiedAssumption:
             raise
         except Exception as error:
-            error.add_note(f"The lemma raised this at {case_text(case)}.")
             self.error = error
             return True
         self.counts[truth] += 1
@@ -112,8 +102,7 @@ class _Outcomes:
     def verdict(self, name: str) -> Check:
         if self.counts[Truth.FAILS]:
             case = self.latest[Truth.FAILS][0]
-            text = f"it fails at {case_text(case)}"
-            return Check(name, Verdict.REFUTED, text, Witness(text, case))
+            return Check.refuted(name, f"it fails at {case_text(case)}", case)
         if not (total := self.counts.total()):
             return Check(name, Verdict.UNDECIDED, "no example met the lemma's conditions")
         if unknown := self.counts[Truth.UNKNOWN]:
@@ -128,15 +117,6 @@ class _Outcomes:
         if rounded := self.counts[Truth.HOLDS_IN_FLOATS]:
             reason += f", on {rounded:,} of them in floating point only"
         return Check(name, Verdict.TESTED, reason)
-
-
-def case_text(case: Case) -> str:
-    def text(value: Any) -> str:
-        if isinstance(value, tuple):
-            return f"({', '.join(map(text, value))})"
-        return exact_text(value) if isinstance(value, Fraction) else repr(value)
-
-    return ", ".join(f"{name} = {text(value)}" for name, value in case.items()) or "its one case"
 
 
 def _settings(examples: int) -> hypothesis.settings:

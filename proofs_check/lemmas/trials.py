@@ -15,13 +15,16 @@ from precise_dynamics.base.text import abbreviate
 
 DIGITS = (30, 240, 1920)
 """What a lemma is run with, until its comparisons are decided."""
+EQUAL_DIGITS = 300
+"""Numbers pass as equal if the most digits do not separate them, and so many are proved."""
 
 NOT_REPEATABLE = (
     "makes other comparisons when it is called again on the same numbers; it must not use up an "
     "iterator from outside it, cache comparisons or draw random numbers"
 )
 
-_GUARD_BITS = 64
+GUARD_BITS = 64
+# Only so many paths are called twice, so that a long search is not slowed down by half.
 _MOST_REPEATS = 8
 
 Error = TypeVar("Error", bound=Exception)
@@ -76,10 +79,21 @@ class Trial:
         reversed_ties = self.reversed_ties if reversed_ties is None else reversed_ties
         return Trial(self.digits, reversed_ties, self.play)
 
-    def other_answers(self) -> list[frozenset[int]]:
-        """Return the ties to reverse in further trials, so that each path is taken just once."""
-        later = range(max(self.reversed_ties, default=-1) + 1, len(self.ties))
-        return [self.reversed_ties | {number} for number in later]
+    def holds_on_all_paths(self, is_as_wanted: Callable[["Trial"], bool], most: int) -> bool:
+        """Test a new trial for each other way of answering the ties, if there are `most` at most.
+
+        The test is to call the lemma in the trial that it is given, which shows its further ties.
+        """
+        trial, pending = self, list[frozenset[int]]()
+        for _ in range(most):
+            # Only ties after the last reversed one are reversed, so each path is taken once.
+            later = range(max(trial.reversed_ties, default=-1) + 1, len(trial.ties))
+            pending += [trial.reversed_ties | {number} for number in later]
+            if not pending:
+                return True
+            if not is_as_wanted(trial := self.again(pending.pop())):
+                return False
+        return False
 
     @property
     def is_plausible(self) -> bool:
@@ -109,7 +123,7 @@ class Trial:
         return self
 
 
-class Repeats:
+class RepeatCheck:
     """Calls a lemma a second time when it takes a new path, to see that it does the same."""
 
     def __init__(self) -> None:
@@ -158,7 +172,7 @@ def current_digits() -> int:
 
 
 def current_bits() -> int:
-    return digits_to_bits(current_digits()) + _GUARD_BITS
+    return digits_to_bits(current_digits()) + GUARD_BITS
 
 
 def current_precision() -> AbstractContextManager[None]:

@@ -9,13 +9,12 @@ from precise_dynamics.base.display import Table, Tabular
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.performative import Draws, Game, Simplex
+from precise_dynamics.performative import Game, Simplex
 from precise_dynamics.performative.arrays import entries
-from precise_dynamics.performative.formulas import BatchFormula
+from precise_dynamics.performative.formulas import BatchFormula, Expression
 from precise_dynamics.performative.sets import ActionSet
 from proofs_check.performative.equilibria import solve_exactly, solve_numerically
 from proofs_check.performative.symbolic import (
-    Expression,
     Matrix,
     approximately,
     extreme_eigenvalues,
@@ -24,7 +23,9 @@ from proofs_check.performative.symbolic import (
     symbolic_players,
 )
 
+# A fraction with a larger denominator, or a root with more characters, is printed as a decimal.
 _PLAIN_DENOMINATOR, _SHORT_FORMULA = 20, 30
+_SAMPLED_POINTS = 2048
 
 
 @dataclass(frozen=True)
@@ -179,8 +180,7 @@ class _Field:
         """The Jacobian at the centre, inside the set and on its boundary."""
         if self.slope.has(sympy.DiracDelta, sympy.Derivative):
             raise InputError("a mean loss is not twice differentiable, so L cannot be derived")
-        (centre, _), draws = self.actions.moments(), Draws(0, range(32))
-        inner = np.hstack([self.actions.sample(draws) for _ in range(64)])
+        (centre, _), inner = self.actions.moments(), self.actions.fixed_sample(_SAMPLED_POINTS)
         points = np.hstack([centre, inner, self.actions.project(centre + 2 * (inner - centre))])
         with np.errstate(all="ignore"):
             slopes = BatchFormula(list(self.slope), self.symbols)(points)

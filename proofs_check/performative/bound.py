@@ -11,6 +11,7 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import OPGD, Decay, Game, Linear, Result
+from precise_dynamics.performative.formulas import Expression
 from proofs_check.performative.analysis import analyse
 from proofs_check.performative.conditions import (
     Conditions,
@@ -18,8 +19,11 @@ from proofs_check.performative.conditions import (
     exact_constant,
     exploration_constants,
 )
-from proofs_check.performative.symbolic import Expression, SymbolicPlayer, symbolic_players
+from proofs_check.performative.symbolic import SymbolicPlayer, symbolic_players
 from proofs_check.verdicts import Verdict
+
+# In round 1 the bound may equal the error, but for float64's rounding.
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,7 +42,7 @@ class Bound(Tabular):
         A sample can neither prove nor refute a bound on the mean, so all else is `undecided`.
         """
         covered = self.conditions.verdict is Verdict.PROVED
-        below = (self.result.mean_error <= self.values * (1 + 1e-12)).all()
+        below = (self.result.mean_error <= self.values * (1 + _ROUNDING)).all()
         return Verdict.TESTED if covered and below else Verdict.UNDECIDED
 
     def tables(self) -> list[Table]:

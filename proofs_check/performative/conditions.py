@@ -10,37 +10,67 @@ from fractions import Fraction
 import sympy
 from sympy.core.logic import fuzzy_and
 
-from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.display import Table
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.performative import Box, Decay, Game, Schedule
 from precise_dynamics.performative.arrays import positive_number
+from precise_dynamics.performative.formulas import Expression
 from precise_dynamics.performative.schedules import Rate
 from proofs_check.performative.symbolic import (
-    Expression,
     approximately,
     check_size,
     extreme_eigenvalues,
     is_positive,
 )
-from proofs_check.verdicts import Check, Verdict
+from proofs_check.verdicts import Check, Checks, Verdict, table_of
 
 
 @dataclass(frozen=True, repr=False)
-class Conditions(Tabular):
+class Conditions(Checks):
     """A theorem's conditions, each `proved` to hold, `refuted`, or `undecided`."""
 
     checks: tuple[Check, ...]
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.of_all(check.verdict for check in self.checks)
 
     def __getitem__(self, name: str) -> Check:
         return {check.name: check for check in self.checks}[name]
 
     def tables(self) -> list[Table]:
-        return [[(check.name, check.verdict, check.reason) for check in self.checks]]
+        return [table_of(self.checks)]
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """The sharp constants in E uuᵀ ⪰ l1·I, E‖u‖² ≤ l2 and E[‖u‖² uuᵀ] ⪯ R·E uuᵀ."""
+
+    l1: Expression
+    l2: Expression
+    R: Expression
+
+
+def exploration_constants(space: Box | Game) -> Exploration:
+    """Return the exact constants for the uniform law on a box, or on a game's boxes."""
+    boxes = space.actions.sets if isinstance(space, Game) else (space,)
+    if not all(isinstance(box, Box) for box in boxes):
+        raise InputError("Assumption 7's constants are derived for boxes only; give your own")
+    sides = [side for box in boxes for side in zip(*box.bounds(), strict=True)]
+    check_size(len(sides))
+    m1, m2, m3, m4 = (
+        [sympy.Rational(sum(a**k * b ** (n - k) for k in range(n + 1)) / (n + 1)) for a, b in sides]
+        for n in (1, 2, 3, 4)
+    )
+    l2, size = sum(m2), len(sides)
+
+    def weighted(i: int, j: int) -> Expression:
+        if i == j:
+            return m4[i] + m2[i] * (l2 - m2[i])
+        return m3[i] * m1[j] + m1[i] * m3[j] + m1[i] * m1[j] * (l2 - m2[i] - m2[j])
+
+    second = sympy.Matrix(size, size, lambda i, j: m2[i] if i == j else m1[i] * m1[j])
+    l1, _ = extreme_eigenvalues(second)
+    if l1 == 0:
+        raise InputError("Assumption 7 fails: E uuᵀ is singular, as the box has sides of length 0")
+    return Exploration(l1, l2, extreme_eigenvalues(sympy.Matrix(size, size, weighted), second)[1])
 
 
 def check_theorem1(schedule: Schedule, *, tau: Exact, l1: Exact, l2: Exact, R: Exact) -> Conditions:
@@ -151,37 +181,3 @@ def exact_constant(value: Exact, name: str, *, or_zero: bool = False) -> Express
     ):
         return value
     return sympy.Rational(positive_number(value, name, or_zero=or_zero))
-
-
-@dataclass(frozen=True)
-class Exploration:
-    """The sharp constants in E uuᵀ ⪰ l1·I, E‖u‖² ≤ l2 and E[‖u‖² uuᵀ] ⪯ R·E uuᵀ."""
-
-    l1: Expression
-    l2: Expression
-    R: Expression
-
-
-def exploration_constants(space: Box | Game) -> Exploration:
-    """Return the exact constants for the uniform law on a box, or on a game's boxes."""
-    boxes = space.actions.sets if isinstance(space, Game) else (space,)
-    if not all(isinstance(box, Box) for box in boxes):
-        raise InputError("Assumption 7's constants are derived for boxes only; give your own")
-    sides = [side for box in boxes for side in zip(*box.bounds(), strict=True)]
-    check_size(len(sides))
-    m1, m2, m3, m4 = (
-        [sympy.Rational(sum(a**k * b ** (n - k) for k in range(n + 1)) / (n + 1)) for a, b in sides]
-        for n in (1, 2, 3, 4)
-    )
-    l2, size = sum(m2), len(sides)
-
-    def weighted(i: int, j: int) -> Expression:
-        if i == j:
-            return m4[i] + m2[i] * (l2 - m2[i])
-        return m3[i] * m1[j] + m1[i] * m3[j] + m1[i] * m1[j] * (l2 - m2[i] - m2[j])
-
-    second = sympy.Matrix(size, size, lambda i, j: m2[i] if i == j else m1[i] * m1[j])
-    l1, _ = extreme_eigenvalues(second)
-    if l1 == 0:
-        raise InputError("Assumption 7 fails: E uuᵀ is singular, as the box has sides of length 0")
-    return Exploration(l1, l2, extreme_eigenvalues(sympy.Matrix(size, size, weighted), second)[1])

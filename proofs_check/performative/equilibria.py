@@ -9,7 +9,10 @@ from precise_dynamics.performative.formulas import BatchFormula
 from precise_dynamics.performative.sets import JointSet
 from proofs_check.performative.symbolic import Matrix
 
+# Both methods end far sooner on a monotone field, and may never end on another.
 _MAX_PIVOTS, _MAX_ITERATIONS = 2000, 20_000
+# A relative move this small is rounding.
+_AT_REST = 1e-13
 
 
 def solve_exactly(slope: Matrix, offset: Matrix, actions: JointSet) -> Matrix | None:
@@ -61,7 +64,7 @@ def solve_numerically(field: BatchFormula, actions: JointSet, lipschitz: float) 
     step = 1 / (2 * lipschitz) if lipschitz else float(scales.max())
     for _ in range(_MAX_ITERATIONS):
         ahead = actions.project(x - step * field(x))
-        if (np.abs(ahead - x) <= 1e-13 * (scales + np.abs(x))).all():
+        if (np.abs(ahead - x) <= _AT_REST * (scales + np.abs(x))).all():
             return ahead[:, 0]
         x = actions.project(x - step * field(ahead))
     return None

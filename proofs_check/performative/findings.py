@@ -21,6 +21,7 @@ from precise_dynamics.performative import (
     example,
     simulate,
 )
+from precise_dynamics.performative.formulas import Expression
 from proofs_check.claim import BALLS, SYMPY, Claim
 from proofs_check.performative.analysis import analyse
 from proofs_check.performative.bound import theorem1_bound
@@ -39,12 +40,7 @@ from proofs_check.performative.spectrum import (
     last_round_with_bias,
     summable_above,
 )
-from proofs_check.performative.symbolic import (
-    Expression,
-    gradient_fields,
-    is_positive,
-    symbolic_players,
-)
+from proofs_check.performative.symbolic import gradient_fields, is_positive, symbolic_players
 from proofs_check.verdicts import Verdict, Witness
 
 _HALF, _QUARTER = sympy.S.Half, sympy.Rational(1, 4)
@@ -68,8 +64,8 @@ def opgd_claims() -> list[Claim]:
         kernel_constant(),
         response_function(kernel.game),
         game_claim("kernel", kernel.game, (_HALF, _HALF)),
-        assumption_9(),
-        assumption_10(),
+        smoothness_claim(9, derivatives=0),
+        smoothness_claim(10, derivatives=1),
         kernel_schedule(kernel),
         kernel_rate(kernel),
     ]
@@ -202,14 +198,6 @@ def response_function(game: Game) -> Claim:
     )
 
 
-def assumption_9(stated: Expression = _QUARTER) -> Claim:
-    return _smoothness_claim(9, stated, derivatives=0)
-
-
-def assumption_10(stated: Expression = _QUARTER) -> Claim:
-    return _smoothness_claim(10, stated, derivatives=1)
-
-
 def kernel_schedule(kernel: Example) -> Claim:
     kappa = _FACTOR.subs(GAP, 0)
     constants = {"tau": analyse(kernel.game).tau, "alpha": 1, "beta": 2, "kappa": kappa, "A": kappa}
@@ -250,7 +238,7 @@ def kernel_rate(kernel: Example, first: int = 1000, steps: int = 10_000) -> Clai
     )
 
 
-def _smoothness_claim(number: int, stated: Expression, derivatives: int) -> Claim:
+def smoothness_claim(number: int, derivatives: int, stated: Expression = _QUARTER) -> Claim:
     term = diagonal_term(_FACTOR, derivatives)
     least = summable_above(term)
     alpha = (least + stated) / 2

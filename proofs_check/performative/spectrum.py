@@ -8,8 +8,8 @@ from flint import arb
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, to_fmpq, working_precision
 from precise_dynamics.performative import Decay, Schedule
-from precise_dynamics.regularizers.formula.enclosing import enclose
-from proofs_check.performative.symbolic import Expression
+from precise_dynamics.performative.formulas import Expression
+from precise_dynamics.regularizers.formula.enclosing import CONSTANT_BITS, enclose
 
 GAP = sympy.Symbol("r")
 FREQUENCY = sympy.Symbol("j", positive=True, integer=True)
@@ -58,7 +58,7 @@ def last_round_with_bias(schedule: Schedule, mu: Expression, level: Expression, 
     If the response f is an eigenfunction with eigenvalue μ, the mean estimate is c·f, where
     c ← (1 − νλ)c + νμ(1 − c). Return 0 if there is no such round.
     """
-    with working_precision(128):
+    with working_precision(CONSTANT_BITS):
         eigen, threshold = enclose(mu), enclose(level)
         share, last = arb(0), 0
         for t in range(1, steps + 1):

@@ -6,19 +6,17 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 import sympy
-from flint import arb, fmpz_poly
 
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
-from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.performative import Game
-from precise_dynamics.performative.formulas import BatchFormula
+from precise_dynamics.performative.formulas import BatchFormula, Expression
 from precise_dynamics.performative.game import check_game
 from precise_dynamics.performative.seat import Seat
-from precise_dynamics.regularizers.formula.enclosing import enclose
+from precise_dynamics.regularizers.formula.enclosing import sign_of
 
-Expression: TypeAlias = Any
 Matrix: TypeAlias = Any
 
+# Exact eigenvalues of larger matrices take minutes.
 MAX_COORDINATES = 60
 
 
@@ -88,25 +86,9 @@ def extreme_eigenvalues(form: Matrix, metric: Matrix = None) -> tuple[Expression
 
 def is_positive(constant: Expression, *, or_zero: bool = False) -> bool | None:
     """Decide it exactly or in balls, or return None. sympy's own answer comes from floats."""
-    if constant.is_Rational:
-        return bool(constant >= 0 if or_zero else constant > 0)
-    roots = {root: sympy.Symbol(f"root{k}") for k, root in enumerate(constant.atoms(sympy.CRootOf))}
-    for bits in (128, 4096):
-        with working_precision(bits), suppress(Undecided):
-            names = {symbol.name: _real_root(root) for root, symbol in roots.items()}
-            if not (ball := enclose(constant.xreplace(roots), names=names)).contains(0):
-                return bool(ball > 0)
-    return or_zero if sympy.expand(constant) == 0 else None
-
-
-def _real_root(root: Expression) -> arb:
-    """Both libraries list the real roots first, in increasing order."""
-    polynomial = fmpz_poly([int(coefficient) for coefficient in reversed(root.poly.all_coeffs())])
-    ball = polynomial.complex_roots()[root.index][0]
-    if not ball.imag.is_zero():
-        raise Undecided("a root is not real")
-    real: arb = ball.real
-    return real
+    with suppress(Undecided):
+        return sign_of(constant) >= (0 if or_zero else 1)
+    return None
 
 
 def normal_mean(polynomial: Expression, variables: Sequence[Expression]) -> Expression:

@@ -21,6 +21,8 @@ from precise_dynamics.regularizers.formula.enclosing import enclose, sign_of
 X = sympy.Symbol("x")
 MAX_BITS = 400_000
 
+# Twice what the 1,000 digits of a formula's numbers take, and some more.
+_CONFIRMING_BITS = 8192
 _MISJUDGED = "sympy misjudges a constant whose terms nearly cancel"
 
 
@@ -103,6 +105,6 @@ def _confirm_signs(node: sympy.Expr) -> None:
 
 
 def _differ(first: sympy.Expr, second: sympy.Expr) -> bool:
-    with working_precision(8192), suppress(Undecided):
+    with working_precision(_CONFIRMING_BITS), suppress(Undecided):
         return not enclose(first).overlaps(enclose(second))
     return False

@@ -16,7 +16,12 @@ from flint import arb
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
 from precise_dynamics.regularizers.formula.algebra import at, reflect
-from precise_dynamics.regularizers.formula.enclosing import enclose, lower_bound, sign_of
+from precise_dynamics.regularizers.formula.enclosing import (
+    CONSTANT_BITS,
+    enclose,
+    lower_bound,
+    sign_of,
+)
 from precise_dynamics.regularizers.formula.open_end import Germ, OpenEnd
 
 HALF = Fraction(1, 2)
@@ -24,9 +29,14 @@ MAX_BOXES = 10_000
 MAX_OCTAVES = 8192
 """The open end is not split below 2^−8192."""
 
+# Past so many splits, an infimum is returned with the digits that it has.
 _MAX_SPLITS = 2000
+# A box that is this narrow, for its place, is taken to hold an equality.
 _NARROWEST = Fraction(1, 2**100)
+# Fractions up to this denominator are tried exactly, where a function may just touch zero.
 _SIMPLE_DENOMINATOR = 10_000
+# Terms of size 1/x² cancel near x, so each octave adds two bits to these, up to so many octaves.
+_LEAST_BITS, _MOST_OCTAVES_PAID = 192, 2048
 
 
 def octaves(point: Fraction) -> int:
@@ -36,7 +46,7 @@ def octaves(point: Fraction) -> int:
 
 def precision_near(point: Fraction) -> AbstractContextManager[None]:
     """Work with enough bits for terms that cancel near a small point."""
-    return working_precision(192 + 2 * min(max(octaves(point), 0), 2048))
+    return working_precision(_LEAST_BITS + 2 * min(max(octaves(point), 0), _MOST_OCTAVES_PAID))
 
 
 def split_point(low: Fraction, high: Fraction) -> Fraction:
@@ -138,7 +148,7 @@ def infimum(expression: sympy.Expr, digits: int) -> tuple[arb, Fraction]:
                 break
             heapq.heapreplace(boxes, (lower_bound_on(expression, low, middle), low, middle))
             heapq.heappush(boxes, (lower_bound_on(expression, middle, high), middle, high))
-    with working_precision(256):
+    with working_precision(CONSTANT_BITS):
         return boxes[0][0].union(least_seen), place
 
 

@@ -6,19 +6,25 @@ also proves that the expression is real and analytic there. Otherwise Undecided 
 
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import sympy
-from flint import arb, arb_series, fmpq
+from flint import arb, arb_series, fmpq, fmpz_poly
 
 from precise_dynamics.base.budget import check_deadline, interruptibly
 from precise_dynamics.base.errors import Undecided
-from precise_dynamics.base.numbers.balls import to_ball, working_precision
+from precise_dynamics.base.numbers.balls import possible_signs, to_ball, working_precision
 
 BallOrSeries: TypeAlias = Any
 """An arb, or an arb_series whose coefficients enclose the Taylor coefficients."""
+
+CONSTANT_BITS = 256
+"""What a constant is first enclosed with: 77 digits, of which half may cancel."""
+# A sign shows at once, or else its terms cancel to as many digits as a formula's numbers may have.
+_SIGN_BITS = (128, 4096)
 
 _Instruction: TypeAlias = tuple[str, tuple[int, ...], Any]
 
@@ -57,14 +63,10 @@ def sign_of(constant: sympy.Expr) -> int:
     """Return a constant's sign. Only exact arithmetic can show that it is zero."""
     if constant.is_Rational:
         return int(constant.p > 0) - int(constant.p < 0)
-    for bits in (128, 4096):
-        with working_precision(bits):
-            try:
-                value = enclose(constant)
-            except Undecided:
-                continue
-            if value > 0 or value < 0:
-                return 1 if value > 0 else -1
+    for bits in _SIGN_BITS:
+        with working_precision(bits), suppress(Undecided):
+            if 0 not in (signs := possible_signs(enclose(constant))):
+                return signs.pop()
     if interruptibly(sympy.expand, constant) == 0:
         return 0
     raise Undecided("a constant cannot be told from zero")
@@ -113,6 +115,8 @@ def _instructions(expression: sympy.Expr) -> tuple[_Instruction, ...]:
                 step = "Rational", (), (fmpq(int(node.p), int(node.q)),)
             elif node.is_Pow and node.exp.is_Integer:
                 step = "IntegerPow", (place_of(node.base),), (int(node.exp),)
+            elif isinstance(node, sympy.CRootOf):
+                step = "PolynomialRoot", (), (node,)
             elif node.is_Symbol:
                 step = "Symbol", (), (node.name,)
             else:
@@ -159,6 +163,16 @@ def _integer_power(base: BallOrSeries, exponent: int) -> BallOrSeries:
     return root * root * base if exponent % 2 else root * root
 
 
+def _real_root(root: sympy.CRootOf) -> arb:
+    """Both libraries list the real roots first, in increasing order."""
+    polynomial = fmpz_poly([int(coefficient) for coefficient in reversed(root.poly.all_coeffs())])
+    ball = polynomial.complex_roots()[root.index][0]
+    if not ball.imag.is_zero():
+        raise Undecided("a root is not real")
+    real: arb = ball.real
+    return real
+
+
 def _asinh(value: BallOrSeries) -> BallOrSeries:
     if coefficient(value, 0) < 0:
         return -_asinh(-value)
@@ -167,6 +181,7 @@ def _asinh(value: BallOrSeries) -> BallOrSeries:
 
 _OPERATIONS: dict[str, Callable[..., BallOrSeries]] = {
     "Rational": arb,
+    "PolynomialRoot": _real_root,
     "Pi": arb.pi,
     "Exp1": arb.const_e,
     "Add": lambda *terms: reduce(operator.add, terms),

@@ -12,6 +12,9 @@ from proofs_check.invariants.deduction import Hypothesis
 from proofs_check.invariants.terms import to_condition
 
 L, c1, c2, c3, delta_prime, delta, eta = parameters("L c1 c2 c3 δ′ δ η")
+X = sympy.Symbol("x", positive=True)
+BETA = sympy.Symbol("beta", positive=True)
+TSALLIS = -(X**BETA) / (1 - BETA)
 
 
 def item_1(F: Callable[[Term], Term], delta: Term, E: Term) -> Condition:
@@ -46,11 +49,6 @@ def delta_in_range(delta: Term) -> list[Condition]:
 
 def step_in_range(step: Term) -> list[Condition]:
     return [step > 0, step <= paper.largest_step(L)]
-
-
-X = sympy.Symbol("x", positive=True)
-BETA = sympy.Symbol("beta", positive=True)
-TSALLIS = -(X**BETA) / (1 - BETA)
 
 
 def stated_families() -> dict[str, tuple[sympy.Expr, sympy.Expr]]:

@@ -6,7 +6,6 @@ from fractions import Fraction
 from precise_dynamics import OMWU, a_delta, simulate, stage_times
 from precise_dynamics.base.numbers.exact import exact_text, to_fraction
 from precise_dynamics.games import forgetfulness as paper
-from precise_dynamics.games.forgetfulness import STATED_LIPSCHITZ, largest_step
 from proofs_check.assumptions import check_assumptions
 from proofs_check.claim import BALLS, Claim, solved_claim
 from proofs_check.forgetful.claims import copied_actions
@@ -28,6 +27,8 @@ from proofs_check.invariants.terms import to_term
 from proofs_check.verdicts import Verdict, Witness
 
 _BY_INVARIANTS = "by invariants on the traced round, for every regularizer, δ and {} in range"
+# x[1] is held against the bound in Claim 2 with so many proved digits.
+_DIGITS = 30
 
 
 def claim_2(cycle: Cycle) -> Claim:
@@ -111,9 +112,6 @@ def corollary_1(cycle: Cycle, theorem_1: Claim, theorem_3: Claim) -> Claim:
     )
 
 
-_DIGITS = 30
-
-
 def claim_2_bound(
     claim_2: Claim, delta: Fraction = Fraction(1, 10**6), eta: Fraction = Fraction(1, 10)
 ) -> Claim:
@@ -128,14 +126,14 @@ def claim_2_bound(
         trusts=(BALLS, "the simulator's error bounds, in docs/proofs.md"),
         ours=True,
     )
-    assumptions = check_assumptions("entropy", lipschitz=STATED_LIPSCHITZ)
+    assumptions = check_assumptions("entropy", lipschitz=paper.STATED_LIPSCHITZ)
     delta_hat = assumptions.constants and assumptions.constants.delta_hat
     if not (assumptions.verdict == Verdict.PROVED and delta_hat and delta < delta_hat.bounds()[0]):
         return claim
     stages = stage_times(delta, OMWU(eta))
     x = simulate(a_delta(delta), OMWU(eta), stages.T1, digits=_DIGITS).last.x[0]
     is_below = to_fraction(x) + Fraction(10, 10**_DIGITS) < 4 / (4 + delta)
-    if not is_below or eta > largest_step(STATED_LIPSCHITZ):
+    if not is_below or eta > paper.largest_step(paper.STATED_LIPSCHITZ):
         return claim
     text = f"x < 4/(4+δ) in round T1 = {stages.T1:,}, long before T2 = {stages.T2:,}"
     repair = "x ≥ (1+c3)/(1+c3+δ) from Th until T2 serves instead, and claim-2 is proved with it"

@@ -15,12 +15,9 @@ from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.engine.programs.values import variable
 from precise_dynamics.tracing import Value
 from proofs_check.lemmas.ranges.boxes import ParameterBox
-from proofs_check.lemmas.trials import Tie, Trial
+from proofs_check.lemmas.trials import DIGITS, GUARD_BITS, Tie, Trial
 
 Result = TypeVar("Result")
-
-_DIGITS = 30
-_GUARD_BITS = 64
 
 
 class Abandoned(BaseException):
@@ -32,8 +29,9 @@ class BoxAttempt:
 
     def __init__(self, box: ParameterBox) -> None:
         self.box = box
-        self.digits = _DIGITS << (box.detail_bits // _GUARD_BITS).bit_length()
-        self.balls = _balls(digits_to_bits(self.digits) + _GUARD_BITS)
+        # The digits double each time that the box gets too narrow for them.
+        self.digits = DIGITS[0] << (box.detail_bits // GUARD_BITS).bit_length()
+        self.balls = _balls(digits_to_bits(self.digits) + GUARD_BITS)
         self.trial = Trial(self.digits)
         """The present call of the lemma."""
         self.obstacle: str | None = None
@@ -88,6 +86,10 @@ class BoxAttempt:
     def abandon(self, obstacle: str) -> NoReturn:
         self.obstacle = self.obstacle or obstacle
         raise Abandoned
+
+    def give_up(self, obstacle: str) -> NoReturn:
+        self.is_hopeless = True
+        self.abandon(obstacle)
 
     def refuse(self, use: str) -> NoReturn:
         """Give up on something that only makes sense for one number, and not for a range."""

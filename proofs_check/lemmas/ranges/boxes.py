@@ -13,12 +13,15 @@ from precise_dynamics.base.numbers.exact import bound_text, exact_text, to_fract
 from precise_dynamics.base.text import abbreviate
 
 Range: TypeAlias = tuple[Fraction, Fraction]
-Point: TypeAlias = tuple[Fraction, ...]
+Coordinates: TypeAlias = tuple[Fraction, ...]
 
 MAX_PARAMETERS = 32
+# Each corner costs a call of the lemma before the search begins.
 _MAX_CORNERS = 16
 # A side whose slope looks negligible is still halved once it is so many halvings behind.
 _MAX_LAG = 16
+# A side whose ends differ by a larger factor is halved in its orders of magnitude.
+_WIDE_RATIO = 1000
 _SHOWN_DIGITS = 12
 
 
@@ -34,11 +37,11 @@ class ParameterBox:
         return cls(tuple(itertools.starmap(_read_range, ranges.items())), (0,) * len(ranges))
 
     @property
-    def centre(self) -> Point:
+    def centre(self) -> Coordinates:
         return tuple((low + high) / 2 for low, high in self.sides)
 
     @property
-    def simplest_point(self) -> Point:
+    def simplest_point(self) -> Coordinates:
         return tuple(itertools.starmap(_simplest, self.sides))
 
     @property
@@ -50,7 +53,7 @@ class ParameterBox:
         """About how many bits it takes to tell the ends of each side apart."""
         return max(int((1 + abs(high)) / (high - low)).bit_length() for low, high in self.sides)
 
-    def corners(self) -> list[Point]:
+    def corners(self) -> list[Coordinates]:
         """Return them all if they are few, and else the lowest and the highest."""
         if 2 ** len(self.sides) <= _MAX_CORNERS:
             return list(itertools.product(*self.sides))
@@ -64,7 +67,7 @@ class ParameterBox:
         )
         low, high = self.sides[axis]
         cut = (low + high) / 2
-        if 0 < 1000 * low < high:  # A range over many orders of magnitude is halved in those.
+        if 0 < _WIDE_RATIO * low < high:
             cut = low * 10 ** round(math.log10(int(high / low)) / 2)
         halvings = _replaced(self.halvings, axis, self.halvings[axis] + 1)
         first, second = (_replaced(self.sides, axis, side) for side in ((low, cut), (cut, high)))

@@ -7,12 +7,13 @@ import numbers
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, Self
 
+from precise_dynamics.base.numbers.balls import possible_signs
 from precise_dynamics.base.numbers.exact import to_fraction
 from precise_dynamics.base.numbers.parametric import Parametric, Relation
 from precise_dynamics.engine.checker.affine import AffineForm
 from precise_dynamics.engine.programs.values import Parameter, parameter
 from proofs_check.lemmas.ranges.attempts import BoxAttempt, is_arithmetic
-from proofs_check.lemmas.ranges.quotients import Quotient
+from proofs_check.lemmas.ranges.rational_functions import RationalFunction
 from proofs_check.lemmas.reals import Ball, VaryingBall
 
 NEEDS_DIGITS = (
@@ -22,17 +23,19 @@ NEEDS_DIGITS = (
 
 
 class RangedBall(VaryingBall):
-    """`quotient` is the number itself, if that is a short rational function of the parameters."""
+    """`formula` is the number itself, if that is a short rational function of the parameters."""
 
     attempt: BoxAttempt
     number: AffineForm
-    quotient: Quotient | None
+    formula: RationalFunction | None
 
     @classmethod
-    def of(cls, attempt: BoxAttempt, number: AffineForm, quotient: Quotient | None = None) -> Self:
+    def of(
+        cls, attempt: BoxAttempt, number: AffineForm, formula: RationalFunction | None = None
+    ) -> Self:
         ball = object.__new__(cls)
         ball.attempt, ball.number = attempt, number
-        ball.quotient = quotient if quotient and quotient.is_short else None
+        ball.formula = formula if formula and formula.is_short else None
         return ball
 
     def apply(self, traced: Callable[..., Any], arguments: Sequence[Ball]) -> "RangedBall":
@@ -41,20 +44,18 @@ class RangedBall(VaryingBall):
     def _applied(self, traced: Callable[..., Any], arguments: Sequence[Ball]) -> "RangedBall":
         operands = list(map(self._alike, arguments))
         number = self.attempt.apply(traced, [operand.number for operand in operands])
-        quotients = [operand.quotient for operand in operands]
-        is_rational = all(quotients) and is_arithmetic(traced, len(operands))
-        return RangedBall.of(self.attempt, number, traced(*quotients) if is_rational else None)
+        formulas = [operand.formula for operand in operands]
+        is_rational = all(formulas) and is_arithmetic(traced, len(operands))
+        return RangedBall.of(self.attempt, number, traced(*formulas) if is_rational else None)
 
     def has_sign(self, relation: Relation) -> bool:
         return self.attempt.answer(relation, self.signs(), self.number)
 
     def signs(self) -> set[int]:
         """Return every sign that it has in the box, and perhaps more."""
-        ball = self.number.ball
-        ruled_out = {-1: ball >= 0, 0: ball > 0 or ball < 0, 1: ball <= 0}
-        signs = {sign for sign, is_out in ruled_out.items() if not is_out}
-        if self.quotient and len(signs) > 1:
-            signs &= self.quotient.signs(self.attempt.box)
+        signs = possible_signs(self.number.ball)
+        if self.formula and len(signs) > 1:
+            signs &= self.formula.signs(self.attempt.box)
         return signs
 
     def __abs__(self) -> Ball:
@@ -70,10 +71,10 @@ class RangedBall(VaryingBall):
                 attempt.refuse("combines a number with one from another call")
             return other
         # A float counts with the rounding that it may have suffered, as in `check_lemma`.
-        value, quotient = other.with_rounding, None
+        value, formula = other.with_rounding, None
         if value.offset.is_zero():
-            quotient = Quotient.constant(to_fraction(value.anchor), attempt.box)
-        return RangedBall.of(attempt, attempt.constant(value.ball), quotient)
+            formula = RationalFunction.constant(to_fraction(value.anchor), attempt.box)
+        return RangedBall.of(attempt, attempt.constant(value.ball), formula)
 
     def refuse(self) -> NoReturn:
         self.attempt.refuse(NEEDS_DIGITS)
@@ -89,8 +90,8 @@ class RangedFraction(Parametric):
 
     @classmethod
     def parameter(cls, attempt: BoxAttempt, index: int) -> Self:
-        quotient = Quotient.parameter(index, attempt.box)
-        ball = RangedBall.of(attempt, attempt.parameter(index), quotient)
+        formula = RationalFunction.parameter(index, attempt.box)
+        ball = RangedBall.of(attempt, attempt.parameter(index), formula)
         number = cls.of(parameter(Parameter(index, ball.refuse)))
         number.ball = ball
         return number

@@ -1,11 +1,10 @@
 """Branch and bound: prove the lemma on a box, or else look for a counterexample and halve it."""
 
-import inspect
+import warnings
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 from hypothesis.errors import UnsatisfiedAssumption
@@ -20,17 +19,17 @@ from precise_dynamics.base.numbers.exact import (
     round_up,
 )
 from proofs_check.lemmas.arguments import as_arguments
-from proofs_check.lemmas.judging import Truth, judge
+from proofs_check.lemmas.judging import Truth, case_text, judge_case, name_of, require_fit
 from proofs_check.lemmas.ranges.attempts import Abandoned, BoxAttempt
-from proofs_check.lemmas.ranges.boxes import ParameterBox, Point, Range, hull_text, merged
+from proofs_check.lemmas.ranges.boxes import Coordinates, ParameterBox, Range, hull_text, merged
 from proofs_check.lemmas.ranges.numbers import RangedFraction
 from proofs_check.lemmas.ranges.ranged_runs import BoxRuns, RunCache
-from proofs_check.lemmas.sampling import case_text
-from proofs_check.lemmas.trials import NOT_REPEATABLE, Repeats, Trial, current_trial
+from proofs_check.lemmas.trials import NOT_REPEATABLE, RepeatCheck, Trial, current_trial
 from proofs_check.verdicts import Check, Verdict, Witness
 
 DEFAULT_SECONDS = 120
 
+# A box with more paths through the lemma is halved, which settles some of its ties.
 _MAX_PATHS = 64
 # A box's simplest point is tried after every so many halvings. It finds a lone counterexample.
 _SAMPLE_EVERY = 3
@@ -67,12 +66,11 @@ def prove_lemma(
     """
     seconds = to_seconds(time_limit)
     search = _Search(lemma, list(ranges), ParameterBox.read(ranges))
+    require_fit(lemma, ranges, "the ranges")
     try:
-        inspect.signature(lemma).bind(**ranges)
-    except TypeError as error:
-        raise InputError(f"the ranges do not fit {search.name}: {error}") from None
-    try:
-        with deadline(seconds, "the search"):
+        with deadline(seconds, "the search"), warnings.catch_warnings():
+            # Hypothesis warns when no test of its own is there to handle `assume`. The search does.
+            warnings.filterwarnings("ignore", "Using `assume` outside")
             return search.run()
     except LimitError as error:
         return search.undecided(str(error))
@@ -84,13 +82,12 @@ class _Search:
     """At all times, the lemma is proved on all of the whole box that is not `pending`."""
 
     def __init__(self, lemma: Callable[..., bool], names: list[str], whole: ParameterBox) -> None:
-        self.lemma, self.names, self.whole = lemma, names, whole
-        self.name: str = getattr(lemma, "__name__", "lemma")
+        self.lemma, self.name, self.names, self.whole = lemma, name_of(lemma), names, whole
         self.pending, self.pieces = deque([whole]), 0
         self.obstacle: str | None = None
-        self.tried: set[Point] = set()
+        self.tried: set[Coordinates] = set()
         self.run_cache: RunCache = {}
-        self.repeats_at_points, self.repeats_on_boxes = Repeats(), Repeats()
+        self.repeats_at_points, self.repeats_on_boxes = RepeatCheck(), RepeatCheck()
         self.completed_calls = self.rejected_calls = 0
         """Those that got past every `assume`, and those that did not."""
         self.has_case = False
@@ -165,41 +162,36 @@ class _Search:
         """
         arguments = [RangedFraction.parameter(attempt, j) for j in range(len(self.names))]
         runs = BoxRuns(attempt, [argument.traced for argument in arguments], self.run_cache)
-        blank, paths = Trial(attempt.digits, play=runs.play), [frozenset[int]()]
+        first = Trial(attempt.digits, play=runs.play)
 
         def statement() -> bool:
-            attempt.trial = current_trial() or blank
-            return self._call(tuple(arguments))
+            attempt.trial = current_trial() or first
+            return self._call(**as_arguments(dict(zip(self.names, arguments, strict=True))))
+
+        def is_true(trial: Trial) -> bool:
+            if trial.call(statement).result is not True or attempt.obstacle:
+                return False
+            if len(trial.ties) <= max(trial.reversed_ties, default=-1):
+                # A cache has taken a guess for the truth.
+                attempt.give_up("remembers a comparison from an earlier call")
+            if not self.repeats_on_boxes.agree(statement, trial):
+                attempt.give_up(NOT_REPEATABLE)
+            return not attempt.obstacle
 
         try:
-            for _ in range(_MAX_PATHS):
-                trial = blank.again(paths.pop()).call(statement)
-                if attempt.obstacle or trial.result is not True:
-                    return False
-                if len(trial.ties) <= max(trial.reversed_ties, default=-1):
-                    attempt.is_hopeless = True  # A cache has taken a guess for the truth.
-                    attempt.abandon("remembers a comparison from an earlier call")
-                if not self.repeats_on_boxes.agree(statement, trial):
-                    attempt.is_hopeless = True
-                    attempt.abandon(NOT_REPEATABLE)
-                if not (paths := paths + trial.other_answers()):
-                    return True
+            return is_true(first) and first.holds_on_all_paths(is_true, _MAX_PATHS)
         except (Abandoned, Undecided, InputError) as error:
             attempt.obstacle = attempt.obstacle or f"raises {error!r}"
-        return False
+            return False
 
-    def _counterexample(self, point: Point) -> Witness | None:
+    def _counterexample(self, point: Coordinates) -> Witness | None:
         """Judge one point as `check_lemma` does."""
         if point in self.tried:
             return None
         self.tried.add(point)
         case = dict(zip(self.names, point, strict=True))
         calls_before = self.completed_calls
-        try:
-            truth, cause, rests_on_float = judge(partial(self._call, point), self.repeats_at_points)
-        except Exception as error:
-            error.add_note(f"The lemma raised this at {case_text(case)}.")
-            raise
+        truth, cause, rests_on_float = judge_case(self._call, case, self.repeats_at_points)
         check_deadline()
         self.has_case |= truth is not Truth.UNKNOWN and self.completed_calls > calls_before
         if rests_on_float:
@@ -207,9 +199,9 @@ class _Search:
             self.float_doubt = f"at {case_text(case)}, {cause}"
         return Witness(f"it fails at {case_text(case)}", case) if truth is Truth.FAILS else None
 
-    def _call(self, point: Point) -> bool:
+    def _call(self, /, **case: Any) -> bool:
         try:
-            holds = self.lemma(**as_arguments(dict(zip(self.names, point, strict=True))))
+            holds = self.lemma(**case)
         except UnsatisfiedAssumption:
             self.rejected_calls += 1
             return True

@@ -1,6 +1,7 @@
 """`play` for a whole box. It chooses the blocks of rounds, and the checker encloses them."""
 
 import json
+import sys
 from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
@@ -162,7 +163,7 @@ class _BoxOrbit:
 
 
 def _width(balls: Sequence[arb]) -> float:
-    return max(sum(float(ball.rad()) for ball in balls), 1e-300)
+    return sum(float(ball.rad()) for ball in balls) or sys.float_info.min
 
 
 class _RangedRun(EnclosedRun):

@@ -12,7 +12,7 @@ from precise_dynamics.games import Scale, forgetfulness
 from precise_dynamics.games import duplication as games_duplication
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.regularizers import to_regularizer
-from precise_dynamics.regularizers.formula import parse_formula
+from precise_dynamics.regularizers.formula.parser import parse_formula
 from precise_dynamics.tracing import constant
 from proofs_check import Claim, Verdict
 from proofs_check.forgetful.claims import (

@@ -12,7 +12,6 @@ from precise_dynamics import OGDA, InputError, MatrixGame, a_delta, matching_pen
 from proofs_check import Ball, check_lemma, play, prove_lemma
 from proofs_check.strategies import mixed_strategies, rationals
 
-pytestmark = pytest.mark.filterwarnings("ignore:Using `assume`")
 TENTHS = MatrixGame.from_losses([["3/10"]])
 
 

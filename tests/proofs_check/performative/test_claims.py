@@ -57,7 +57,7 @@ def test_each_proved_row_can_fail():
     linear, kernel = example("linear"), example("kernel")
     assert findings.assumption_7(R="0.59").verdict == "refuted"
     assert findings.game_claim("kernel", kernel.game, (sympy.S.Half, 1)).verdict == "refuted"
-    assert findings.assumption_9(sympy.Rational(1, 5)).verdict == "refuted"
+    assert findings.smoothness_claim(9, 0, sympy.Rational(1, 5)).verdict == "refuted"
     assert findings.kernel_constant(1 - spectrum.PRINTED_FACTOR).verdict == "undecided"
     assert findings.response_function(linear.game).verdict == "undecided"
     assert findings.kernel_rate(kernel, first=3000, steps=4000).verdict == "undecided"

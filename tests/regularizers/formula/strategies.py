@@ -1,8 +1,8 @@
 from hypothesis import strategies as st
 
 from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.regularizers.formula import X, parse_formula
-from precise_dynamics.regularizers.formula.parser import FUNCTION_NAMES
+from precise_dynamics.regularizers.formula.algebra import X
+from precise_dynamics.regularizers.formula.parser import FUNCTION_NAMES, parse_formula
 
 _leaves = st.sampled_from(["x", "x", "1-x", "1/x", "-log(x)", "1+x", "x-1/3", "2", "-3/2", "pi"])
 _exponents = st.sampled_from(["2", "3", "-1", "-2", "1/2", "-1/3", "3/2", "pi", "x", "1+x"])

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
-from precise_dynamics.regularizers.formula import X, enclose, parse_formula
+from precise_dynamics.regularizers.formula.algebra import X
 from precise_dynamics.regularizers.formula.bisection import limit_at_zero
-from precise_dynamics.regularizers.formula.enclosing import lower_bound, sign_of
+from precise_dynamics.regularizers.formula.enclosing import enclose, lower_bound, sign_of
 from precise_dynamics.regularizers.formula.open_end import OpenEnd
+from precise_dynamics.regularizers.formula.parser import parse_formula
 from tests.regularizers.formula.strategies import formulas
 
 

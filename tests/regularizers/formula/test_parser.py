@@ -5,9 +5,12 @@ import sympy
 from hypothesis import given, settings
 
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
-from precise_dynamics.regularizers.formula import X, formula_text, parse_formula
-from precise_dynamics.regularizers.formula.algebra import at
-from precise_dynamics.regularizers.formula.parser import parse_expression
+from precise_dynamics.regularizers.formula.algebra import X, at
+from precise_dynamics.regularizers.formula.parser import (
+    formula_text,
+    parse_expression,
+    parse_formula,
+)
 from tests.regularizers.formula.strategies import formulas
 
 HALF = sympy.S.Half

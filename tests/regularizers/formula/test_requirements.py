@@ -2,9 +2,9 @@ import pytest
 import sympy
 
 from precise_dynamics.base.errors import InputError, LimitError
-from precise_dynamics.regularizers.formula import (
+from precise_dynamics.regularizers.formula.parser import parse_formula
+from precise_dynamics.regularizers.formula.requirements import (
     end_slopes,
-    parse_formula,
     require_convex,
     require_real,
 )

@@ -222,7 +222,6 @@ def test_branches_and_hypotheses_need_not_be_decided():
     assert prove_lemma(lemma, x=(0, 1)).verdict == "proved"
 
 
-@pytest.mark.filterwarnings("ignore:Using `assume`")
 def test_what_is_assumed_is_a_hypothesis():
     def lemma(x, least):
         assume(x * x > least)

@@ -10,11 +10,12 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx
 from precise_dynamics.base.numbers.balls import to_fmpq
 from proofs_check.lemmas.ranges.boxes import ParameterBox
 
+# A larger one is dropped: it would cost more than its ball, and seldom decides a sign.
 _MAX_TERMS, _MAX_DEGREE, _MAX_BITS = 64, 32, 2**15
 
 
 @dataclass(frozen=True, eq=False)
-class Quotient:
+class RationalFunction:
     """A polynomial over another. Whoever divides must show that the divisor is not 0."""
 
     over: fmpq_mpoly
@@ -42,29 +43,29 @@ class Quotient:
         """Return every sign that it has in the box, and perhaps more."""
         return {one * other for one in _signs(self.over, box) for other in _signs(self.under, box)}
 
-    def __add__(self, other: "Quotient") -> "Quotient":
+    def __add__(self, other: "RationalFunction") -> "RationalFunction":
         return _reduced(self.over * other.under + other.over * self.under, self.under * other.under)
 
-    def __neg__(self) -> "Quotient":
-        return Quotient(-self.over, self.under)
+    def __neg__(self) -> "RationalFunction":
+        return RationalFunction(-self.over, self.under)
 
-    def __sub__(self, other: "Quotient") -> "Quotient":
+    def __sub__(self, other: "RationalFunction") -> "RationalFunction":
         return self + -other
 
-    def __mul__(self, other: "Quotient") -> "Quotient":
+    def __mul__(self, other: "RationalFunction") -> "RationalFunction":
         return _reduced(self.over * other.over, self.under * other.under)
 
-    def __truediv__(self, other: "Quotient") -> "Quotient":
-        return self * Quotient(other.under, other.over)
+    def __truediv__(self, other: "RationalFunction") -> "RationalFunction":
+        return self * RationalFunction(other.under, other.over)
 
 
 def _ring(box: ParameterBox) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(("p", len(box.sides)), "lex")
 
 
-def _reduced(over: fmpq_mpoly, under: fmpq_mpoly) -> Quotient:
+def _reduced(over: fmpq_mpoly, under: fmpq_mpoly) -> RationalFunction:
     common = over.gcd(under)
-    return Quotient(over / common, under / common)
+    return RationalFunction(over / common, under / common)
 
 
 def _signs(polynomial: fmpq_mpoly, box: ParameterBox) -> set[int]:
