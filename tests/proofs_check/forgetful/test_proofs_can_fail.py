@@ -9,7 +9,7 @@ import sympy
 
 from precise_dynamics import OFTRL, OGDA, OOMD, Euclidean, Tsallis
 from precise_dynamics.games import Scale, forgetfulness
-from precise_dynamics.games import duplication as games_duplication
+from precise_dynamics.games import catalogue as games_catalogue
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.regularizers import to_regularizer
 from precise_dynamics.regularizers.formula.parser import parse_formula
@@ -137,7 +137,7 @@ def _choose_with_the_wrong_sign(patch):
 
 def _duplicate_wrongly_scaled(patch):
     patch.setattr(
-        games_duplication, "Scale", lambda *parts: Scale(*parts[:1], *(-p for p in parts[1:]))
+        games_catalogue, "Scale", lambda *parts: Scale(*parts[:1], *(-p for p in parts[1:]))
     )
 
 
