@@ -11,6 +11,9 @@ from precise_dynamics.engine.programs.values import Value
 from precise_dynamics.games.entries import Labels, Strategy
 from precise_dynamics.games.rounding import exact_strategy
 
+SLACK = Fraction(1, 1000)
+"""How far a weight may be off a strategy, as when a rule adds a small number to a divisor."""
+
 
 class StrategySpace(ABC):
     """The vectors of `size` weights, none negative, that meet some linear equations."""

@@ -146,7 +146,8 @@ def to_step_size(eta: Exact) -> StepSize:
     if isinstance(eta, StepSize):
         return eta
     if isinstance(eta, Value):
-        return Constant(Eta.of(Parametric.of(eta))) if parameters_in([eta]) else _always(eta)
+        is_symbolic = any(each.data.is_symbolic for each in parameters_in([eta]))
+        return Constant(Eta.of(Parametric.of(eta))) if is_symbolic else _always(eta)
     return StepFunction(eta) if callable(eta) else Constant(Eta.of(eta))
 
 

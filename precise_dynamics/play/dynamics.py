@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.engine.programs.system import System
-from precise_dynamics.engine.programs.values import Value, Watch
-from precise_dynamics.learners import is_built_in
+from precise_dynamics.engine.programs.values import Watch
 from precise_dynamics.play.quantities import to_watch, with_measures
+from precise_dynamics.play.rounds import is_surely_a_strategy
 from precise_dynamics.play.setup import Setup
 
 Item = TypeVar("Item")
@@ -39,7 +39,7 @@ class Dynamics:
     def unchecked_players(self) -> list[int]:
         """Those whose rule is the user's, and may play something other than probabilities."""
         played = enumerate(zip(self.setup.rules, self.round.strategies, strict=True))
-        return [at for at, (rule, x) in played if not (is_built_in(rule) or _is_chosen(x))]
+        return [at for at, (rule, x) in played if not is_surely_a_strategy(rule, x)]
 
     @property
     def measure_names(self) -> tuple[str, ...]:
@@ -57,10 +57,3 @@ class Dynamics:
     def _parts(self) -> list[slice]:
         ends = [*accumulate(map(len, self.round.strategies), initial=1), None]
         return [slice(*pair) for pair in pairwise(ends)]
-
-
-def _is_chosen(strategy: Value) -> bool:
-    """Whether it is what a regularizer's `choose` returned."""
-    if strategy.op == "stack":
-        return strategy.data == "weights" and all(entry.op == "named" for entry in strategy.args)
-    return strategy.op == "named" and strategy.data[0] == "choose"

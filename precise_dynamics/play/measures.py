@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
 from typing import Literal
 
+from precise_dynamics.engine.programs.domains import Domain
 from precise_dynamics.engine.programs.system import CLOCK, Tally
-from precise_dynamics.engine.programs.values import Value
+from precise_dynamics.engine.programs.values import Value, entrywise, stack
 from precise_dynamics.games import Game
+from precise_dynamics.games.spaces import SLACK
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.play.quantities import Round, player_name
-from precise_dynamics.play.rounds import trace_round
+from precise_dynamics.play.rounds import is_surely_a_strategy, trace_round
 
 OVER_ALL_ROUNDS = ("best", "random", "average", "regret")
+_PROBABILITIES = Domain(">=", "the rule looks ahead to weights that are not probabilities")
 
 
 class MeasuredRound:
@@ -42,6 +44,14 @@ class MeasuredRound:
             rules = [FictitiousPlayOnGrid(spacing)] * len(rules)
         self.traced = traced = trace_round(losses, rules, starts, alternate)
         self.tallies: list[Tally] = []
+        self._doubtful = [
+            (space, probe)
+            for space, rule, probe, x in zip(
+                game.spaces, rules, traced.probes, traced.played, strict=True
+            )
+            if probe is not x and not is_surely_a_strategy(rule, probe)
+        ]
+        """The look-ahead points of users' rules, which no round shows and so none checks."""
         gap, values = losses.gap(traced.played, traced.losses), {}
         if "best" in names:
             values["best"] = self._tally("least", gap)
@@ -52,7 +62,7 @@ class MeasuredRound:
         if "regret" in names:
             players = zip(game.spaces, traced.probes, traced.faced_losses, strict=True)
             for player, (space, x, faced) in enumerate(players):
-                regret = space.regret(x, faced, partial(self._tally, "sum"))
+                regret = space.regret(x, faced, self._sum_at_probes)
                 values[f"regret_{player_name(player)}"] = regret
         self.round = Round(CLOCK, gap, traced.strategies, traced.losses, traced.states, values)
 
@@ -60,10 +70,17 @@ class MeasuredRound:
         losses = self._losses
         if losses.total is not None:
             # Each player's losses are linear in the other's strategy, so they can be summed.
-            sums = tuple(self._tally("sum", own) for own in self.traced.probe_losses)
+            sums = tuple(self._sum_at_probes(own) for own in self.traced.probe_losses)
             return losses.gap((), sums, CLOCK) / CLOCK
-        means = tuple(self._tally("sum", x) / CLOCK for x in self.traced.probes)
+        means = tuple(self._sum_at_probes(x) / CLOCK for x in self.traced.probes)
         return losses.gap(means, tuple(losses(player, means) for player in range(len(means))))
+
+    def _sum_at_probes(self, term: Value) -> Value:
+        for space, probe in self._doubtful:
+            residuals = map(abs, space.residuals([probe[at] for at in range(space.size)]))
+            margins = stack([probe.min() + SLACK, *(SLACK * space.size - r for r in residuals)])
+            term = entrywise("provided", term, margins.min(), data=_PROBABILITIES)
+        return self._tally("sum", term)
 
     def _tally(self, kind: Literal["sum", "least"], term: Value) -> Value:
         self.tallies.append(Tally.of(kind, term))

@@ -1,6 +1,8 @@
 """A user's rule as plain data, recorded once. No later change to the user's objects reaches it."""
 
-from collections.abc import Mapping, Sequence
+import pickle
+import random
+from collections.abc import Iterator, Mapping, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,9 +20,9 @@ from precise_dynamics.engine.programs.storage import Stored, retrace, store
 from precise_dynamics.engine.programs.values import Value, differences, lift, variable
 from precise_dynamics.learners import Rule, State, rule_name
 from precise_dynamics.play.rounds import Player
-from precise_dynamics.play.score_shapes import adds_scores_to_vectors
+from precise_dynamics.play.score_shapes import Shape, shape_of_scores
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.regularizers.base import SCORES_AS_VECTORS
+from precise_dynamics.regularizers.base import SHAPE_SCORES
 
 _METHODS = ("start", "play", "update", "look_ahead")
 _ATTRIBUTE_DEPTH = 6
@@ -54,7 +56,11 @@ class RecordedRule:
     @classmethod
     def of(cls, rule: Rule, start: Sequence[Fraction]) -> Self:
         """Record a rule, and refuse one that keeps anything outside its state."""
-        own = _Watched(rule, adds_scores_to_vectors(Player(_Watched(rule), start)))
+        own = _Watched(rule)
+        if len(start) == 2:
+            own = _Watched(
+                rule, shape_of_scores(lambda shape: Player(_Watched(rule, shape), start))
+            )
         programs = _recording(own, start)
         if programs != _recording(own, start):
             raise _not_pure(rule, "it computes something else each time that it is called")
@@ -105,8 +111,8 @@ class _Watched:
     The rule's state may hold tuples, such as another rule's state. From outside it is flat.
     """
 
-    def __init__(self, rule: Rule, scores_as_vectors: bool = False) -> None:
-        self.rule, self.name, self._as_vectors = rule, rule_name(rule), scores_as_vectors
+    def __init__(self, rule: Rule, shape: Shape = lambda score: score) -> None:
+        self.rule, self.name, self._shape = rule, rule_name(rule), shape
         self.looks_ahead = hasattr(rule, "look_ahead")
         self._opening: Any = ()
 
@@ -144,7 +150,7 @@ class _Watched:
 
     def _run(self, method: str, *arguments: Any) -> Any:
         context = copy_context()
-        context.run(SCORES_AS_VECTORS.set, self._as_vectors)
+        context.run(SHAPE_SCORES.set, self._shape)
         given = _flat(arguments)
         return context.run(call_keeping_domain, getattr(self.rule, method), *arguments, given=given)
 
@@ -181,6 +187,10 @@ def _contents(thing: Any, depth: int) -> Any:
         return repr(thing) if isinstance(thing, float) else thing
     if isinstance(thing, np.ndarray):
         return thing.tobytes()
+    if isinstance(thing, Iterator):
+        return _Identity(object())  # Nothing shows how far it has got, so it counts as changed.
+    if isinstance(thing, random.Random | np.random.Generator | np.random.RandomState):
+        return pickle.dumps(thing)
     if depth == 0 or isinstance(thing, Value | type):
         return _Identity(thing)
     if isinstance(thing, Mapping):

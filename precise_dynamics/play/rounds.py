@@ -15,7 +15,7 @@ from precise_dynamics.engine.programs.values import (
     two_weights,
     variable,
 )
-from precise_dynamics.learners import Rule, State, rule_name
+from precise_dynamics.learners import Rule, State, is_built_in, rule_name
 
 Profile = tuple[Value, ...]
 """A vector for each player."""
@@ -87,6 +87,13 @@ def trace_round(
         all_losses(probes),
         tuple(faced),
     )
+
+
+def is_surely_a_strategy(rule: Rule, played: Value) -> bool:
+    """Whether it comes from a built-in rule, or straight from a regularizer's `choose`."""
+    if played.op == "stack" and played.data == "weights":
+        return is_built_in(rule) or all(entry.op == "named" for entry in played.args)
+    return is_built_in(rule) or (played.op == "named" and played.data[0] == "choose")
 
 
 def _kept(strategy: Value) -> tuple[Value, Value]:

@@ -1,6 +1,7 @@
 """A regularizer R(x) = Σ r(xᵢ), known by its choice map."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextvars import ContextVar
 from fractions import Fraction
 
@@ -15,8 +16,8 @@ from precise_dynamics.engine.programs.primitives import (
 )
 from precise_dynamics.engine.programs.values import Value, constant, differences, stack, two_weights
 
-SCORES_AS_VECTORS = ContextVar("scores_as_vectors", default=False)
-"""Set while a user's rule is recorded that adds the result of `scores_of` to a vector."""
+SHAPE_SCORES = ContextVar[Callable[[Value], Value]]("shape of scores", default=lambda score: score)
+"""Is given the one number that stands for two actions' scores, before a rule gets it."""
 
 
 class Regularizer(Immutable, ABC):
@@ -70,9 +71,10 @@ class Regularizer(Immutable, ABC):
     def settle(self, scores: Value) -> Value:
         """Return −∇R at `choose(scores)`: the scores, less whatever a clip forgets."""
         self.refuse_subclass()
-        scores = differences(scores)
-        settled = self._settled(scores)
-        return scores if settled is scores else self._named(settled, scores, "settle")
+        is_pair, scores = scores.size == 2, differences(scores)
+        if (settled := self._settled(scores)) is not scores:
+            settled = self._named(settled, scores, "settle")
+        return SHAPE_SCORES.get()(settled) if is_pair else settled
 
     def _settled(self, scores: Value) -> Value:
         return scores
@@ -81,7 +83,7 @@ class Regularizer(Immutable, ABC):
         """Return the scores at which this strategy is chosen."""
         self.refuse_subclass()
         scores = self._scores_of(strategy)
-        return stack([scores, 0]) if scores.size is None and SCORES_AS_VECTORS.get() else scores
+        return SHAPE_SCORES.get()(scores) if scores.size is None else scores
 
     def _scores_of(self, strategy: Value) -> Value:
         if strategy.op == "constant":

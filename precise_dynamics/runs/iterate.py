@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from precise_dynamics.base.display import NEVER_NEGATIVE, Cell, Displayed
@@ -19,13 +19,12 @@ from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.checker.proved import is_proved_for
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import require_zero_sum
-from precise_dynamics.games.spaces import StrategySpace
+from precise_dynamics.games.spaces import SLACK, StrategySpace
 from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import player_name, weight_name
 
-SLACK = 1e-3
-"""How far a weight may be off a strategy, as when a rule adds a small number to a divisor."""
+_SLACK = float(SLACK)
 # `kl` and `distance` are short sums, whose rounding costs far fewer bits than this.
 _AFTERWARDS_GUARD_BITS = 64
 # A ball that is good for even one digit has no larger radius.
@@ -119,6 +118,9 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
         accuracy = accuracy_of("weight", digits, is_steep)
         strategies.append(tuple([to_digits(weight, accuracy) for weight in strategy]))
     check_strategies(dynamics.spaces, t, raw_strategies)
+    if dynamics.setup.alternate:
+        with working_precision(target_bits(digits)):
+            _check_kept_pairs(dynamics, raw_strategies)
     measures = {}
     if values or dynamics.setup.afterwards:
         for name, value in measures_of(dynamics, shown, target_bits(digits)).items():
@@ -148,6 +150,14 @@ def measures_of(dynamics: Dynamics, shown: Sequence[Number], bits: int) -> dict[
     return measures
 
 
+def _check_kept_pairs(dynamics: Dynamics, strategies: Sequence[Sequence[Number]]) -> None:
+    """Later players see only the first of two weights, and take the second for the rest."""
+    for player in set(dynamics.unchecked_players) - {len(strategies) - 1}:
+        pair = strategies[player]
+        if len(pair) == 2 and isinstance(pair[0], arb | fmpq) and 1 not in arb(pair[0] + pair[1]):
+            raise InputError(f"with alternation, {player_name(player)} must add up to exactly 1")
+
+
 def check_samples(spaces: Sequence[StrategySpace], rounds: NDArray[Any], rows: Floats) -> None:
     """Check the strategies of many rounds, in the floats that are kept for plots."""
     ends = accumulate((space.size for space in spaces), initial=1)
@@ -156,7 +166,7 @@ def check_samples(spaces: Sequence[StrategySpace], rounds: NDArray[Any], rows: F
     errors += [
         abs(r) for space, own in zip(spaces, paths, strict=True) for r in space.residuals(own)
     ]
-    for row in np.flatnonzero(np.max(errors, axis=0) > SLACK):
+    for row in np.flatnonzero(np.max(errors, axis=0) > _SLACK):
         check_strategies(spaces, int(rounds[row]), [own[:, row] for own in paths])
 
 
@@ -166,8 +176,8 @@ def check_strategies(
     """A user's rule may play something else, and then the gap would mean nothing."""
     for player, (space, strategy) in enumerate(zip(spaces, strategies, strict=True)):
         weights = list(map(float, strategy))
-        are_met = (abs(residual) <= SLACK * space.size for residual in space.residuals(weights))
-        if not (min(weights) >= -SLACK and all(are_met)):
+        are_met = (abs(residual) <= _SLACK * space.size for residual in space.residuals(weights))
+        if not (min(weights) >= -_SLACK and all(are_met)):
             if any(isinstance(w, arb) and not w.rad() <= _NARROW for w in strategy):
                 raise Undecided(f"the enclosure of {player_name(player)} is too wide")
             name, shown = player_name(player), abbreviate(str(weights), 60)

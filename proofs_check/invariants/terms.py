@@ -137,7 +137,7 @@ class Term(Node):
         if self.op == "number":
             return constant(self.data)
         if not hasattr(self, "_parameter"):
-            self._parameter = Parameter(self, self._refuse_run)
+            self._parameter = Parameter(self, self._refuse_run, is_symbolic=True)
         return parameter(self._parameter)
 
     def as_exact(self) -> Fraction:

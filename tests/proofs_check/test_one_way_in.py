@@ -108,7 +108,7 @@ def ways_in(game, rule_of, **options):
 @pytest.mark.parametrize(
     ("rule_of", "options", "message"),
     [
-        (Halving, {}, "something else each time"),
+        (Halving, {}, "changes self.rounds"),
         (pd.GDA, {"start_x": {0: "3/4", 1: "1/4"}}, "must be a list"),
         (pd.GDA, {"start_x": ["1/3", "1/3"]}, "add up to exactly 1"),
         (pd.OMWU, {"start_y": [0, 1]}, "no zero in it"),

@@ -23,7 +23,11 @@ def _arithmetic(function: Callable[[Any, Any], Any], is_reflected: bool = False)
 
 def _comparison(relation: Relation) -> Any:
     def method(self: "Overloaded", other: Any) -> Any:
-        return self.compared(relation, other) if isinstance(other, numbers.Real) else NotImplemented
+        # Where neither side knows the other, Python calls them unequal. sympy's √2 may be equal.
+        is_doubtful = relation in (operator.eq, operator.ne) and getattr(other, "is_number", False)
+        if isinstance(other, numbers.Real) or is_doubtful:
+            return self.compared(relation, other)
+        return NotImplemented
 
     return method
 

@@ -12,7 +12,14 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from precise_dynamics.engine.programs.program import ordered, substitute
 from precise_dynamics.engine.programs.system import CLOCK
-from precise_dynamics.engine.programs.values import MAY_BE_UNDEFINED, Value, entrywise, node, where
+from precise_dynamics.engine.programs.values import (
+    MAY_BE_UNDEFINED,
+    Value,
+    entrywise,
+    node,
+    refusing_lookups,
+    where,
+)
 
 Result = TypeVar("Result")
 
@@ -57,7 +64,8 @@ def call_keeping_domain(
 
     context = copy_context()
     context.run(MAY_BE_UNDEFINED.set, may_be_undefined)
-    return context.run(function, *arguments)
+    with refusing_lookups():
+        return context.run(function, *arguments)
 
 
 def guarded(

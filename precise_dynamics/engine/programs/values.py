@@ -1,7 +1,10 @@
 """The symbolic number or vector, and the operations that rules may use."""
 
 import operator
-from collections.abc import Callable, Hashable, Iterable
+import sys
+import threading
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,6 +21,7 @@ Operand: TypeAlias = Any
 
 # Past this degree, a root costs more than a logarithm and an exponential.
 MAX_ROOT_DEGREE = 16
+_OUR_MODULES = ("precise_dynamics.", "proofs_check.")
 
 MAY_BE_UNDEFINED = ContextVar[Callable[["Value"], bool]]("undefined", default=lambda value: False)
 """While a user's function is traced, tells which values a product with 0 must not drop."""
@@ -147,6 +151,34 @@ class Value:
     __hash__ = object.__hash__
 
 
+def _hash_unless_users(value: Value) -> int:
+    if not sys._getframe(1).f_globals.get("__name__", "").startswith(_OUR_MODULES):
+        _refuse()
+    return object.__hash__(value)
+
+
+_USER_CALLS: list[None] = []
+_USER_CALLS_LOCK = threading.Lock()
+
+
+@contextmanager
+def refusing_lookups() -> Iterator[None]:
+    """Refuse a user's `t in {1, 2}` or `sizes.get(t)`, which would say no for every round.
+
+    Only the hash sees those. It is checked just while users' code runs, as ours hashes a lot.
+    """
+    with _USER_CALLS_LOCK:
+        _USER_CALLS.append(None)
+        Value.__hash__ = _hash_unless_users  # type: ignore[method-assign, assignment]
+    try:
+        yield
+    finally:
+        with _USER_CALLS_LOCK:
+            _USER_CALLS.pop()
+            if not _USER_CALLS:
+                Value.__hash__ = object.__hash__  # type: ignore[method-assign, assignment]
+
+
 @dataclass(frozen=True, eq=False)
 class Watch:
     """A comparison. It is met where its quantity is at least 0, or above 0 if it is strict."""
@@ -164,6 +196,8 @@ class Parameter:
     meaning: Any
     refuse: Callable[[], NoReturn]
     """Is called on an attempt to run a program that holds the parameter."""
+    is_symbolic: bool = False
+    """Whether it is a solver's unknown, whose sign is left to the proof's hypotheses."""
 
 
 class LinearMap:

@@ -5,7 +5,6 @@ import sys
 from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
-from fractions import Fraction
 from typing import Any
 
 from flint import arb
@@ -21,10 +20,10 @@ from precise_dynamics.engine.programs.program import substitute
 from precise_dynamics.engine.programs.storage import store_system
 from precise_dynamics.engine.programs.system import System, Tally
 from precise_dynamics.engine.programs.values import Parameter, variable
+from precise_dynamics.games.spaces import SLACK
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.rounds import Slot
 from precise_dynamics.play.setup import Setup
-from precise_dynamics.runs.iterate import SLACK
 from precise_dynamics.tracing import Value, constant, minimum
 from proofs_check.lemmas.enclosed_runs import EnclosedRound, EnclosedRun, play_exact
 from proofs_check.lemmas.ranges.attempts import BoxAttempt
@@ -177,7 +176,7 @@ class _RangedRun(EnclosedRun):
         balls = [RangedBall.of(self._orbit.attempt, number) for number in self._orbit.shown(t)]
         gap, strategies, measures = self._dynamics.split_shown(balls)
         for weights in (strategies[player] for player in self._dynamics.unchecked_players):
-            slack, excess = Fraction(SLACK), sum(weights[1:], weights[0] - 1)
+            slack, excess = SLACK, sum(weights[1:], weights[0] - 1)
             margins = [*(weight + slack for weight in weights), slack * len(weights) - abs(excess)]
             if any(isinstance(margin, RangedBall) and -1 in margin.signs() for margin in margins):
                 self._orbit.attempt.abandon("has a rule that may play no probabilities")

@@ -1,0 +1,140 @@
+"""Ways of writing a rule in which tracing could lose a part of its meaning."""
+
+import itertools
+import random
+
+import pytest
+
+from precise_dynamics import (
+    GDA,
+    MWU,
+    OMWU,
+    Entropy,
+    Euclidean,
+    InputError,
+    MatrixGame,
+    a_delta,
+    simulate,
+)
+from precise_dynamics.tracing import constant, exp, minimum, stack
+from proofs_check import play, prove_lemma
+
+GAME, R = MatrixGame.from_losses([[0, "1/2"], [1, 0]]), Entropy()
+
+
+def rule(start, play, update, **more):
+    methods = {"start": start, "play": play, "update": update, **more}
+    return type("Own", (), {name: staticmethod(method) for name, method in methods.items()})()
+
+
+def normalised(weights):
+    return weights / weights.sum()
+
+
+def hedge(played=lambda x: x, **more):
+    return rule(
+        lambda x: (x,),
+        lambda state: played(state[0]),
+        lambda state, x, losses: (normalised(state[0] * exp(-losses / 10)),),
+        **more,
+    )
+
+
+SAME_AS = {
+    "scores pass through the state": (
+        MWU,
+        rule(
+            lambda x: (R.scores_of(x), 0),
+            lambda state: R.choose(state[0] + state[1] / 10),
+            lambda state, x, losses: (R.scores_of(x), losses),
+        ),
+    ),
+    "a clip that never binds": (
+        MWU,
+        rule(
+            lambda x: (x,),
+            lambda state: state[0],
+            lambda state, x, losses: (R.choose(minimum(R.scores_of(x), 1000) + losses / 10),),
+        ),
+    ),
+    "a product": (
+        MWU,
+        rule(
+            lambda x: (R.scores_of(x), 0 * x),
+            lambda state: normalised(exp(-state[0]) * exp(-state[1])),
+            lambda state, x, losses: (state[0], state[1] + losses / 10),
+        ),
+    ),
+    "settle": (
+        GDA,
+        rule(
+            lambda x: (Euclidean().scores_of(x),),
+            lambda state: Euclidean().choose(state[0]),
+            lambda state, x, losses: (Euclidean().settle(state[0] + 0 * x) + losses / 10,),
+        ),
+    ),
+    "entries": (
+        MWU,
+        rule(
+            lambda x: (R.scores_of(x)[0] - R.scores_of(x)[1],),
+            lambda state: R.choose(state[0]),
+            lambda state, x, losses: (state[0] + (losses[0] - losses[1]) / 10,),
+        ),
+    ),
+    "one number on purpose": (
+        MWU,
+        rule(
+            lambda x: (R.scores_of(x),),
+            lambda state: normalised(exp(state[0] * stack(["-1/2", "1/2"]))),
+            lambda state, x, losses: (state[0] + (losses[0] - losses[1]) / 10,),
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("start", [None, ["0.9", "0.1"]])
+@pytest.mark.parametrize(("built_in", "own"), SAME_AS.values(), ids=SAME_AS)
+def test_the_scores_of_two_actions_are_never_lost(built_in, own, start):
+    runs = (simulate(GAME, each, 12, digits=15, start_x=start) for each in (own, built_in(0.1)))
+    found, expected = (float(run.last.x[0]) for run in runs)
+    assert found == pytest.approx(expected, abs=1e-14)
+
+
+def test_a_round_cannot_be_looked_up():
+    with pytest.raises(InputError, match="stands for all rounds"):
+        simulate(GAME, OMWU(lambda t: {2: 1}.get(t, 0.1)), 5)
+    with pytest.raises(InputError, match="stands for all rounds"):
+        simulate(GAME, OMWU(), 5, digits=5).mean(lambda r: int(r.t in {1, 2}))
+
+
+@pytest.mark.parametrize(
+    ("source", "draw"), [(itertools.count(1), next), (random.Random(0), random.Random.random)]
+)
+def test_a_counter_or_a_coin_in_the_rule_is_refused_though_it_rarely_matters(source, draw):
+    own = hedge(lambda x: x if draw(source) % 100 else x * x)
+    own.source = source
+    with pytest.raises(InputError, match=r"changes self\.source"):
+        simulate(GAME, own, 5)
+
+
+def test_alternation_needs_two_weights_that_add_up_to_one():
+    assert simulate(GAME, hedge(), 5, digits=9, alternate=True).certified
+    with pytest.raises(InputError, match="x must add up to exactly 1"):
+        simulate(GAME, hedge(lambda x: x + "1e-20"), 5, digits=30, alternate=True)
+
+
+@pytest.mark.parametrize("measure", ["average", "regret"])
+def test_a_measure_of_look_ahead_points_needs_probabilities(measure):
+    careful = hedge(look_ahead=lambda state, x, losses: normalised(x * exp(-losses)))
+    assert simulate(GAME, careful, 5, digits=9, measures=measure).certified
+    careless = hedge(look_ahead=lambda state, x, losses: x - losses)
+    with pytest.raises(InputError, match="looks ahead to weights that are not probabilities"):
+        simulate(GAME, careless, 5, digits=9, measures=measure)
+
+
+def test_a_traced_step_size_must_be_positive_on_the_whole_range():
+    def lemma(x):
+        return play(a_delta(0.1), OMWU(constant((10 * x - 3) ** 2) - 0.01), 3).last.gap < 1
+
+    with pytest.raises(InputError, match="not positive"):
+        prove_lemma(lemma, x=(0, 1), time_limit=5)
