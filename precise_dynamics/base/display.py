@@ -29,7 +29,9 @@ Table: TypeAlias = Sequence[Sequence[str]]
 
 RUN_DIGITS, STAGE_DIGITS = 1000, 20
 """The default digits. Runs have those of Cai et al., and stage times need only their gap's."""
-NEVER_NEGATIVE = ("weight", "gap", "best", "random", "average", "distance", "kl")
+WEIGHT = "x"
+"""Stands for any weight where results go by their names. No measure can have this name."""
+NEVER_NEGATIVE = (WEIGHT, "gap", "best", "random", "average", "distance", "kl")
 _FLOAT_DIGITS = 17
 # What fits a screen: the digits of a cell, the rows or columns of a table, and a player's actions.
 _SHOWN_DIGITS, _MOST_SHOWN, _MOST_ACTIONS = 6, 24, 10
@@ -99,7 +101,7 @@ def strategy_rows(
 ) -> list[tuple[str, str]]:
     names = [f" {short_cell(label, 24)}" for label in labels] if labels else [""] * len(strategy)
     rows = [
-        (f"{player}[{action}]{name}", result_cell("weight", probability, digits))
+        (f"{player}[{action}]{name}", result_cell(WEIGHT, probability, digits))
         for action, (name, probability) in enumerate(zip(names, strategy, strict=True), 1)
     ]
     return _thinned(rows, ("…", "--json lists them all"), _MOST_ACTIONS)

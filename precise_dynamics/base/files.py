@@ -38,7 +38,7 @@ class Kind(Enum):
     SAVED_RUN = "a saved run", rb'"format":\s*"precise-dynamics run"'
     CERTIFICATE = "a certificate", rb'"format":\s*"precise-dynamics certificate"'
     ROUNDS = "a run's rounds", rb'\A(\xef\xbb\xbf)?"?t[",;\t ]+x1\b'
-    SWEEP = "a sweep's table", rb'\A(\{\s*"rows":\s*\[\s*\{|.*[",;\t]error"?\r?\n)'
+    SWEEP = "a sweep's table", rb'\A(\{\s*"rows":\s*\[\s*\{|.*\bcertified\b.*\berror"?\r?\n)'
 
 
 def read_start(path: PathLike, size: int) -> bytes:

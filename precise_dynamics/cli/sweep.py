@@ -1,6 +1,6 @@
 """The `sweep` commands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import click
@@ -78,18 +78,18 @@ def _sweep(
     if plot is None and (plot_x or plot_y):
         raise InputError("--plot-x and --plot-y need --plot FILE")
     _check_columns(kind, given, plot_x, plot_y)
-    from precise_dynamics.runs.sweeps.sweeping import Sweep
+    from precise_dynamics.runs.sweeps.sweeping import SweepJob
     from precise_dynamics.runs.sweeps.tabulating import write_table
 
     limits = shared.take_limits(given)
-    job = Sweep(kind, given, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
+    job = SweepJob(kind, given, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
     with outputs(out, plot=plot) as attempt:
         try:
             with progress_bar("sweeping") as report:
                 job.compute(report, announce=_announce)
         except KeyboardInterrupt:
             if out is None:
-                _print_rows(job.rows(), as_json, most=len(job.options))
+                _print_rows(job.rows(), given, as_json, most=len(job.options))
             else:
                 note = "finished points are kept; the same command carries on"
                 click.echo(f"\n{note}", err=True, nl=False)
@@ -100,7 +100,7 @@ def _sweep(
                 write_table(job.out, rows)
                 most = _MOST_ROWS
         with attempt():
-            _print_rows(rows, as_json, most)
+            _print_rows(rows, given, as_json, most)
         if plot is not None:
             from precise_dynamics.figures.runs import plot_sweep, save_figure
 
@@ -131,7 +131,9 @@ def _announce(known: Sequence[Mapping[str, Any]], total: int) -> None:
         click.echo(f"{done:,} of {total:,} points are finished already", err=True)
 
 
-def _print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, most: int) -> None:
+def _print_rows(
+    rows: Sequence[Mapping[str, Any]], given: Container[str], as_json: bool, most: int
+) -> None:
     if as_json:
         print_json({"rows": rows})
     elif rows:
@@ -139,20 +141,18 @@ def _print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, most: int) -> 
         names = [name for name in rows[0] if name not in hidden]
         lines = [[*names, "error" * any(row["error"] for row in rows)]]
         for row in rows[:most]:
-            cells = [_cell(row, name) for name in names]
+            cells = [_cell(row, name, name in given) for name in names]
             lines.append([*cells, short_cell(row["error"] or "", 300)])
         print_table(lines)
         if len(rows) > most:
             click.echo(f"… and {len(rows) - most:,} more rows, in the file")
 
 
-def _cell(row: Mapping[str, Any], name: str) -> str:
-    from precise_dynamics.runs.sweeps.grids import OPTIONS
-
+def _cell(row: Mapping[str, Any], name: str, is_option: bool) -> str:
     if row[name] is None:
         return ""
     if name == "read":
         return short_cell(row[name], 60)
-    if name in OPTIONS or row["error"]:
+    if is_option or row["error"]:
         return short_cell(row[name], 24)
     return result_cell(name, row[name], int(to_fraction(row.get("digits") or STAGE_DIGITS)), 24)

@@ -39,6 +39,7 @@ _DECREASING_TITLES = {
     LEADER: "OFTRL's last iterate\ncomes back less far as $\\delta$ shrinks",
 }
 _MEASURES = ("best", "random", "average")
+# Each round is a replay, and these are enough for a smooth curve.
 _ROUNDS_PER_DECADE, _EVEN_ROUNDS = 8, 40
 
 

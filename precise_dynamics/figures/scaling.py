@@ -23,6 +23,7 @@ LIPSCHITZ = {
     "tsallis:1/2": paper.tsallis_lipschitz(Fraction(1, 2)),
 }
 """The L that the paper's Lemmas 5 to 8 choose."""
+# Rough measurements, which only order the tasks.
 _SECONDS_PER_DECADE = {"entropy": 0.04, "log": 0.4, "euclidean": 0.01, "tsallis:1/2": 0.5}
 
 

@@ -13,6 +13,7 @@ from precise_dynamics.games.entries import Matrix, Strategy
 from precise_dynamics.games.equilibrium import positive_integers
 from precise_dynamics.games.polytope import Constraint, Polytope
 
+# An exact projection takes time cubic in their number.
 MAX_TIED_ACTIONS = 1000
 
 

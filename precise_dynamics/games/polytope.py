@@ -21,6 +21,7 @@ Constraint = Sequence[fmpq | fmpz | int]
 
 # Points move to multiples of 1/_GRID, which changes their distance by less than rounding does.
 _GRID = 2**60
+# Each new region is tested on the rest of its chunk only, or the time would be quadratic.
 _CHUNK = 4096
 
 

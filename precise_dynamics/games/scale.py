@@ -6,6 +6,7 @@ from fractions import Fraction
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact, fraction_text, to_count, to_fraction
 
+# As many copies as a game can have, and a power that is still quick to write out.
 MAX_BASE = 1_000_000
 MAX_POWER = 1000
 

@@ -14,6 +14,7 @@ from precise_dynamics.games.readers.layout import LAYOUT_OPTIONS, Layout
 GAME_SOURCES = ("delta", "losses", "payoffs", "game")
 READING_OPTIONS = ("losses_y", "payoffs_y", *LAYOUT_OPTIONS)
 
+# So many of a player's names fit in a heading.
 _MOST_LABELS = 8
 
 

@@ -20,8 +20,9 @@ from precise_dynamics.play.setup import Setup, Start
 from precise_dynamics.play.stages import STAGE_MEANINGS, delta_of, stage_rounds
 from precise_dynamics.runs.game_orbit import GameOrbit
 
+# The search for T2 must fit within the most rounds that a run may have.
 SMALLEST_DELTA = Fraction(1, 10**80)
-# A search gives up after this many times 1/(ηδ) rounds.
+# OMWU reaches T3 after about 5/(ηδ) rounds. A search gives up after this many times as long.
 _PATIENCE = 10**12
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
-from precise_dynamics.base.display import NEVER_NEGATIVE, Cell, Displayed
+from precise_dynamics.base.display import NEVER_NEGATIVE, WEIGHT, Cell, Displayed
 from precise_dynamics.base.errors import InputError, Undecided
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.base.numbers.digits import Accuracy, target_bits, to_digits, to_text
@@ -92,7 +92,7 @@ class Iterate(Displayed):
 
 @lru_cache(maxsize=256)
 def accuracy_of(name: str, digits: int, is_steep: bool = False) -> Accuracy:
-    """Return what a run promises of the gap, a measure, or a "weight" of a steep player or not."""
+    """Return what a run promises of the gap, a measure, or a `WEIGHT` of a steep player or not."""
     return Accuracy(digits, is_steep, name in NEVER_NEGATIVE)
 
 
@@ -115,7 +115,7 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
     gap = to_digits(raw_gap, accuracy_of("gap", digits))
     strategies = []
     for strategy, is_steep in zip(raw_strategies, dynamics.setup.steep, strict=True):
-        accuracy = accuracy_of("weight", digits, is_steep)
+        accuracy = accuracy_of(WEIGHT, digits, is_steep)
         strategies.append(tuple([to_digits(weight, accuracy) for weight in strategy]))
     check_strategies(dynamics.spaces, t, raw_strategies)
     if dynamics.setup.alternate:

@@ -27,7 +27,10 @@ from precise_dynamics.runs.game_orbit import GameOrbit
 
 # Between two rescalings the length changes by at most e to this power: 6 of float64's 16 digits.
 _MAX_GROWTH = 14
+# An optimistic rule shows a change of its state within so many rounds. Less effect is rounding.
 _PROBED_ROUNDS, _NO_EFFECT = 3, 1e-9
+# A uniform start can hide an effect, so the probe is repeated this many rounds later.
+_SECOND_PROBE = 16
 
 
 def lyapunov_exponent(orbit: GameOrbit, first: int, last: int) -> float:
@@ -108,7 +111,7 @@ class _Carrier:
         """
         system = self.orbit.system
         direction = np.random.default_rng(0).standard_normal(system.dimension)
-        probes = [(t, self.state_at(t)) for t in (first, min(first + 16, last))]
+        probes = [(t, self.state_at(t)) for t in (first, min(first + _SECOND_PROBE, last))]
         fixed = _constants_and_counters(self.orbit)
         for part, old in zip(self.parts, system.state, strict=True):
             if old in fixed:

@@ -12,6 +12,7 @@ import numpy as np
 from flint import arb, fmpq
 from mpmath import libmp
 
+from precise_dynamics.base.display import WEIGHT
 from precise_dynamics.base.documents import Json, checksum
 from precise_dynamics.base.numbers.balls import digits_to_bits
 from precise_dynamics.base.numbers.digits import MAX_DIGITS, Digits
@@ -25,6 +26,7 @@ from precise_dynamics.runs import migrations
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import Iterate, accuracy_of
 
+# More than any run can reach, so that only a damaged file is refused.
 MAX_GUARD_BITS = 4 * digits_to_bits(MAX_DIGITS)
 # With these, a replay to any round costs a small part of the run, and the file stays small.
 _MAX_STATES, _MAX_STATE_BITS = 64, 2**23
@@ -105,7 +107,7 @@ def load_iterate(orbit: GameOrbit, t: int, texts: list[str], *, certified: bool)
 
     gap, weights, values = orbit.dynamics.split_shown(texts)
     strategies = tuple(
-        tuple(result(text, "weight", is_steep) for text in strategy)
+        tuple(result(text, WEIGHT, is_steep) for text in strategy)
         for strategy, is_steep in zip(weights, setup.steep, strict=True)
     )
     measures = {name: result(text, name) for name, text in zip(names, values, strict=True)}

@@ -35,6 +35,13 @@ def test_short_cells_keep_the_size(value, cell):
     assert short_cell(value, 24) == cell
 
 
+@pytest.mark.parametrize("command", ["run", "sweep run"])
+@pytest.mark.parametrize("name", ["weight", "eta"])
+def test_a_measures_name_says_nothing_of_its_sign(dynamics, command, name):
+    options = "--delta", 0.1, "--steps", 1, "--digits", 5, "--measure", f"{name}=-x1/1e9"
+    assert "  0 ± 1e-5" in dynamics(*command.split(), *options).out
+
+
 def test_a_regret_is_bounded_on_both_sides_and_a_float_is_as_it_is():
     assert result_cell("regret_x", "0", 5) == "0 ± 1e-5"
     assert result_cell("gap", "0.0", 5) == "0.0"

@@ -158,7 +158,7 @@ COMMANDS = {
 )
 def test_a_result_is_replaced_only_by_its_own_kind(dynamics, first, second):
     path = Path(COMMANDS[first][-1])
-    path.write_text("not a result of ours")
+    path.write_text("a table,not ours,error\n")
     assert dynamics(*COMMANDS[first]).status == 0
     before, outcome = path.read_bytes(), dynamics(*COMMANDS[second])
     if first.split()[0] == second.split()[0]:

@@ -18,6 +18,7 @@ Binary: TypeAlias = tuple[int, Any, int, int]
 _DIGITS_PER_BIT = math.log10(2)
 # Past this size, an exact power of ten costs more than Arb's rounded one.
 _FAR_BITS = 10_000
+# A stored exponent of a few characters could otherwise ask for gigabytes of text.
 _MAX_WHOLE_BITS = 10**7
 _SPEC = re.compile(
     r"(?:(?P<fill>.)?(?P<align>[<>^=]))?(?P<sign>[-+ ]?)(?P<unsigned_zero>z?)"

@@ -18,8 +18,11 @@ from precise_dynamics.base.numbers.decimals import Binary, Known, Spec, laid_out
 from precise_dynamics.base.numbers.exact import to_fraction
 
 MAX_DIGITS = 1_000_000
+# Beyond the bits that are shown, so that the rounding of an error bound costs no digit.
 _GUARD_BITS = 32
+# A ball shows as many digits as a lemma is likely to need, unless a format asks for more.
 _BALL_DIGITS = 20
+# A format such as .3f needs the whole part exactly. A longer one gets an error bound instead.
 _MAX_WHOLE_BITS = 2**15
 
 

@@ -15,9 +15,11 @@ Exact: TypeAlias = Any
 Direction: TypeAlias = Literal["down", "up"]
 """Towards −∞ or towards +∞."""
 
+# The time to read and cancel a fraction is quadratic, and stays near a second within these.
 MAX_LENGTH = 200_000
 MAX_EXPONENT = 100_000
 MAX_SEED = 2**128
+# Up to here a whole part is written in full.
 _LONGEST_WHOLE = 10**30
 _TYPED_DIGITS = 12
 
@@ -45,10 +47,8 @@ def to_fraction(value: Exact, name: str = "number") -> Fraction:
         if callable(value):  # mpmath.pi and its like take their digits from the global precision.
             raise InputError(f"{name} must be a rational number, not the constant {value.name}")
         return _from_mpf(value, name)
-    if getattr(value, "is_Float", False):
-        # sympy prints a Float with padding zeros, to the digits that it was made with.
-        return _from_text(str(value), name)
-    if isinstance(value, Decimal | numbers.Real):
+    # sympy prints a Float with padding zeros, to the digits that it was made with.
+    if getattr(value, "is_Float", False) or isinstance(value, Decimal | numbers.Real):
         return _from_text(str(value), name)
     raise InputError(f"{name} must be a rational number, not {abbreviate(repr(value))}")
 

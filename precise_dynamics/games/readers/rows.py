@@ -12,7 +12,10 @@ from precise_dynamics.games.entries import MAX_ENTRIES
 from precise_dynamics.games.readers.cells import JOINED, is_entry, is_text, join_pairs, respelt
 from precise_dynamics.games.readers.layout import Layout
 
+# Room for names, empty columns and pairs beside the entries.
 MAX_CELLS = 4 * MAX_ENTRIES
+# The separator is chosen on the start of some lines at both ends, since titles may be many.
+_SAMPLED_LINES, _SAMPLED_WIDTH = 30, 2000
 
 # Lines that would pass for titles, above numbers that are not the matrix.
 _MISLEADING = {
@@ -164,7 +167,8 @@ def _quote_numbered_names(text: str, is_matrix: bool | None) -> str:
 def _separator(lines: Sequence[str], *, in_cells: bool) -> str:
     """Return what best splits the lines into entries. `in_cells` says that those have commas."""
     with_digits = list(filter(re.compile(r"\d").search, lines))
-    sample = [line[:2000] for line in with_digits[:30] + with_digits[30:][-30:]]
+    ends = with_digits[:_SAMPLED_LINES] + with_digits[_SAMPLED_LINES:][-_SAMPLED_LINES:]
+    sample = [line[:_SAMPLED_WIDTH] for line in ends]
 
     def score(separator: str) -> tuple[int, int]:
         whole = partial = 0

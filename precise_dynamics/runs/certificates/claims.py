@@ -18,6 +18,7 @@ from precise_dynamics.play.quantities import player_name
 from precise_dynamics.runs.iterate import check_strategies, measures_of
 
 _DECIMAL = re.compile(r"-?([0-9]+)(?:\.([0-9]+))?(?:e([+-]?[0-9]{1,1000}))?")
+# The most digits, after a whole part of the greatest length that results are written with.
 _LONGEST_DECIMAL = 5 * MAX_DIGITS
 
 

@@ -16,6 +16,7 @@ from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import Round, player_name
 from precise_dynamics.play.recorded import RecordedRule
 
+# Of each program and each line, as much as a reader will check. The file has the rest.
 _MOST_LINES, _WIDTH = 100, 400
 
 

@@ -103,7 +103,10 @@ def verify(
             if is_certificate:
                 replay_certificate(data, dynamics, memory, limits, progress)
                 return Verification("proved", "the checker accepts every step", *about)
-            orbit = _proving_orbit(data, setup, limits, progress)
+            if parameters["arithmetic"] == "float64":
+                raise InputError("a run in float64 claims no digits; play it again with arb")
+            digits, steps = parameters["digits"], parameters["steps"]
+            orbit = GameOrbit(setup, digits, steps, limits=limits, progress=progress)
             memory.require(orbit.target + orbit.guard)
             return Verification("proved", _prove_again(data, claim, orbit), *about)
         except (Refuted, Undefined) as error:
@@ -132,17 +135,6 @@ def _unread(given: Any, read: Any, name: str) -> Iterator[str]:
             yield f"one more of the {name}"
         for parts in zip(given, read, strict=False):
             yield from _unread(*parts, name) if isinstance(parts[0], dict) else ()
-
-
-def _proving_orbit(
-    data: Mapping[str, Any], setup: Setup, limits: Limits, progress: Progress | None
-) -> GameOrbit:
-    saved = data["parameters"]
-    if not data["finished"]:
-        raise InputError("this is the checkpoint of an unfinished run; resume it")
-    if saved["arithmetic"] == "float64":
-        raise InputError("a run in float64 claims no digits; play it again in the arithmetic arb")
-    return GameOrbit(setup, saved["digits"], saved["steps"], limits=limits, progress=progress)
 
 
 def _prove_again(data: Mapping[str, Any], claim: Mapping[str, Any], orbit: GameOrbit) -> str:

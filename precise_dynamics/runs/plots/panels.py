@@ -26,11 +26,14 @@ _BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handl
 _INSIDE: dict[str, Any] = {"loc": "best", "frameon": True, "framealpha": 0.85, "edgecolor": "none"}
 _TRIANGLE = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 _TRIANGLE_LABEL = "_triangle"
+# More dots would fill the panel, and slow down a PDF reader.
 _MAX_DOTS = 40_000
+# In widths of the panel. A longer path is a tangle, and a longer step a visible false chord.
 _LONGEST_LINE, _LONGEST_CHORD = 150, 0.1
+# One name for each colour of the palette. The others are grey, and more would hide those.
 _MAX_NAMED_ACTIONS, _MAX_DRAWN_ACTIONS = 7, 30
 # Log axes overflow near the ends of float64's range.
-_MAX_DECADES = 250
+MAX_DECADES = 250
 
 
 def draw_square(
@@ -98,9 +101,9 @@ def draw_curve(axes: Axes, t: Floats, values: Floats, **look: Any) -> Any:
 
 def draw_gaps(axes: Axes, t: Floats, curves: Mapping[str, Floats], digits: int | None) -> None:
     """Draw gaps on a log axis. Those that are 0 to so many digits are marked along its foot."""
-    decades = min(digits or _MAX_DECADES, _MAX_DECADES)
+    decades = min(digits or MAX_DECADES, MAX_DECADES)
     gaps = np.array(list(curves.values()))
-    is_zero, is_huge = gaps < 10.0**-decades, gaps > 10.0**_MAX_DECADES
+    is_zero, is_huge = gaps < 10.0**-decades, gaps > 10.0**MAX_DECADES
     for name, curve in zip(curves, np.select([is_zero, is_huge], [0, np.nan], gaps), strict=True):
         draw_curve(axes, t, curve, label=name, linewidth=1)
     if is_zero.all() and len(curves_on(axes)) == len(curves):
@@ -113,7 +116,7 @@ def draw_gaps(axes: Axes, t: Floats, curves: Mapping[str, Floats], digits: int |
     elif axes.get_yscale() != "log":
         axes.set_yticks([])
     _mark_edge(axes, t, is_zero.any(axis=0), 0, f"0, or under $10^{{-{decades}}}$")
-    _mark_edge(axes, t, is_huge.any(axis=0), 1, f"over $10^{{{_MAX_DECADES}}}$")
+    _mark_edge(axes, t, is_huge.any(axis=0), 1, f"over $10^{{{MAX_DECADES}}}$")
     ends = fit_log_axis(axes)
     legend(axes, notes={line: f" (falls to $10^{{{round(low)}}}$)" for line, low in ends.items()})
 

@@ -13,6 +13,7 @@ from precise_dynamics.base.numbers.floats import Floats
 _OPENING, _HIDDEN_SHARE, _FEW_ROUNDS = 0.01, 0.12, 500
 # A curve counts as flattened if it is left less than this part of an axis's height.
 _LEAST_HEIGHT = 1 / 4
+# An axis of so few decades flattens nothing, and is never cut short.
 _FEW_DECADES = 8
 
 

@@ -7,6 +7,7 @@ from precise_dynamics.base.numbers.floats import Floats
 
 Indices = NDArray[np.intp]
 
+# More than a panel has pixels across.
 _STRETCHES, _EARLY_STRETCHES = 1000, 300
 # Along a path, a point is kept each time it has moved this far.
 _PATH_STEP = 0.004

@@ -31,9 +31,11 @@ from precise_dynamics.runs.plots.style import (
 
 _GAPS = {"best": "best iterate", "random": "random iterate", "average": "average strategies"}
 _DISTANCES = {"distance": "distance to equilibrium", "kl": "KL divergence"}
+# Below these digits, a curve in float64 shows only its rounding.
 _FLOAT_DIGITS = 14
 # A user's measure gets a log axis if it is never negative, and mostly this far below its peak.
 _WIDE_RANGE = 100
+_HUGE = 10.0**panels.MAX_DECADES
 
 
 def plot_run(
@@ -138,8 +140,9 @@ class Views:
     @cached_property
     def _has_early_stage(self) -> bool:
         """Look at the gap down to where it is 0 to the run's digits, or else only rounding."""
-        digits = _FLOAT_DIGITS if self.run.arithmetic == "float64" else min(self.run.digits, 250)
-        return scales.hides_a_stage(self.t, np.log(np.clip(self.run.gaps, 10.0**-digits, 1e250)))
+        digits = _FLOAT_DIGITS if self.run.arithmetic == "float64" else self.run.digits
+        gaps = np.clip(self.run.gaps, 10.0 ** -min(digits, panels.MAX_DECADES), _HUGE)
+        return scales.hides_a_stage(self.t, np.log(gaps))
 
     def _named(self, curve: str = "") -> str:
         return ": ".join(filter(None, [self.label, curve]))
@@ -166,7 +169,7 @@ class Views:
 
     def _draw_measure(self, axes: Axes, name: str) -> None:
         curve = self.run.curves[name]
-        self._draw_curves(axes, {"": np.where(np.abs(curve) < 1e250, curve, np.nan)})
+        self._draw_curves(axes, {"": np.where(np.abs(curve) < _HUGE, curve, np.nan)})
         values = np.concatenate([line.get_ydata() for line in scales.curves_on(axes)])
         positive = values[values > 0]
         is_wide = len(positive) and np.median(positive) < positive.max() / _WIDE_RANGE

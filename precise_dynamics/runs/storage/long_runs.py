@@ -8,6 +8,7 @@ from typing import Any
 
 from precise_dynamics.base.budget import Limits, Progress
 from precise_dynamics.base.display import RUN_DIGITS
+from precise_dynamics.base.documents import read_json
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PathLike, check_writable, claiming, remove
 from precise_dynamics.base.numbers.exact import Exact, count_text
@@ -20,10 +21,11 @@ from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.migrations import with_either_recording
 from precise_dynamics.runs.result_keys import new_setup
 from precise_dynamics.runs.storage.exports import Export, plan_export, save_run
-from precise_dynamics.runs.storage.saved_runs import has_same_rules, read_document, write_document
+from precise_dynamics.runs.storage.saved_runs import check_run, has_same_rules, write_document
 from precise_dynamics.runs.trajectory import Trajectory, new_orbit
 
 CHECKPOINT_SECONDS = 3.0
+"""About the work that an interruption loses."""
 # Checkpoints come less often where they would take more than this part of the time.
 _COST_SHARE = 30
 
@@ -128,7 +130,8 @@ class LongRun:
 
     def _restore(self, path: Path) -> None:
         orbit, remedy = self.orbit, "or delete it to start again"
-        with read_document(path) as data:
+        with read_json(path, "saved run") as data:
+            check_run(data, may_be_unfinished=True)
             saved, wanted = data["parameters"], orbit.parameters()
             for name in wanted | saved:
                 if _without_programs(saved.get(name)) != _without_programs(wanted.get(name)):

@@ -1,8 +1,7 @@
 """The saved-run format, which docs/long-runs.md describes."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,15 +66,7 @@ def write_document(path: PathLike, head: Mapping[str, Any], rounds: Iterable[Any
         file.write(f'\n],\n"sha256":"{digest.hexdigest()}"\n}}\n'.encode())
 
 
-@contextmanager
-def read_document(path: PathLike) -> Iterator[dict[str, Any]]:
-    """Yield a saved run's checked content."""
-    with read_json(path, "saved run") as data:
-        check_run(data)
-        yield data
-
-
-def check_run(data: Any) -> None:
+def check_run(data: Any, *, may_be_unfinished: bool = False) -> None:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(f'this is not a saved run: it lacks "format": "{FORMAT}"')
     check_version(data, VERSION)
@@ -84,6 +75,8 @@ def check_run(data: Any) -> None:
             "the checksum does not match, so the file was edited or damaged after it was saved; "
             "use the original, or run it again"
         )
+    if not (may_be_unfinished or data["finished"]):
+        raise InputError("this is the checkpoint of an unfinished run; resume it")
 
 
 def load_run(
@@ -103,13 +96,12 @@ def load_run(
     >>> load_run("run.json").last.t
     10
     """
-    with read_document(path) as data:
+    with read_json(path, "saved run") as data:
+        check_run(data)
         return with_either_recording(lambda: _saved_run(data, rule, rule_y, limits))
 
 
 def _saved_run(data: Json, rule: Any, rule_y: Rule | None, limits: Limits | None) -> Trajectory:
-    if not data["finished"]:
-        raise InputError("this is the checkpoint of an unfinished run; resume it")
     saved, binary = data["parameters"], data["binary"]
     setup = saved_setup(saved, rule, rule_y)
     orbit = new_orbit(setup, saved["steps"], saved["digits"], saved["arithmetic"], limits)

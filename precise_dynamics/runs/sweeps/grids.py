@@ -46,30 +46,22 @@ def combinations(kind: str, options: Options) -> list[Options]:
     return list(points.values())
 
 
-class Games:
-    """Reads each game once, however many points share it."""
-
-    def __init__(self) -> None:
-        self._known: dict[tuple[int, ...], Game] = {}
-
-    def of(self, point: Options) -> Game:
-        key = tuple(id(point.get(name)) for name in _GAME)
-        if key not in self._known:
-            self._known[key] = chosen_game(_with_game_made(point))
-        return self._known[key]
+def game_key(point: Options) -> tuple[int, ...]:
+    """Points with the same key share their game, which is then read only once."""
+    return tuple(id(point.get(name)) for name in _GAME)
 
 
-def _with_game_made(point: Options) -> Options:
-    """Replace a function of δ by its game at the point's δ."""
+def game_at(point: Options) -> Game:
+    """A function that is given as the game is called with the point's δ."""
     if not callable(family := point.get("game")):
-        return point
+        return chosen_game(point)
     game = family(to_fraction(point["delta"], "delta"))
     if not isinstance(game, Game):
         raise InputError(
             f"the function for game must return a game, not {abbreviate(repr(game))}; "
             "make one with MatrixGame.from_losses or from_payoffs"
         )
-    return {**point, "delta": None, "game": game}
+    return chosen_game({**point, "delta": None, "game": game})
 
 
 def _unused(algorithm: Any, arithmetic: Any) -> set[str]:

@@ -10,10 +10,11 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import Kind, PathLike, check_writable, claiming
 from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.base.parallel import as_finished, as_finished_on, to_jobs
+from precise_dynamics.games import Game
 from precise_dynamics.games.sources import game_text
 from precise_dynamics.runs.choices import Options
 from precise_dynamics.runs.migrations import as_released
-from precise_dynamics.runs.sweeps.grids import Games, combinations
+from precise_dynamics.runs.sweeps.grids import combinations, game_at, game_key
 from precise_dynamics.runs.sweeps.points import Journal, Result, SweepPoint, failure
 from precise_dynamics.runs.sweeps.tabulating import numeric_cells, text_rows, write_table
 
@@ -41,7 +42,7 @@ def sweep(
     >>> [row["T3"] for row in sweep("stages", delta=[0.1, 0.01], jobs=1)]
     [512, 5112]
     """
-    job = Sweep(kind, options, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
+    job = SweepJob(kind, options, jobs=jobs, scheduler=scheduler, out=out, limits=limits)
     with claiming(job.out) if job.out else nullcontext():
         job.compute(progress)
         rows = job.rows()
@@ -50,7 +51,7 @@ def sweep(
     return [row | numeric_cells(job.options[k], job.results[k]) for k, row in enumerate(rows)]
 
 
-class Sweep:
+class SweepJob:
     """One sweep. The constructor checks every point, and `compute` does those not yet saved.
 
     Call `compute` inside `claiming(out)`.
@@ -72,13 +73,14 @@ class Sweep:
         self.options = combinations(kind, options)
         self.results: dict[int, Result] = {}
         self._waiting: dict[str, tuple[SweepPoint, list[int]]] = {}
-        self._kind, self._limits, self._games = kind, limits, Games()
+        self._kind, self._limits = kind, limits
+        self._games: dict[tuple[int, ...], Game] = {}
         for index, chosen in enumerate(self.options):
             try:
                 point = self._point_for(chosen)
                 key = point.key()
                 if chosen.keys() & {"losses", "payoffs"}:
-                    self.options[index] = {**chosen, "read": game_text(self._games.of(chosen))}
+                    self.options[index] = {**chosen, "read": game_text(point.setup.game)}
             except InputError as error:
                 self.results[index] = failure(error)
                 continue
@@ -114,7 +116,9 @@ class Sweep:
                 report(len(self.results), len(self.options))
 
     def _point_for(self, chosen: Options) -> SweepPoint:
-        return SweepPoint.checked(self._kind, self._games.of(chosen), chosen, self._limits)
+        if (key := game_key(chosen)) not in self._games:
+            self._games[key] = game_at(chosen)
+        return SweepPoint.checked(self._kind, self._games[key], chosen, self._limits)
 
     def _finish(self, key: str, result: Result) -> None:
         self.results |= dict.fromkeys(self._waiting.pop(key)[1], result)

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from precise_dynamics.base.display import STAGE_DIGITS, write_csv
+from precise_dynamics.base.display import STAGE_DIGITS, WEIGHT, write_csv
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import replacing
 from precise_dynamics.base.numbers.digits import from_text
@@ -100,7 +100,7 @@ def _option(value: Any, *, is_count: bool) -> Any:
 def _result(name: str, value: Any, digits: int | None) -> Any:
     """Only float64 has no digits."""
     if isinstance(value, list):
-        return [_result("weight", entry, digits) for entry in value]
+        return [_result(WEIGHT, entry, digits) for entry in value]
     if not (isinstance(value, str) and (DECIMAL.fullmatch(value) or value == "inf")):
         return value
     return float(value) if digits is None else from_text(value, accuracy_of(name, digits))
