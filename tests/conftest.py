@@ -1,3 +1,4 @@
+import gc
 import importlib
 import json
 from dataclasses import dataclass
@@ -13,6 +14,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The imported libraries are a great many objects, which every full collection would visit."""
+    gc.collect()
+    gc.freeze()
 
 
 @dataclass

@@ -57,6 +57,7 @@ def _played(rule: OFTRL | OGDA, delta: Fraction, digits: int, steps: int) -> Cur
 def table(data: Sequence[Curves]) -> Iterator[Line]:
     for delta, rule, rows, marks in data:
         proved = {mark.t: (name, mark.as_text()["gap"]) for name, mark in marks.items()}
+        panel = rule.name, float(delta)
         for t, *numbers in rows.tolist():
-            cells = rule.name, float(delta), int(t), *numbers, *proved.get(t, ("", ""))
+            cells = *panel, int(t), *numbers, *proved.get(t, ("", ""))
             yield dict(zip(_COLUMNS, cells, strict=True))

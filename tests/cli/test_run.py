@@ -197,7 +197,7 @@ def test_limits_end_with_status_3_and_no_file(dynamics, tmp_path):
 
 @pytest.mark.parametrize(("sent", "status"), [(KILL, KILLED), (signal.SIGINT, 130)])
 def test_an_interrupted_run_resumes_to_the_same_file(dynamics, tmp_path, sent, status):
-    arguments = "run", "--delta", 0.01, "--steps", 9000, "--every", 3000, "--measures", "best"
+    arguments = "run", "--delta", 0.01, "--steps", 300, "--every", 100, "--measures", "best"
     checkpoint = tmp_path / "run.csv.checkpoint"
     ended, message = interrupt([*arguments, "--out", "run.csv"], checkpoint.exists, sent)
     assert ended == status

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import click
 import pytest
@@ -63,31 +64,30 @@ def test_a_full_stream_is_not_taken_for_a_refutation():
 
 
 @pytest.mark.parametrize(("option", "name"), [("--out", "run.csv"), ("--plot", "run.pdf")])
-def test_a_full_disk_keeps_the_older_file(tmp_path, option, name):
+def test_a_full_disk_keeps_the_older_file(dynamics, tmp_path, monkeypatch, option, name):
     resource = pytest.importorskip("resource")
-    (tmp_path / name).write_text("older")
-    done = start(
-        DYNAMICS,
-        ["run", "--delta", "0.1", "--steps", "20", option, name],
-        cwd=tmp_path,
-        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
-    )
-    assert done.returncode == 2
-    assert done.stderr.splitlines()[-1].startswith(f"error: cannot write {name}")
-    assert (tmp_path / name).read_text() == "older"
+    (path := tmp_path / name).write_text("older")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # It would be cut short too.
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, usual[1]))
+    try:
+        outcome = dynamics("run", "--delta", "0.1", "--steps", "20", option, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert outcome.status == 2
+    assert outcome.err.splitlines()[-1].startswith(f"error: cannot write {path}")
+    assert path.read_text() == "older"
     assert not list(tmp_path.glob(".*"))
 
 
-def test_a_formula_is_not_a_pattern_of_file_names(tmp_path):
+def test_a_formula_is_not_a_pattern_of_file_names(tmp_path, monkeypatch):
     (tmp_path / "xx").touch()
-    before = """
-import os, types, click.core
-click.core.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
-"""
-    arguments = ["stages", "--delta", "0.1", "--regularizer", "x*x"]
-    done = start(DYNAMICS, arguments, before, cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (0, "")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["", "stages", "--delta", "0.1", "--regularizer", "x*x"])
+    with pytest.raises(SystemExit) as stop:
+        precise_dynamics.cli.main()
+    assert stop.value.code == 0
 
 
 def test_windows_word_for_a_closed_pipe():
@@ -142,9 +142,9 @@ cli.program = click.Command("work", callback=work)
 def test_ctrl_c_is_one_line_and_no_verdict(package, arguments):
     # A timer of CPU time lands in the work however busy the machine is.
     before = (
-        "import signal\n"
+        f"import signal, {'proofs_check.lemmas.sampling' if package == PROOFS else 'numpy'}\n"
         f"signal.signal({signal.SIGVTALRM}, signal.default_int_handler)\n"
-        f"signal.setitimer(signal.ITIMER_VIRTUAL, {1.5 if package == PROOFS else 0.5})"
+        "signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)"
     )
     done = start(package, arguments, before)
     assert (done.returncode, done.stdout, done.stderr.strip()) == (130, "", "error: interrupted")

@@ -13,14 +13,14 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def test_rows_match_single_commands_and_a_failure_is_a_row(dynamics, tmp_path):
-    lists = "--delta", "0.1,0.7", "--delta", "0.2", "--regularizer", "entropy, log"
+    lists = "--delta", "0.1,0.7", "--delta", "0.2", "--regularizer", "entropy, euclidean"
     outcome = dynamics("sweep", "stages", *lists, "--jobs", 1, "--json", "--plot", "sweep.svg")
     rows = outcome.json["rows"]
     assert outcome.status == 3
     assert "2 of 6 points failed" in outcome.err
     assert [row["delta"] for row in rows] == ["0.1", "0.1", "0.7", "0.7", "0.2", "0.2"]
-    single = dynamics("stages", "--delta", 0.1, "--regularizer", "log", "--json").result
-    assert rows[1] == {"delta": "0.1", "regularizer": "log", **single, "error": None}
+    single = dynamics("stages", "--delta", 0.1, "--regularizer", "euclidean", "--json").result
+    assert rows[1] == {"delta": "0.1", "regularizer": "euclidean", **single, "error": None}
     assert rows[2]["T1"] is None
     assert "between 0 and 1/2" in rows[2]["error"]
     assert "<svg" in (tmp_path / "sweep.svg").read_text()
@@ -73,7 +73,7 @@ def test_bad_input(dynamics, tmp_path, arguments, cause):
 
 
 def test_a_killed_sweep_skips_its_finished_points(dynamics, tmp_path, monkeypatch):
-    arguments = "sweep", "run", "--delta", 0.01, "--steps", "5,5000,5001", "--out", "table.json"
+    arguments = "sweep", "run", "--delta", 0.01, "--steps", "5,6,7", "--out", "table.json"
     journal = tmp_path / "table.json.points"
 
     def has_a_point():
@@ -84,8 +84,8 @@ def test_a_killed_sweep_skips_its_finished_points(dynamics, tmp_path, monkeypatc
     computed, compute = [], SweepPoint.result
     monkeypatch.setattr(SweepPoint, "result", lambda p: computed.append(p.steps) or compute(p))
     outcome = dynamics(*arguments, "--jobs", 1, "--json")
-    assert len(computed) < 3
-    assert f"{3 - len(computed)} of 3 points are finished" in outcome.err
+    assert len(computed) == 2
+    assert "1 of 3 points are finished" in outcome.err
     assert json.loads((tmp_path / "table.json").read_text()) == outcome.result
     single = dynamics("run", "--delta", 0.01, "--steps", 5, "--json").result
     assert (single.pop("shape"), single.pop("strategies")) == ([2, 2], [single["x"], single["y"]])

@@ -50,7 +50,7 @@ def test_a_2x2_run_shows_its_path_equilibrium_and_highest_gap_with_few_points():
 
 
 def test_a_run_that_leaps_shows_its_flat_stretch_and_its_peak():
-    run = play(a_delta("1e-12"), steps=10**14)
+    run = simulate(a_delta("1e-12"), OMWU(), 10**14, digits=14)
     figure = plot_run(run)
     t, gaps = figure.axes[1].lines[0].get_data()
     assert t[-1] == 1e14
@@ -108,7 +108,9 @@ def test_labels_stay_plain_text(tmp_path):
     figure = plot_comparison([play(game)], ["$1 to $2"])
     assert {*rows, *columns, "$1 to $2"} <= texts(figure, tmp_path)
     square = MatrixGame.from_losses([[1, 0], [0, 2]], row_labels=rows)
-    assert "row player's weight on $5 or $6" in texts(plot_run(play(square)), tmp_path)
+    assert "row player's weight on $5 or $6" in texts(
+        plot_run(play(square), "strategies"), tmp_path
+    )
 
 
 def test_a_comparison_names_what_differs_and_shares_its_scale():
@@ -217,7 +219,9 @@ def test_a_sweep_picks_its_varying_parameters(tmp_path):
     times, gaps = figure.axes
     assert (times.get_xlabel(), times.get_yscale(), gaps.get_yscale()) == ("δ", "log", "linear")
     assert times.lines[1].get_xydata().tolist() == [[1e-12, 1e30], [0.01, 2633], [0.1, 300]]
-    assert {"$a$", "b", "1 of 7 points failed and are not shown"} <= texts(figure, tmp_path)
+    assert {"$a$", "b", "1 of 7 points failed and are not shown"} <= texts(
+        plot_sweep(rows, y="gap"), tmp_path
+    )
     (by_game,) = plot_sweep(rows, x="game", y="T2").axes
     assert len(by_game.lines) == 3
 
@@ -260,8 +264,7 @@ def test_plots_leave_the_callers_settings_alone():
         assert matplotlib.rcParams["font.family"] == ["monospace"]
 
 
-@pytest.mark.parametrize("fonts", ["path", "none"])
-def test_a_control_character_in_a_name_leaves_the_svg_well_formed(tmp_path, fonts):
+def test_a_control_character_in_a_name_leaves_the_svg_well_formed(tmp_path):
     class Named:
         name, regularizer = "red\x1b[31m<&--\x00\ufffe", OMWU().regularizer
 
@@ -275,8 +278,10 @@ def test_a_control_character_in_a_name_leaves_the_svg_well_formed(tmp_path, font
             return (state[0] + losses,)
 
     run, rows = play(a_delta(0.1), Named(), 5), [{"rule": Named.name, "gap": "1"}]
-    figures = plot_run(run), plot_comparison([run], overlay=True), plot_sweep(rows, "rule", "gap")
-    for figure in figures:
+    alone, compared = plot_run(run, "strategies"), plot_comparison([run], overlay=True)
+    swept = plot_sweep(rows, "rule", "gap")
+    # Text that is drawn as paths is repeated in a comment, whichever figure it is in.
+    for figure, fonts in ((alone, "path"), (alone, "none"), (compared, "none"), (swept, "none")):
         with matplotlib.rc_context({"svg.fonttype": fonts}):
             save_figure(figure, tmp_path / "plot.svg")
         shown = "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())

@@ -1,15 +1,23 @@
 import csv
 import math
+import pickle
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from precise_dynamics import OMWU, a_delta, simulate
 from precise_dynamics.figures import open_questions, scaling
 from precise_dynamics.figures.recipe import Task
 from precise_dynamics.figures.reproduction import all_recipes, reproduce
+from precise_dynamics.runs.plots import style
+
+
+def sent(item):
+    """As to or from a worker."""
+    return pickle.loads(pickle.dumps(item))
 
 
 def read(path):
@@ -17,13 +25,25 @@ def read(path):
         return list(csv.DictReader(file))
 
 
+@pytest.fixture
+def _few_pixels(monkeypatch):
+    """Every figure is drawn once, small and without its layout. The quickest is really saved."""
+
+    def save(figure, path, really=style.save_figure):
+        if path.stem == "log-x2":
+            return really(figure, path)
+        figure.set_layout_engine("none")
+        return really(figure, path, dpi=20) if path.suffix == ".png" else path.touch()
+
+    monkeypatch.setattr(style, "save_figure", save)
+
+
+@pytest.mark.usefixtures("_few_pixels")
 def test_figure_1_has_the_known_stage_times_and_gaps(dynamics, tmp_path):
     out = tmp_path / "new" / "folder"
-    outcome = dynamics("reproduce", 1, "--digits", 30, "--jobs", 2, "--out", out, "--json")
+    outcome = dynamics("reproduce", 1, "--digits", 30, "--jobs", 1, "--out", out, "--json")
     assert outcome.status == 0
     assert outcome.json["files"] == [str(out / f"figure1.{end}") for end in ("png", "pdf", "csv")]
-    starts = {path.suffix: path.read_bytes()[:4] for path in out.iterdir()}
-    assert starts == {".png": b"\x89PNG", ".pdf": b"%PDF", ".csv": b"rule"}
     rows = read(out / "figure1.csv")
     marks = {(row["rule"], row["mark"]): row for row in rows if row["mark"]}
     for rule, *times, gap in [
@@ -40,6 +60,7 @@ def test_figure_1_has_the_known_stage_times_and_gaps(dynamics, tmp_path):
     assert len(rows) < 25_000
 
 
+@pytest.mark.usefixtures("_few_pixels")
 def test_figures_that_share_a_panel_compute_it_once(tmp_path, monkeypatch):
     computed, heard, compute = [], [], Task.compute
     monkeypatch.setattr(Task, "compute", lambda task: computed.append(task) or compute(task))
@@ -47,6 +68,7 @@ def test_figures_that_share_a_panel_compute_it_once(tmp_path, monkeypatch):
     files = reproduce(names, tmp_path, digits=5, jobs=1, progress=lambda *told: heard.append(told))
     assert [path.stem for path in files[::3]] == ["figure2", "figure3", "log-x2"]
     assert sorted(files) == sorted(tmp_path.iterdir())
+    assert [path.read_bytes()[:4] for path in files[-3:]] == [b"\x89PNG", b"%PDF", b"rule"]
     assert len(computed) == 3
     assert heard == sorted(heard)
     assert heard[-1][0] == heard[-1][1]
@@ -55,7 +77,8 @@ def test_figures_that_share_a_panel_compute_it_once(tmp_path, monkeypatch):
 def test_figure_4_magnifies_its_small_cycles_and_plays_on_to_t3():
     recipe = all_recipes(10)["figure4"]
     omwu, _, *others = recipe.tasks
-    data = [task.function(*task.arguments[:-1], 1000) for task in (omwu, *others)]
+    quick = [task._replace(arguments=(*task.arguments[:-1], 1000)) for task in (omwu, *others)]
+    data = [sent(sent(task).compute()) for task in quick]
     assert [curves.marks["T3"].t for curves in data[:2]] == pytest.approx([2500, 180], rel=0.03)
     assert data[0].rows[-1, 0] > data[0].marks["T3"].t
     assert [len(axes.child_axes) for axes in recipe.draw(data).axes[:3]] == [1, 1, 1]
@@ -145,6 +168,7 @@ def test_an_interruption_keeps_the_old_file_and_leaves_no_other(dynamics, tmp_pa
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Path, "write_bytes", interrupted)
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
     (tmp_path / "log-x2.png").write_text("old")
     assert dynamics("reproduce", "log-x2", "--digits", 5, "--out", tmp_path).status == 130
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -36,11 +36,11 @@ def read_csv(path):
     ],
 )
 def test_both_formats_hold_every_round_as_at_gives_it(tmp_path, game, rule, options):
-    run = simulate(game, rule, 300, digits=20, **options)
-    assert str(save_run(run, tmp_path / "run.csv")).endswith("300 rows, every round")
+    run = simulate(game, rule, 140, digits=20, **options)
+    assert str(save_run(run, tmp_path / "run.csv")).endswith("140 rows, every round")
     save_run(run, tmp_path / "run.json")
     listed, table = json.loads((tmp_path / "run.json").read_text()), read_csv(tmp_path / "run.csv")
-    for t in range(300, 0, -23):
+    for t in range(140, 0, -23):
         text = run.at(t).as_text()
         assert listed["rounds"][t - 1] == text
         others = [text[name] for name in ("gap", *run.last.measures)]

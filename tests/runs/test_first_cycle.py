@@ -36,10 +36,9 @@ def test_the_times_for_one_hundredth(rule, times, gap):
     assert abs(Fraction(stages.as_text()["gap"]) - Fraction(gap)) <= Fraction(1, 10 ** len(gap[2:]))
 
 
-@pytest.mark.parametrize("arithmetic", ["arb", "mpmath"])
 @pytest.mark.parametrize("delta", [Fraction(1, 10), Fraction(1, 3), Fraction(9, 20)], ids=str)
 @pytest.mark.parametrize(("algorithm", "regularizer"), [("oftrl", "entropy"), ("omd", "euclidean")])
-def test_the_times_follow_their_definitions(algorithm, regularizer, delta, arithmetic):
+def test_the_times_follow_their_definitions(algorithm, regularizer, delta):
     """From δ = 1/3 on, T1 no longer comes after Ts."""
     plain = reference.learner(algorithm, regularizer, reference.constant("3/7"))
     with mp.workdps(30):
@@ -50,14 +49,15 @@ def test_the_times_follow_their_definitions(algorithm, regularizer, delta, arith
             t for t, r in enumerate(rounds, 1) if t >= start and holds(r["x"][0], r["y"][0])
         )
 
-    stages = stage_times(delta, named_rule(algorithm, regularizer, "3/7"), arithmetic=arithmetic)
-    star = float(1 / (1 + delta))
+    rule, star = named_rule(algorithm, regularizer, "3/7"), float(1 / (1 + delta))
+    stages, unproved = (stage_times(delta, rule, arithmetic=name) for name in ("arb", "mpmath"))
     assert stages.Ts == first(lambda x, y: x >= 0.75)
     assert first(lambda x, y: x >= star) == stages.T1
     assert first(lambda x, y: y >= star / 2, stages.T1 + 1) == stages.T2
     assert first(lambda x, y: x < star, stages.T2) - 1 == stages.T3
     assert abs(stages.gap - rounds[stages.T3 - 1]["gap"]) < 1e-20
-    assert stages.certified == (arithmetic == "arb")
+    assert (stages.certified, unproved.certified, unproved.times) == (True, False, stages.times)
+    assert abs(unproved.gap - stages.gap) < 1e-20
 
 
 def test_a_stage_that_never_comes_ends_at_the_limit():
@@ -78,5 +78,5 @@ def test_a_search_that_cannot_leap_far_enough_is_refused_at_once():
 
 def test_leaps_through_cycle_after_cycle_count_against_a_search():
     """With adaptive steps y circles below its threshold, and few rounds are stepped."""
-    with pytest.raises(LimitError, match="limit of 30,000 rounds"):
-        stage_times("1e-6", OMWU(Adaptive("0.1")), limits=Limits(search_rounds=30_000))
+    with pytest.raises(LimitError, match="limit of 10,000 rounds"):
+        stage_times("1e-6", OMWU(Adaptive("0.1")), limits=Limits(search_rounds=10_000))

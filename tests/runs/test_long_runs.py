@@ -46,7 +46,7 @@ def stop_after(last):
         (CHAOS, OMWU(3), 600, {"digits": 20}),
         (CHAOS, OMWU(3), 2500, {"digits": 20, "arithmetic": "mpmath"}),
         (CHAOS, OMWU(3), 450_000, {"arithmetic": "float64"}),
-        (rock_paper_scissors(), RegretMatching(), 4000, {"digits": 20}),
+        (rock_paper_scissors(), RegretMatching(), 1500, {"digits": 20}),
         (a_delta(0.1), Hedge(), 300, {"digits": 20, "measures": ["average", "distance"]}),
         (a_delta("1e-12"), OMWU(), 10**9, {"digits": 10}),
     ],

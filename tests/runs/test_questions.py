@@ -1,5 +1,7 @@
 """Own measures, `until`, and the questions first, least, greatest and mean."""
 
+from functools import cache
+
 import mpmath
 import pytest
 
@@ -19,13 +21,23 @@ from tests.engine.search.cases import CHAOTIC, PAIR, WIDE, run_on
 ARITHMETICS = {"arb": 1e-20, "mpmath": 1e-20, "float64": 1e-11}
 
 
+@cache
+def wide_run(*digits, **options):
+    return run_on(WIDE, OMWU("1/2"), 150, *digits, **options)
+
+
+@cache
+def wide_rounds():
+    return list(wide_run(50))
+
+
 @pytest.mark.parametrize(("arithmetic", "error"), ARITHMETICS.items())
 @pytest.mark.parametrize(("start", "stop"), [(1, 150), (40, 97), (150, 150), (2, 3)])
 def test_answers_agree_with_looking_at_every_round(arithmetic, error, start, stop):
-    run = run_on(WIDE, OMWU("1/2"), 150, arithmetic=arithmetic)
+    run = wide_run(arithmetic=arithmetic)
     span = {"start": start, "stop": stop}
     with mpmath.workdps(60):
-        rounds = list(run_on(WIDE, OMWU("1/2"), 150, 50))[start - 1 : stop]
+        rounds = wide_rounds()[start - 1 : stop]
         values = {r.t: r.x[0] * r.y[1] + r.gap / r.t for r in rounds}
         quantity = "x1*y2 + gap/t"
         assert abs(run.mean(quantity, **span) - sum(values.values()) / len(values)) < error

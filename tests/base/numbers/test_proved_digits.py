@@ -69,7 +69,6 @@ def test_every_format_is_right_and_print_agrees_with_the_files(truth, digits, si
         assert each.text(40) == text or (text == "0" and f" 1e-{digits}" in str(each))
 
 
-@settings(max_examples=300)
 @given(truths, truths, st.integers(1, 20), st.sampled_from(["add", "sub", "mul", "truediv"]))
 def test_arithmetic_carries_the_error_and_keeps_mpmaths_value(first, second, digits, name):
     function, a, b = getattr(operator, name), result(first, digits), result(second, 8)

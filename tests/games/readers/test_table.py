@@ -448,7 +448,7 @@ def test_numbered_margins_are_never_misread():
         ("[[a, b], [3, 4]]", "row 1, column 1"),
         ("[[a, 1], [b, 4]]", "row 1, column 1"),
         ("1e999999999,1", "limit"),
-        pytest.param("0," * 5_000_000, "limit", id="huge"),
+        pytest.param("0," * 4_000_001, "limit", id="huge"),
     ],
 )
 def test_doubtful_tables_are_refused(text, cause):

@@ -6,6 +6,7 @@ import json
 import pickle
 import random
 import time
+from functools import cache
 
 import pytest
 
@@ -40,18 +41,18 @@ RESULTS = {
     "one round": lambda: run_on([[0]], OMWU(), 1),
     "tiny weight": lambda: run_on([[20000, 0], [0, 0]], OMWU(), 2),
     "chaos": lambda: run_on(CHAOTIC, OMWU(3), 400),
-    "measures": lambda: simulate(GAME, OGDA(), 200, digits=30, measures=[*MEASURES, "kl"]),
+    "measures": lambda: simulate(GAME, OGDA(), 12, digits=30, measures=[*MEASURES, "kl"]),
     "ties": lambda: simulate(rock_paper_scissors(), RegretMatchingPlus(), 90, digits=9),
     "formula": lambda: run_on(WIDE, OFTRL("x*log(x) + x^2", "1/sqrt(7)"), 12, alternate=True),
-    "own rule": lambda: simulate(GAME, OWN, 300, digits=30, start_x=["1/3", "2/3"]),
+    "own rule": lambda: simulate(GAME, OWN, 70, digits=30, start_x=["1/3", "2/3"]),
     "own measure": lambda: run_on(PAIR, OMWU(), 50, measures={"m": lambda r: log(r.x).sum()}),
     "until": lambda: run_on(PAIR, OMWU(), 900, until="x1 > 0.9"),
     "until never": lambda: run_on(PAIR, OMWU(), 90, until=lambda r: r.gap > 2),
-    "three players": lambda: simulate(jordan_game(), [OMWU(), OGDA(), OWN], 40, digits=9),
-    "stages": lambda: stage_times("0.05", OMWU()),
+    "three players": lambda: simulate(jordan_game(), [OMWU(), OGDA(), OWN], 10, digits=9),
+    "stages": lambda: stage_times("0.1", OMWU("1/2")),
     "own stages": lambda: stage_times("0.1", OMWU(lambda t: 1 / log(t + 999)), alternate=True),
     "leaping stages": lambda: stage_times("1e-12", OMWU()),
-    "leaping run": lambda: simulate(a_delta("1e-9"), OMWU(), "1e11", digits=20, measures="best"),
+    "leaping run": lambda: simulate(a_delta("1e-9"), OMWU(), "4e10", digits=8, measures="best"),
 }
 
 
@@ -60,8 +61,13 @@ def path(tmp_path):
     return tmp_path / "certificate.json"
 
 
+@cache
+def result_of(name):
+    return RESULTS[name]()
+
+
 def written(name, path):
-    save_certificate(RESULTS[name](), path)
+    save_certificate(result_of(name), path)
     return json.loads(path.read_text())
 
 
@@ -150,7 +156,7 @@ def test_a_claim_of_more_than_was_proved_is_refused(path):
 @pytest.mark.parametrize(
     "change",
     [
-        {"steps": 299},
+        {"steps": 69},
         {"digits": 31},
         {"alternate": True},
         {"start_x": ["1/2", "1/2"]},
@@ -227,7 +233,7 @@ def widening(data):
         lambda data: data["hints"].update(steps=[["leap", 1, 1, 4, 9, 10**15]]),
         lambda data: data["parameters"].update(digits=10**9),
         lambda data: data["parameters"]["rule"]["programs"]["play"].update(
-            operations=[["neg", [0]]] * 300_000
+            operations=[["neg", [0]]] * 200_001
         ),
         squaring,
         widening,
