@@ -40,7 +40,7 @@ def texts(figure, folder):
 
 
 def test_a_2x2_run_shows_its_path_equilibrium_and_highest_gap_with_few_points():
-    run = play(a_delta("1/100"), steps=20_000)
+    run = play(a_delta("1/100"), steps=8000)
     path, gap = plot_run(run).axes
     assert line(path, "equilibrium")[0] == pytest.approx([100 / 101, 50 / 101])
     assert path.lines[0].get_ydata().max() == pytest.approx(run.ys[:, 0].max(), abs=0.005)

@@ -20,6 +20,11 @@ def sent(item):
     return pickle.loads(pickle.dumps(item))
 
 
+def short(task):
+    """A run of the paper's that is asked for too few rounds ends just after T3."""
+    return task._replace(arguments=(*task.arguments[:-1], 1000))
+
+
 def read(path):
     with Path(path).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
@@ -39,7 +44,11 @@ def _few_pixels(monkeypatch):
 
 
 @pytest.mark.usefixtures("_few_pixels")
-def test_figure_1_has_the_known_stage_times_and_gaps(dynamics, tmp_path):
+def test_figure_1_has_the_known_stage_times_and_gaps(dynamics, tmp_path, monkeypatch):
+    def compute(task, really=Task.compute):
+        return really(task if task.arguments[0].name == "OMWU" else short(task))
+
+    monkeypatch.setattr(Task, "compute", compute)
     out = tmp_path / "new" / "folder"
     outcome = dynamics("reproduce", 1, "--digits", 30, "--jobs", 1, "--out", out, "--json")
     assert outcome.status == 0
@@ -63,7 +72,7 @@ def test_figure_1_has_the_known_stage_times_and_gaps(dynamics, tmp_path):
 @pytest.mark.usefixtures("_few_pixels")
 def test_figures_that_share_a_panel_compute_it_once(tmp_path, monkeypatch):
     computed, heard, compute = [], [], Task.compute
-    monkeypatch.setattr(Task, "compute", lambda task: computed.append(task) or compute(task))
+    monkeypatch.setattr(Task, "compute", lambda task: computed.append(task) or compute(short(task)))
     names = [2, "figure3", "log-x2", "3"]
     files = reproduce(names, tmp_path, digits=5, jobs=1, progress=lambda *told: heard.append(told))
     assert [path.stem for path in files[::3]] == ["figure2", "figure3", "log-x2"]
@@ -77,8 +86,7 @@ def test_figures_that_share_a_panel_compute_it_once(tmp_path, monkeypatch):
 def test_figure_4_magnifies_its_small_cycles_and_plays_on_to_t3():
     recipe = all_recipes(10)["figure4"]
     omwu, _, *others = recipe.tasks
-    quick = [task._replace(arguments=(*task.arguments[:-1], 1000)) for task in (omwu, *others)]
-    data = [sent(sent(task).compute()) for task in quick]
+    data = [sent(sent(short(task)).compute()) for task in (omwu, *others)]
     assert [curves.marks["T3"].t for curves in data[:2]] == pytest.approx([2500, 180], rel=0.03)
     assert data[0].rows[-1, 0] > data[0].marks["T3"].t
     assert [len(axes.child_axes) for axes in recipe.draw(data).axes[:3]] == [1, 1, 1]

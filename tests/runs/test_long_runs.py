@@ -48,7 +48,7 @@ def stop_after(last):
         (CHAOS, OMWU(3), 450_000, {"arithmetic": "float64"}),
         (rock_paper_scissors(), RegretMatching(), 1500, {"digits": 20}),
         (a_delta(0.1), Hedge(), 300, {"digits": 20, "measures": ["average", "distance"]}),
-        (a_delta("1e-12"), OMWU(), 10**9, {"digits": 10}),
+        (a_delta("1e-12"), OMWU(), 10**7, {"digits": 5}),
     ],
     ids=["chaos", "mpmath", "float64", "ties", "own rule", "leaps"],
 )

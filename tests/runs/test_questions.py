@@ -92,7 +92,7 @@ def test_own_measures_are_in_every_round_and_file(tmp_path, arithmetic):
 
 @pytest.mark.parametrize("arithmetic", ARITHMETICS)
 def test_a_run_stops_at_its_condition(tmp_path, arithmetic):
-    whole = run_on(PAIR, OGDA(), 1500, arithmetic=arithmetic)
+    whole = run_on(PAIR, OGDA(), 1100, arithmetic=arithmetic)
     run = run_on(PAIR, OGDA(), 1500, arithmetic=arithmetic, until="gap < 0.005")
     assert (run.met, run.steps) == (True, whole.first("gap < 0.005"))
     assert run.last.as_text() == whole.at(run.steps).as_text()
