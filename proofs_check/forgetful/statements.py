@@ -22,7 +22,7 @@ from proofs_check.lemmas.enclosed_runs import EnclosedRun, play, weight
 from proofs_check.lemmas.reals import Ball
 from proofs_check.lemmas.trials import current_digits, current_precision
 
-# The log barrier's first cycle on a 4×4 game can take minutes.
+# An example whose first cycle takes longer is undecided, so that `lemmas` always ends.
 _CYCLE_SECONDS = 200
 
 

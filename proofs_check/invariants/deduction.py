@@ -11,7 +11,16 @@ from precise_dynamics.base.budget import to_seconds
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.exact import Exact
-from proofs_check.invariants.functions import Function, Law, LawInstance, functions_in, known_facts
+from proofs_check.invariants.functions import (
+    Function,
+    Law,
+    LawInstance,
+    exp,
+    floor,
+    functions_in,
+    known_facts,
+    log,
+)
 from proofs_check.invariants.proofs import Obligation, Proof
 from proofs_check.invariants.smt import Answer, Script, Solver, to_script
 from proofs_check.invariants.terms import Condition, Node, Term, to_condition, to_term
@@ -23,7 +32,7 @@ Hint: TypeAlias = Condition | LawInstance
 
 SECONDS = 60
 SOLVER = "z3's answers of unsat"
-# In z3's units of work. Most of the audit's obligations take less than the first.
+# In z3's units of work. It begins small, because a hard question may have an easy variant.
 _FIRST_EFFORT, _MOST_EFFORT = 150_000, 2**31
 # A question that is only worth a try gets this many times less.
 _SIDE_SHARE = 8
@@ -32,6 +41,7 @@ _EITHER = {"sat", "unsat"}
 _SAMPLE_POINTS = 2
 # Where a law is most likely to contradict the hypotheses: far out, and at the simplest numbers.
 _PROBES = (-(10**9), 0, 1, 10**9)
+_NOT_VACUOUS = "that some parameters meet the hypotheses with the true exp, log and floor"
 _CONTRADICTION = "the hypotheses contradict each other, so they would prove anything"
 
 
@@ -111,6 +121,8 @@ class Deduction:
             verdict, reason = Verdict.UNDECIDED, failure.reason
             state = _by_name(failure.values) or None
         of_functions = filter(None, (function.trusts for function in self._functions))
+        if functions_in(self._given).keys() & {exp, log, floor}:
+            trusts = [*trusts, _NOT_VACUOUS]
         trusted = tuple(dict.fromkeys([SOLVER, *of_functions, *trusts]))
         return Proof(verdict, reason, tuple(self._obligations.values()), trusted, state)
 

@@ -5,9 +5,10 @@ stage's invariant in each of its rounds. A term that stays at least 0 cannot fal
 amounts whose sum diverges, so each stage ends.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
-from precise_dynamics.base.numbers.exact import Exact
+from precise_dynamics.base.numbers.exact import Exact, looks_rounded, to_fraction
 from proofs_check.invariants.deduction import SECONDS, Deduction, Hint, Hypothesis
 from proofs_check.invariants.functions import Law, LawInstance
 from proofs_check.invariants.outline import Outline, Stage, listed
@@ -19,6 +20,7 @@ from proofs_check.invariants.terms import (
     Kind,
     Term,
     mentions_only,
+    parts,
     steps,
     substitute,
     to_condition,
@@ -66,8 +68,17 @@ def prove_by_invariants(
     deduction = Deduction([*given, *positive, *in_next_round], time_limit)
     falls_by = (to_term(stage.by) for stage in stages if stage.until is not None)
     trusts = [TRACE, INDUCTION, *(DIVERGENCE if steps([by]) else ARCHIMEDES for by in falls_by)]
+    trusts += _long_decimals(outline)
     proof = deduction.conclude(lambda: _induct(deduction, outline, lemmas, hints), trusts)
     return try_on_real_runs(proof, outline, deduction) if proof.verdict == Verdict.PROVED else proof
+
+
+def _long_decimals(outline: Outline) -> Iterator[str]:
+    """A game or a rule that was made before the Play no longer knows which numbers were floats."""
+    for number in (part.data for part in parts(outline.formulas) if part.op == "number"):
+        with suppress(OverflowError):
+            if looks_rounded(near := float(number)) and to_fraction(near) == number != near:
+                yield f"that {near} is meant exactly, and is not a rounded float"
 
 
 def _induct(

@@ -6,6 +6,8 @@ from functools import reduce
 from operator import add
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.parametric import Parametric
 from precise_dynamics.engine.programs.program import parameters_in
@@ -29,6 +31,7 @@ from proofs_check.invariants.terms import (
     mentions_only,
     steps,
     substitute,
+    to_term,
     variables,
 )
 from proofs_check.invariants.translation import RoundTranslation, Translation, has_terms
@@ -106,6 +109,7 @@ class Play(Recurrence):
         alternate: bool = False,
         choice_map: AnyChoiceMap | None = None,
     ) -> None:
+        _refuse_rounded([losses, start_x, start_y, starts])
         game = losses if isinstance(losses, Game) else MatrixGame.from_losses(losses)
         if len(game.shape) < 2:
             raise InputError("a Play needs a game of two or more players")
@@ -170,6 +174,15 @@ def at_strategies(
 def is_own(rule: Rule) -> bool:
     """A built-in rule stays ours, although a term or an unknown regularizer gets it recorded."""
     return type(rule) not in ALGORITHMS.values()
+
+
+def _refuse_rounded(given: Any) -> None:
+    """A game would take the float 1/3 for its 16 digits, and a proof could rest on those."""
+    if isinstance(given, list | tuple | np.ndarray):
+        for part in given:
+            _refuse_rounded(part)
+    elif isinstance(given, float):
+        to_term(given)
 
 
 def _refuse_varying_game(setup: Setup) -> None:

@@ -91,7 +91,6 @@ def anchor_largest(strategy: Sequence[Anchored]) -> list[Anchored]:
     shares = list(strategy)
     top = max(range(len(shares)), key=lambda action: shares[action].ball().mid())
     rest = Anchored(_ONE) - sum(shares[:top] + shares[top + 1 :], Anchored())
-    # The overlap fails for a user's rule whose numbers do not add up to 1.
-    if 4 * rest.ball() > 3 and rest.ball().overlaps(shares[top].ball()):
+    if 4 * rest.ball() > 3:
         shares[top] = rest
     return shares

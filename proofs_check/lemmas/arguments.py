@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any, Self
 
 from precise_dynamics.base.numbers.balls import to_fmpq
-from precise_dynamics.base.numbers.exact import to_fraction
+from precise_dynamics.base.numbers.exact import looks_rounded, to_fraction
 from precise_dynamics.base.numbers.parametric import Overloaded, Parametric, Relation
 from proofs_check.lemmas.reals import Ball
 from proofs_check.lemmas.trials import current_trial
@@ -24,6 +24,10 @@ class Argument(Overloaded):
     with_rounding: Ball | None
     """The same number as a ball, if a float went into it."""
 
+    def __new__(cls, *given: Any) -> Self:
+        """Libraries such as `statistics` make a result as `type(argument)(…)`."""
+        return cls.of(Fraction(*given))
+
     @classmethod
     def of(cls, exact: Fraction, with_rounding: Ball | None = None) -> Self:
         argument = object.__new__(cls)
@@ -37,6 +41,7 @@ class Argument(Overloaded):
         return Ball(self.exact) if self.with_rounding is None else self.with_rounding
 
     def computed(self, function: Callable[..., Any], *operands: Any) -> Any:
+        operands = tuple(map(_admitted, operands))
         exact = function(*map(_exact, operands))
         if not any(map(_may_be_rounded, operands)):
             return self.of(exact)
@@ -45,7 +50,7 @@ class Argument(Overloaded):
     def compared(self, relation: Relation, other: Any) -> bool:
         if isinstance(other, float) and not math.isfinite(other):
             return bool(relation(0, other))
-        if _may_be_rounded(self) or _may_be_rounded(other):
+        if _may_be_rounded(other := _admitted(other)) or _may_be_rounded(self):
             return bool(relation(Ball(self), other))
         difference = self.exact - _exact(other)
         answer = bool(relation(difference, 0))
@@ -58,7 +63,7 @@ class Argument(Overloaded):
 
     def __float__(self) -> float:
         if (trial := current_trial()) is not None:
-            trial.used_floats = True
+            trial.note_floats(are_decisive=False)
         return float(self.exact)
 
     def __getattr__(self, name: str) -> Any:
@@ -84,6 +89,12 @@ def as_arguments(value: Any) -> Any:
 
 def _exact(number: Any) -> Fraction:
     return Fraction(number) if isinstance(number, bool) else to_fraction(number, "a lemma's number")
+
+
+def _admitted(number: Any) -> Any:
+    """A ball refuses a float such as math.log(x). A call that is in floats anyway may use it."""
+    trial = current_trial()
+    return _exact(number) if trial and trial.used_floats and looks_rounded(number) else number
 
 
 def _may_be_rounded(number: Any) -> bool:

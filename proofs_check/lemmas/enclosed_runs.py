@@ -89,7 +89,18 @@ class EnclosedRun:
         if t > 1 and gap.value.sign() is None and self._starts_off_equilibrium:
             # The run has converged beyond these digits, and is still on its way.
             gap.detail_bits = max(gap.detail_bits, _CONVERGED_BITS_A_ROUND * t)
-        return _round(t, profile, gap, dict(zip(dynamics.measure_names, measures, strict=True)))
+        # The weights of a user's rule may miss a sum of 1 by less than these digits show.
+        strategies = tuple(
+            own if player in dynamics.unchecked_players else _with_exact_sum(own)
+            for player, own in enumerate(profile)
+        )
+        # A tiny probability leaves a tiny trace in the gap and in every other number of its round.
+        numbers = (*chain(*strategies), gap, *measures)
+        detail_bits = max(ball.detail_bits for ball in numbers)
+        for ball in numbers:
+            ball.detail_bits = detail_bits
+        named = dict(zip(dynamics.measure_names, measures, strict=True))
+        return EnclosedRound(t, strategies, gap, named)
 
     @cached_property
     def _starts_off_equilibrium(self) -> bool:
@@ -136,7 +147,7 @@ def weight(regularizer: Regularizer | str, E: Ball | Exact) -> Ball:
     def first_probability(score: Anchored) -> Anchored:
         with working_precision(bits):
             strategy = _choice_map(regularizer, bits)([score.ball()])[0]
-        return anchor_largest([ball.value for ball in _balls(strategy)])[0]
+        return _with_exact_sum(_balls(strategy))[0].value
 
     return computed(first_probability, Ball(E), traced=_first_weight(regularizer))
 
@@ -157,14 +168,6 @@ def _balls(numbers: Sequence[Any]) -> list[Ball]:
         return [Ball(n if isinstance(n, arb) else Anchored(fmpq(n))) for n in numbers]
 
 
-def _round(
-    t: int, profile: Sequence[Sequence[Ball]], gap: Ball, measures: dict[str, Ball]
-) -> EnclosedRound:
+def _with_exact_sum(strategy: Sequence[Ball]) -> tuple[Ball, ...]:
     with current_precision():
-        strategies = [tuple(map(Ball, anchor_largest([p.value for p in own]))) for own in profile]
-    # A tiny probability leaves a tiny trace in the gap and in every other number of its round.
-    numbers = (*chain(*strategies), gap, *measures.values())
-    detail_bits = max(ball.detail_bits for ball in numbers)
-    for ball in numbers:
-        ball.detail_bits = detail_bits
-    return EnclosedRound(t, tuple(strategies), gap, measures)
+        return tuple(map(Ball, anchor_largest([weight.value for weight in strategy])))

@@ -15,25 +15,17 @@ from precise_dynamics.base.budget import deadline
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.exact import exact_text
 from proofs_check.lemmas.arguments import as_arguments
-from proofs_check.lemmas.float_watch import noticing_floats
-from proofs_check.lemmas.trials import (
-    DIGITS,
-    EQUAL_DIGITS,
-    NOT_REPEATABLE,
-    RepeatCheck,
-    Trial,
-    current_trial,
-)
+from proofs_check.lemmas.second_calls import NOT_REPEATABLE, SecondCalls, watched_again
+from proofs_check.lemmas.trials import DIGITS, EQUAL_DIGITS, Trial, current_trial
 
 Case = Mapping[str, Any]
 """A lemma's arguments, by name."""
 
-# Each tie doubles the paths through a lemma. These are those of eight ties, and some more.
+# Each tie may double the paths through a lemma, so these cover eight ties.
 _MAX_PATHS = 500
 _RERUN_SECONDS = 120
-_IN_FLOATS = (
-    "it fails there, but in floating point, where rounding may be the cause; "
-    "compute with Fraction, Ball and play"
+IN_FLOATS = (
+    "in floating point, where rounding may be the cause; compute with Fraction, Ball and play"
 )
 
 
@@ -74,7 +66,7 @@ def case_text(case: Case) -> str:
     return ", ".join(f"{name} = {text(value)}" for name, value in case.items()) or "its one case"
 
 
-def judge_case(lemma: Callable[..., bool], case: Case, repeats: RepeatCheck) -> Judgement:
+def judge_case(lemma: Callable[..., bool], case: Case, repeats: SecondCalls) -> Judgement:
     """Decide a lemma at exact arguments. An exception gets a note that says at which."""
     try:
         return judge(lambda: lemma(**as_arguments(dict(case))), repeats)
@@ -83,7 +75,7 @@ def judge_case(lemma: Callable[..., bool], case: Case, repeats: RepeatCheck) -> 
         raise
 
 
-def judge(statement: Callable[[], bool], repeats: RepeatCheck | None = None) -> Judgement:
+def judge(statement: Callable[[], bool], repeats: SecondCalls | None = None) -> Judgement:
     """Decide a statement about balls. Its exceptions propagate, unless a guess led to them."""
     trials: list[Trial] = []
 
@@ -93,6 +85,8 @@ def judge(statement: Callable[[], bool], repeats: RepeatCheck | None = None) -> 
 
     judgement = _judge_with_more_digits(noted)
     if judgement.truth is Truth.UNKNOWN:
+        if repeats:
+            repeats.keep(statement, trials[0])
         return judgement
     # Up to the first tie every answer is proved, so all calls get that far, unless a cache spares
     # them the work. It would hand them a guess, which they would take as proved.
@@ -106,12 +100,13 @@ def judge(statement: Callable[[], bool], repeats: RepeatCheck | None = None) -> 
     if repeats and not (is_settled or repeats.agree(statement, trials[0])):
         raise InputError(f"the lemma {NOT_REPEATABLE}")
     if judgement.truth is Truth.FAILS:
-        trials.append(Trial(trials[-1].digits).call(noticing_floats(statement)))
+        trials.append(watched_again(statement, Trial(trials[-1].digits)))
     if not any(trial.used_floats for trial in trials):
         return judgement
     if judgement.truth is Truth.FAILS:
-        return Judgement(Truth.UNKNOWN, _IN_FLOATS, rests_on_float=True)
-    return Judgement(Truth.HOLDS_IN_FLOATS)
+        return Judgement(Truth.UNKNOWN, f"it fails there, but {IN_FLOATS}", rests_on_float=True)
+    is_decisive = judgement.rests_on_float or any(trial.rests_on_floats for trial in trials)
+    return Judgement(Truth.HOLDS_IN_FLOATS, f"it holds there, but {IN_FLOATS}", is_decisive)
 
 
 def _judge_with_more_digits(statement: Callable[[], bool]) -> Judgement:

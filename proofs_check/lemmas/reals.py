@@ -16,7 +16,14 @@ from precise_dynamics.base.numbers.balls import digits_to_bits, to_ball, to_fmpq
 from precise_dynamics.base.numbers.digits import Digits, format_ball
 from precise_dynamics.base.numbers.exact import Exact, looks_rounded, to_fraction
 from proofs_check.lemmas.anchored import Anchored
-from proofs_check.lemmas.trials import EQUAL_DIGITS, Tie, current_precision, current_trial, voiding
+from proofs_check.lemmas.trials import (
+    EQUAL_DIGITS,
+    NEARLY_EQUAL,
+    Tie,
+    current_precision,
+    current_trial,
+    voiding,
+)
 
 # A float that a short formula gave is off by no more units in its last place than this.
 _FLOAT_ULPS = 16
@@ -35,6 +42,8 @@ def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Ball", Any],
         if rounded is not None and difference.with_rounding.sign():
             rounded = None
         trial, answer = current_trial(), relation(sign or 0, 0)
+        if trial and trial.has_rounded_input and _are_near(first, Ball(second)):
+            trial.note_floats(are_decisive=True)
         if sign is not None and rounded is None:
             return answer if trial is None else trial.note(answer, difference.enclosure)
         if trial is None:
@@ -48,6 +57,13 @@ def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Ball", Any],
         return trial.note(answer, difference.enclosure, tie)
 
     return compare
+
+
+def _are_near(first: "Ball", second: "Ball") -> bool:
+    """Whether they differ by no more than rounding would cause, in proportion or from 0."""
+    one, other = first.enclosure, second.enclosure
+    size = 1 if one.is_zero() or other.is_zero() else abs(one)
+    return not abs((first - second).enclosure) > size * to_fmpq(NEARLY_EQUAL)
 
 
 def _seems_zero(difference: "Ball") -> bool:
@@ -206,6 +222,8 @@ def _rounding_error(number: Exact) -> arb:
         cause = f"the float {number} looks rounded, and could make a true lemma false"
         raise voiding(InputError(f"{cause}; {remedy}"))
     if isinstance(number, Digits):
+        if trial := current_trial():  # The number does not say whether its run was proved.
+            trial.note_floats(are_decisive=True)
         return number.enclosure().rad()
     # A 0.0 may be what is left of 1 − (1 − ε).
     size = abs(to_fraction(number)) or Fraction(1)

@@ -1,9 +1,10 @@
 """One call of a lemma, and all that its numbers report about it, where no `except` can reach."""
 
 from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,15 +18,10 @@ DIGITS = (30, 240, 1920)
 """What a lemma is run with, until its comparisons are decided."""
 EQUAL_DIGITS = 300
 """Numbers pass as equal if the most digits do not separate them, and so many are proved."""
-
-NOT_REPEATABLE = (
-    "makes other comparisons when it is called again on the same numbers; it must not use up an "
-    "iterator from outside it, cache comparisons or draw random numbers"
-)
+NEARLY_EQUAL = Fraction(1, 10**12)
+"""Numbers that are further apart, for their size, compare alike however a float was rounded."""
 
 GUARD_BITS = 64
-# Only so many paths are called twice, so that a long search is not slowed down by half.
-_MOST_REPEATS = 8
 
 Error = TypeVar("Error", bound=Exception)
 
@@ -61,6 +57,10 @@ class Trial:
     """To comparisons that are known to be the same whenever they come again."""
     used_floats: bool = False
     """Whether an exact number was rounded to a float, which hides what is then done with it."""
+    rests_on_floats: bool = False
+    """Whether their rounding may even have decided a comparison, so that it proves nothing."""
+    has_rounded_input: bool = False
+    """Whether a game, a rule or a start was given a float such as 1/3, and took it as exact."""
     failure: Exception | None = None
     """An error of ours that voids the call, even if the lemma caught it."""
     result: bool | Exception = False
@@ -73,6 +73,10 @@ class Trial:
             self.ties.append(tie)
         self.comparisons.append(Comparison(answer, difference))
         return answer
+
+    def note_floats(self, are_decisive: bool) -> None:
+        self.used_floats = True
+        self.rests_on_floats |= are_decisive
 
     def again(self, reversed_ties: frozenset[int] | None = None) -> "Trial":
         """Return a new trial like this one."""
@@ -115,42 +119,13 @@ class Trial:
             holds = error
         finally:
             _TRIAL.reset(token)
+        if self.failure is None and not isinstance(holds, bool | np.bool_ | Exception):
+            shown = abbreviate(repr(holds))
+            self.failure = InputError(f"a lemma must return True or False, not {shown}")
         if self.failure is not None:
             raise self.failure
-        if not isinstance(holds, bool | np.bool_ | Exception):
-            raise InputError(f"a lemma must return True or False, not {abbreviate(repr(holds))}")
         self.result = holds if isinstance(holds, Exception) else bool(holds)
         return self
-
-
-class RepeatCheck:
-    """Calls a lemma a second time when it takes a new path, to see that it does the same."""
-
-    def __init__(self) -> None:
-        self._paths: set[tuple[bool, ...]] = set()
-
-    def agree(self, statement: Callable[[], bool], first: Trial) -> bool:
-        path = tuple(comparison.answer for comparison in first.comparisons)
-        if path in self._paths or len(self._paths) >= _MOST_REPEATS:
-            return True
-        self._paths.add(path)
-        with suppress(Undecided, LimitError):
-            (second := first.again()).call(statement)
-        return _agree(first, second)
-
-
-def _agree(first: Trial, second: Trial) -> bool:
-    for one, other in zip(first.comparisons, second.comparisons, strict=False):
-        if not arb(one.difference).overlaps(arb(other.difference)):
-            return False
-        if one.answer != other.answer:  # A run that was kept has gained digits since.
-            return True
-    if second.failure is not None:
-        return True
-    if first.failure is not None:
-        return len(second.comparisons) > len(first.comparisons)
-    is_same_result = isinstance(first.result, Exception) or first.result is second.result
-    return is_same_result and len(first.comparisons) == len(second.comparisons)
 
 
 _TRIAL: ContextVar[Trial | None] = ContextVar("trial", default=None)

@@ -16,7 +16,7 @@ from precise_dynamics.regularizers.formula.enclosing import sign_of
 
 Matrix: TypeAlias = Any
 
-# Exact eigenvalues of larger matrices take minutes.
+# Eigenvalues are exact roots of a polynomial of this degree.
 MAX_COORDINATES = 60
 
 

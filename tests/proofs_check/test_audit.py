@@ -4,6 +4,7 @@ from fractions import Fraction
 import pytest
 
 import proofs_check
+from precise_dynamics import InputError
 from proofs_check import Audit, Claim, Verdict, audit
 from proofs_check.forgetful.claims.theorems import claim_2_bound
 from tests.benchmarks.second_solver import cvc5_answer
@@ -83,6 +84,19 @@ def test_the_command(result, proofs, monkeypatch, tmp_path):
     assert report.count("**Method:**") == table.count(" method: ") == len(result.claims)
     assert report.count("**Trusts:**") == table.count(" trusts: ") == len(result.claims)
     assert report.count("| (ours) ") == table.count(" source: ours") == 5
+
+
+def test_a_report_that_cannot_be_written_loses_no_other_output(
+    result, proofs, monkeypatch, tmp_path
+):
+    def refuse(self, path):
+        raise InputError("cannot write it")
+
+    monkeypatch.setattr(proofs_check, "audit", lambda progress: Audit({"": [result["lemma-1"]]}))
+    monkeypatch.setattr(Audit, "save", refuse)
+    outcome = proofs("audit", "--out", tmp_path / "audit.md", "--smt", tmp_path / "smt")
+    assert (outcome.status, "lemma-1" in outcome.out) == (2, True)
+    assert any((tmp_path / "smt").iterdir())
 
 
 def test_an_undecided_claim_exits_3_and_text_stays_text(proofs, monkeypatch):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NoReturn, TypeVar
+from typing import Literal, NoReturn, TypeVar
 
 from flint import arb
 
@@ -87,9 +87,10 @@ class BoxAttempt:
         self.obstacle = self.obstacle or obstacle
         raise Abandoned
 
-    def give_up(self, obstacle: str) -> NoReturn:
-        self.is_hopeless = True
-        self.abandon(obstacle)
+    def give_up(self, obstacle: str) -> Literal[False]:
+        """Fail for a reason that smaller boxes would share."""
+        self.obstacle, self.is_hopeless = obstacle, True
+        return False
 
     def refuse(self, use: str) -> NoReturn:
         """Give up on something that only makes sense for one number, and not for a range."""

@@ -3,6 +3,7 @@
 import warnings
 from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -19,12 +20,20 @@ from precise_dynamics.base.numbers.exact import (
     round_up,
 )
 from proofs_check.lemmas.arguments import as_arguments
-from proofs_check.lemmas.judging import Truth, case_text, judge_case, name_of, require_fit
+from proofs_check.lemmas.judging import (
+    IN_FLOATS,
+    Truth,
+    case_text,
+    judge_case,
+    name_of,
+    require_fit,
+)
 from proofs_check.lemmas.ranges.attempts import Abandoned, BoxAttempt
 from proofs_check.lemmas.ranges.boxes import Coordinates, ParameterBox, Range, hull_text, merged
 from proofs_check.lemmas.ranges.numbers import RangedFraction
 from proofs_check.lemmas.ranges.ranged_runs import BoxRuns, RunCache
-from proofs_check.lemmas.trials import NOT_REPEATABLE, RepeatCheck, Trial, current_trial
+from proofs_check.lemmas.second_calls import NOT_REPEATABLE, REPEATED_PATHS, SecondCalls
+from proofs_check.lemmas.trials import Trial, current_trial
 from proofs_check.verdicts import Check, Verdict, Witness
 
 DEFAULT_SECONDS = 120
@@ -33,6 +42,7 @@ DEFAULT_SECONDS = 120
 _MAX_PATHS = 64
 # A box's simplest point is tried after every so many halvings. It finds a lone counterexample.
 _SAMPLE_EVERY = 3
+_KEEPS_A_NUMBER = "keeps a number from one call for the next"
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,14 +78,16 @@ def prove_lemma(
     search = _Search(lemma, list(ranges), ParameterBox.read(ranges))
     require_fit(lemma, ranges, "the ranges")
     try:
-        with deadline(seconds, "the search"), warnings.catch_warnings():
+        with warnings.catch_warnings():
             # Hypothesis warns when no test of its own is there to handle `assume`. The search does.
             warnings.filterwarnings("ignore", "Using `assume` outside")
-            return search.run()
+            with deadline(seconds, "the search"):
+                unproved = search.run()
+            return unproved or search.proved()
     except LimitError as error:
         return search.undecided(str(error))
     except Abandoned:
-        raise InputError(f"{search.name} keeps a number from one call for the next") from None
+        raise InputError(f"{search.name} {_KEEPS_A_NUMBER}") from None
 
 
 class _Search:
@@ -87,7 +99,8 @@ class _Search:
         self.obstacle: str | None = None
         self.tried: set[Coordinates] = set()
         self.run_cache: RunCache = {}
-        self.repeats_at_points, self.repeats_on_boxes = RepeatCheck(), RepeatCheck()
+        self.repeats_at_points = SecondCalls(REPEATED_PATHS)
+        self.repeats_on_boxes = SecondCalls(_MAX_PATHS)  # These find their runs enclosed already.
         self.completed_calls = self.rejected_calls = 0
         """Those that got past every `assume`, and those that did not."""
         self.has_case = False
@@ -99,18 +112,21 @@ class _Search:
     def may_be_vacuous(self) -> bool:
         return self.rejected_calls > 0 and not self.has_case
 
-    def run(self) -> RangeCheck:
-        """The largest boxes come first, so a place where the lemma is tight holds up no other."""
+    def run(self) -> RangeCheck | None:
+        """Return None once no box is left.
+
+        The largest boxes come first, so a place where the lemma is tight holds up no other.
+        """
         points = [self.whole.centre, *self.whole.corners()]
         while not (witness := next(filter(None, map(self._counterexample, points)), None)):
             if self.float_doubt:
                 return self.undecided(self.float_doubt)
             if not self.pending:
-                return self.proved()
+                return None
             attempt, points = BoxAttempt(box := self.pending[0]), []
             calls_before = self.completed_calls
             is_proved, obstacle = self._holds(attempt), attempt.obstacle
-            attempt.obstacle = "keeps a number from one call for the next"
+            attempt.obstacle = _KEEPS_A_NUMBER
             check_deadline()  # The lemma may have caught the error that said so.
             self.obstacle = obstacle
             if isinstance(error := attempt.trial.result, Exception):
@@ -137,6 +153,8 @@ class _Search:
         )
         if self.may_be_vacuous:
             raise InputError(f"no {region} meets the assumptions, so they would prove anything")
+        if not (self.repeats_at_points.still_agree() and self.repeats_on_boxes.still_agree()):
+            raise InputError(f"the lemma {NOT_REPEATABLE}")
         pieces = "in one piece" if self.pieces == 1 else f"in {self.pieces:,} pieces"
         reason = f"it holds for every real {region}, enclosed {pieces}"
         return RangeCheck(self.name, Verdict.PROVED, reason)
@@ -165,24 +183,28 @@ class _Search:
         first = Trial(attempt.digits, play=runs.play)
 
         def statement() -> bool:
-            attempt.trial = current_trial() or first
-            return self._call(**as_arguments(dict(zip(self.names, arguments, strict=True))))
+            attempt.trial, attempt.obstacle = current_trial() or first, None
+            with suppress(Abandoned):
+                holds = self._call(**as_arguments(dict(zip(self.names, arguments, strict=True))))
+                return False if attempt.obstacle else holds
+            return False
 
         def is_true(trial: Trial) -> bool:
-            if trial.call(statement).result is not True or attempt.obstacle:
+            try:
+                trial.call(statement)
+            except (Undecided, InputError) as error:
+                attempt.obstacle = attempt.obstacle or f"raises {error!r}"
+            if trial.result is not True:
+                self.repeats_on_boxes.keep(statement, trial)
                 return False
             if len(trial.ties) <= max(trial.reversed_ties, default=-1):
                 # A cache has taken a guess for the truth.
-                attempt.give_up("remembers a comparison from an earlier call")
+                return attempt.give_up("remembers a comparison from an earlier call")
             if not self.repeats_on_boxes.agree(statement, trial):
-                attempt.give_up(NOT_REPEATABLE)
-            return not attempt.obstacle
+                return attempt.give_up(NOT_REPEATABLE)
+            return attempt.give_up(f"holds {IN_FLOATS}") if trial.rests_on_floats else True
 
-        try:
-            return is_true(first) and first.holds_on_all_paths(is_true, _MAX_PATHS)
-        except (Abandoned, Undecided, InputError) as error:
-            attempt.obstacle = attempt.obstacle or f"raises {error!r}"
-            return False
+        return is_true(first) and first.holds_on_all_paths(is_true, _MAX_PATHS)
 
     def _counterexample(self, point: Coordinates) -> Witness | None:
         """Judge one point as `check_lemma` does."""
@@ -195,7 +217,8 @@ class _Search:
         check_deadline()
         self.has_case |= truth is not Truth.UNKNOWN and self.completed_calls > calls_before
         if rests_on_float:
-            cause = cause if truth is Truth.UNKNOWN else f"it rests on {cause}; write a Fraction"
+            if truth is Truth.HOLDS_IF_EQUAL:
+                cause = f"it rests on {cause}; write a Fraction"
             self.float_doubt = f"at {case_text(case)}, {cause}"
         return Witness(f"it fails at {case_text(case)}", case) if truth is Truth.FAILS else None
 

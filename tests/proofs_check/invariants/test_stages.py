@@ -11,10 +11,13 @@ from proofs_check.invariants import (
     Law,
     Play,
     Stage,
+    exp,
     floor,
+    log,
     on_entry,
     parameters,
     prove_by_invariants,
+    sqrt,
     varying_step,
 )
 
@@ -246,6 +249,25 @@ def test_a_round_must_be_defined():
     assert "is defined" in prove(always, play, conclusion=play.t > 0).reason
     within = [a >= 0, a <= Fraction(1, 2)]
     assert prove(always, play, conclusion=play.t > 0, given=within).verdict == "proved"
+
+
+@pytest.mark.parametrize("entry", [sqrt(a), log(a)], ids=repr)
+def test_an_entry_must_be_real(entry):
+    play = Play([[entry, 0], [0, 1]], OGDA())
+    always = [Stage("always", [play.t >= 1])]
+    assert prove(always, play, conclusion=play.t > 0).verdict == "proved"
+    assert "is defined" in prove(always, play, conclusion=play.t > 0, given=[a < 0]).reason
+
+
+def test_what_the_solver_cannot_know_is_listed_as_trusted():
+    def trusts(play, *given):
+        return repr(prove([Stage("s", [play.t >= 1])], play, conclusion=play.t > 0, given=given))
+
+    vacuous, rounded = "that some parameters meet", "0.3333333333333333 is meant exactly"
+    plain = Play([[1, 0], [0, 1]], OGDA("1/3"))
+    assert vacuous in trusts(plain, a >= 1, exp(a) <= "5/2")
+    assert rounded in trusts(Play([[1, 0], [0, 1]], OGDA(1 / 3)))
+    assert not any(text in trusts(plain, a >= 1) for text in (vacuous, rounded))
 
 
 def test_saving_replaces_only_its_own_files(tmp_path):

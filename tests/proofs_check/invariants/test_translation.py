@@ -189,6 +189,7 @@ def _with_F(rule):
         (lambda: 0 < a < 1, "cannot decide"),
         (lambda: max(a, b), "least and greatest"),
         (lambda: a * (1 / 3), "not exact"),
+        (lambda: Play([[1 / 3, 0], [0, 1]], pd.OGDA()), "not exact"),
         (lambda: a / 0, "divided by zero"),
         (lambda: a**0.5, "must be whole"),
         (lambda: a + (b > 0), "is a condition"),
@@ -240,3 +241,5 @@ def test_a_polynomial_that_is_too_large_to_multiply_out_is_refused():
     c, d = parameters("c d")
     with pytest.raises(InputError, match="10,000 terms"):
         prove_in_order([], [(a + b + c + d) ** 64 > (a + b) ** 64 + c], time_limit=1)
+    with pytest.raises(InputError, match="degree over 10,000"):
+        prove_in_order([a > 1], [((a**64) ** 64) ** 64 > a], time_limit=1)

@@ -2,16 +2,30 @@
 
 import functools
 import math
+import statistics
 from fractions import Fraction as Q
 
 import pytest
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from precise_dynamics import OGDA, InputError, MatrixGame, a_delta, matching_pennies, simulate
+from precise_dynamics import (
+    GDA,
+    OGDA,
+    OMWU,
+    Entropy,
+    InputError,
+    MatrixGame,
+    a_delta,
+    matching_pennies,
+    simulate,
+)
+from precise_dynamics.tracing import maximum
 from proofs_check import Ball, check_lemma, play, prove_lemma
 from proofs_check.strategies import mixed_strategies, rationals
 
+DOMINATED = MatrixGame.from_losses([[0, 0], [1, 1]])
+UNPROVED = simulate(a_delta("1/10"), OGDA(), 3, digits=5, arithmetic="mpmath").last.gap
 TENTHS = MatrixGame.from_losses([["3/10"]])
 
 
@@ -79,7 +93,7 @@ def test_fractions_inside_an_argument_know_of_floats_too():
 def test_a_long_float_is_refused(caught):
     def lemma(x):
         try:
-            return math.log(1 + x) <= x
+            return x <= 4 / 3
         except caught:
             return True
 
@@ -117,6 +131,7 @@ def test_runs_may_be_cached():
     assert check_lemma(lambda x: run(x).last.gap < 1, x=rationals("0.1", "0.2")).verdict == "tested"
 
 
+@pytest.mark.filterwarnings("error")
 def test_assumptions_must_be_met_somewhere():
     with pytest.raises(InputError, match="meets the assumptions"):
         prove_lemma(lambda x: assume(x > 5) and False, x=(0, 1))
@@ -135,3 +150,80 @@ def test_a_result_of_simulate_counts_with_its_own_error():
     exact = play(a_delta("1/100"), OGDA(), 100).last.gap
     for lemma in (lambda x: exact <= rough, lambda x: exact >= rough):
         assert check_lemma(lemma, x=st.none()).verdict == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("lemma", "verdicts"),
+    [
+        (lambda x: math.log(1 + x) <= x, ("tested", "undecided")),
+        (lambda x: math.log(1 + x) >= x, ("undecided", "undecided")),
+        (lambda x: statistics.mean([x, 2 * x]) >= x, ("tested", "undecided")),
+        (lambda x: x < TENTHS.losses[0][0] * 10.0, ("tested", "proved")),
+    ],
+)
+def test_libraries_and_floats_beside_an_argument(lemma, verdicts):
+    assert both(lemma, "0.1", 1) == verdicts
+
+
+def first_weight(eta):
+    """It is (1 + η)/2."""
+    return play(DOMINATED, GDA(eta), 2).last.x[0]
+
+
+def test_a_rounded_step_size_refutes_no_identity():
+    check = check_lemma(lambda n: first_weight(1 / n) == Q(n + 1, 2 * n), n=st.integers(2, 9))
+    assert (check.verdict, "in floating point" in check.reason) == ("undecided", True)
+    assert check_lemma(lambda: first_weight(1 / 3) < Q(3, 5)).verdict == "refuted"
+    assert prove_lemma(lambda x: first_weight(1 / 3) < x, x=("0.7", 1)).verdict == "proved"
+
+
+def converged():
+    return simulate(matching_pennies(), OGDA("1/4"), 200, start_x=["1/4", "3/4"], digits=5).last.gap
+
+
+@pytest.mark.parametrize(
+    "true_by_rounding",
+    [
+        lambda: first_weight(1 / 3) < Q(2, 3),
+        lambda: TENTHS.losses[0][0] > 0.3,
+        lambda: converged() == 0,
+        # With mpmath, nothing shows that a result's digits are right.
+        lambda: Ball(UNPROVED) < 1,
+    ],
+)
+def test_rounding_never_proves(true_by_rounding):
+    check = check_lemma(lambda x: true_by_rounding(), x=rationals(), examples=3)
+    assert check.reason.endswith("3 examples, on 3 of them in floating point only")
+    # The second is used only inside the range, where no exact point is tried.
+    for lemma in (
+        lambda x: true_by_rounding(),
+        lambda x: not Q(1, 10) < x < Q(1, 9) or true_by_rounding(),
+    ):
+        check = prove_lemma(lemma, x=(0, 1), time_limit=5)
+        assert (check.verdict, "in floating point" in check.reason) == ("undecided", True)
+
+
+def test_a_generator_that_failing_calls_use_up_is_refused():
+    deltas = (Q(k, 10) for k in (1, 2, 3))
+
+    def lemma(eta):
+        gaps = (play(a_delta(delta), OMWU(eta), 5).last.gap for delta in deltas)
+        return not Q(1, 10) < eta < Q(2, 10) or all(gap <= Q(1, 1000) for gap in gaps)
+
+    with pytest.raises(InputError, match="use up an iterator"):
+        prove_lemma(lemma, eta=(0, 1))
+
+
+def test_weights_that_nearly_add_up_to_1_are_not_made_to():
+    class Floored:
+        def start(self, x):
+            return (0 * x,)
+
+        def play(self, state):
+            return maximum(Entropy().choose(state[0]), "1e-100")
+
+        def update(self, state, x, losses):
+            return (state[0] + losses,)
+
+    run = play(DOMINATED, Floored(), 400)  # x₁ = 1 − e^−399
+    assert check_lemma(lambda: run.last.x[0] <= 1 - Q(1, 10**101)).verdict == "refuted"
