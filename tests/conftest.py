@@ -20,6 +20,7 @@ def pytest_collection_finish():
     """The imported libraries are a great many objects, which every full collection would visit."""
     gc.collect()
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @dataclass

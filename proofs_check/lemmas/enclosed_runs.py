@@ -31,6 +31,7 @@ from proofs_check.lemmas.trials import (
     current_digits,
     current_precision,
     current_trial,
+    unwatched,
     voiding,
 )
 
@@ -64,6 +65,7 @@ class EnclosedRound:
 class EnclosedRun:
     """Rounds 1 to `steps`, each played when it is asked for, with the digits in use by then."""
 
+    @unwatched()
     def __init__(self, orbit_with_digits: Callable[[int], GameOrbit], steps: int) -> None:
         self._orbit_with_digits, self.steps = cache(orbit_with_digits), steps
         self._orbit_with_digits(current_digits())  # A faulty rule is refused now, not at `at`.
@@ -72,6 +74,7 @@ class EnclosedRun:
     def last(self) -> EnclosedRound:
         return self.at(self.steps)
 
+    @unwatched()
     def at(self, t: Exact) -> EnclosedRound:
         t, orbit = to_count(t, "the round", self.steps), self._orbit_with_digits(current_digits())
         dynamics = orbit.dynamics

@@ -17,7 +17,7 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact, to_count, to_seed
 from precise_dynamics.base.text import abbreviate, counted
 from proofs_check.lemmas.judging import Case, Truth, case_text, judge_case, name_of, require_fit
-from proofs_check.lemmas.second_calls import REPEATED_PATHS, SecondCalls
+from proofs_check.lemmas.second_calls import SecondCalls
 from proofs_check.lemmas.trials import EQUAL_DIGITS
 from proofs_check.verdicts import Check, Verdict
 
@@ -84,7 +84,7 @@ class _Outcomes:
     counts: Counter[Truth] = field(default_factory=Counter)
     latest: dict[Truth, tuple[Case, str]] = field(default_factory=dict)
     error: Exception | None = None
-    repeats: SecondCalls = field(default_factory=lambda: SecondCalls(REPEATED_PATHS))
+    repeats: SecondCalls = field(default_factory=SecondCalls)
 
     def record(self, lemma: Callable[..., bool], case: Case) -> bool:
         """Return whether the example is worth shrinking. An exception outranks a failure."""

@@ -7,7 +7,7 @@ lemma makes itself are plain numbers, which tell nobody when they are rounded.
 
 import math
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from types import FrameType
@@ -22,8 +22,9 @@ from proofs_check.lemmas.trials import NEARLY_EQUAL, Trial, current_trial
 
 Statement = Callable[[], bool]
 
-REPEATED_PATHS = 8
-"""At exact points, where a second call costs as much as the first."""
+# So many paths through a lemma are repeated at once, and so many after a search. A call on a box
+# is cheap to repeat, as its runs are enclosed already.
+_PATHS_AT_ONCE, _PATHS_LATER = 8, 64
 NOT_REPEATABLE = (
     "makes other comparisons when it is called again on the same numbers; it must not use up an "
     "iterator from outside it, cache comparisons or draw random numbers"
@@ -37,31 +38,30 @@ _OURS = ("precise_dynamics.", "proofs_check.")
 
 
 class SecondCalls:
-    """Repeats the first call that takes each path through a lemma, for the first `most` paths."""
+    """Repeats the first call that takes each path through a lemma."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
-        self._firsts: dict[Hashable, tuple[Statement, Trial]] = {}
+    def __init__(self) -> None:
+        self._repeated: set[tuple[bool, ...]] = set()
+        self._kept: dict[tuple[bool, ...], tuple[Statement, Trial]] = {}
         self._has_seen_floats = False
-
-    def keep(self, statement: Statement, trial: Trial) -> bool:
-        """Keep a call for `still_agree`, and return whether its path is new."""
-        path = trial.result is True, *(comparison.answer for comparison in trial.comparisons)
-        if is_new := path not in self._firsts and len(self._firsts) < self._most:
-            self._firsts[path] = statement, trial
-        return is_new
 
     def agree(self, statement: Statement, first: Trial) -> bool:
         """Repeat a call on a new path, and any call once floats were seen. Tell `first` of them."""
-        if not (self.keep(statement, first) or self._has_seen_floats):
+        if _path(first) not in self._repeated and len(self._repeated) < _PATHS_AT_ONCE:
+            self._repeated.add(_path(first))
+        elif not self._has_seen_floats:
             return True
         second = watched_again(statement, first)
         self._has_seen_floats |= second.used_floats or second.has_rounded_input
         return _agree(first, second)
 
+    def keep(self, statement: Statement, first: Trial) -> None:
+        if len(self._kept) < _PATHS_LATER:
+            self._kept.setdefault(_path(first), (statement, first))
+
     def still_agree(self) -> bool:
         """Repeat the kept calls after all others, which may have used up what these began on."""
-        return all(_agree(first, _again(call, first)) for call, first in self._firsts.values())
+        return all(_agree(first, _again(call, first)) for call, first in self._kept.values())
 
 
 def watched_again(statement: Statement, first: Trial) -> Trial:
@@ -70,6 +70,7 @@ def watched_again(statement: Statement, first: Trial) -> Trial:
     def watched() -> bool:
         second, top, before = current_trial(), sys._getframe(), sys.gettrace()
         assert second is not None
+        second.is_watched = True
 
         def on_call(frame: FrameType, *_: object) -> None:
             if frame.f_code is to_fraction.__code__:
@@ -86,6 +87,10 @@ def watched_again(statement: Statement, first: Trial) -> Trial:
     if (second := _again(watched, first)).used_floats:
         first.note_floats(second.rests_on_floats)
     return second
+
+
+def _path(trial: Trial) -> tuple[bool, ...]:
+    return trial.result is True, *(comparison.answer for comparison in trial.comparisons)
 
 
 def _again(statement: Statement, first: Trial) -> Trial:

@@ -1,7 +1,8 @@
 """One call of a lemma, and all that its numbers report about it, where no `except` can reach."""
 
-from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -61,6 +62,8 @@ class Trial:
     """Whether their rounding may even have decided a comparison, so that it proves nothing."""
     has_rounded_input: bool = False
     """Whether a game, a rule or a start was given a float such as 1/3, and took it as exact."""
+    is_watched: bool = False
+    """Whether a trace function looks at every call, to find those floats."""
     failure: Exception | None = None
     """An error of ours that voids the call, even if the lemma caught it."""
     result: bool | Exception = False
@@ -133,6 +136,20 @@ _TRIAL: ContextVar[Trial | None] = ContextVar("trial", default=None)
 
 def current_trial() -> Trial | None:
     return _TRIAL.get()
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """Play rounds at full speed. They read no float, so a trace function has nothing to find."""
+    trial, watch = _TRIAL.get(), sys.gettrace()
+    if trial is None or not trial.is_watched:
+        yield
+        return
+    sys.settrace(None)
+    try:
+        yield
+    finally:
+        sys.settrace(watch)
 
 
 def voiding(error: Error) -> Error:

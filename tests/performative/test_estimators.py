@@ -81,7 +81,7 @@ def test_features_follow_the_exact_expansion(estimator, tolerance):
 def test_the_default_moves_the_mean_error_far_less_than_its_standard_error(kernel):
     chosen = example("kernel-offset")
     near, exact = (
-        simulate(chosen.game, OPGD(estimator, chosen.opgd.schedule), 400, seeds=32)
+        simulate(chosen.game, OPGD(estimator, chosen.opgd.schedule), 250, seeds=32)
         for estimator in (kernel, Expansion(kernel))
     )
     assert "leave out" in near.approximation

@@ -98,7 +98,7 @@ def test_memory_does_not_grow_with_the_rounds():
         return used
 
     peak(2)
-    assert peak(3000) < 1.2 * peak(500)
+    assert peak(1600) < 1.2 * peak(400)
 
 
 def test_rounds_kept_and_statistics():

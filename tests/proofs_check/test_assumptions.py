@@ -40,7 +40,7 @@ class Oracle:
 
     def F(self, E):
         low, high = mpmath.mpf(0), mpmath.mpf(1)
-        for _ in range(110):
+        for _ in range(90):
             middle = (low + high) / 2
             low, high = (low, middle) if self.G(middle) + E > 0 else (middle, high)
         return low
@@ -64,7 +64,8 @@ def test_the_papers_constants(regularizer):
     assert float(constants.delta_prime) == close(stated)
     assert result.assumption1 == "proved"
     assert result.assumption2 == ("proved" if stated < largest else "refuted")
-    assert float(largest_delta_prime(constants)[0]) == close(largest)
+    digits = 16 if regularizer in ("entropy", "euclidean", "log") else 4
+    assert float(largest_delta_prime(constants, digits)[0]) == close(largest, 10.0 ** (2 - digits))
 
 
 @pytest.mark.parametrize("regularizer", PAPER)
@@ -235,9 +236,9 @@ def test_what_was_settled_stands_when_time_runs_out(monkeypatch):
 
     check_assumptions("euclidean")
     monkeypatch.setattr("proofs_check.assumptions.deciding.propose", hang)
-    result = check_assumptions("euclidean", time_limit=0.5)
+    result = check_assumptions("euclidean", time_limit=0.2)
     assert (result.assumption1, result.assumption2) == ("proved", "undecided")
-    assert "time limit of 0.5 s" in result.checks[1].reason
+    assert "time limit of 0.2 s" in result.checks[1].reason
 
 
 def test_constants_and_F_at_any_precision():

@@ -58,7 +58,7 @@ def test_a_solver_that_hangs_is_stopped(monkeypatch):
 
     derive("euclidean")
     monkeypatch.setattr(sympy, "solve", hang)
-    result = derive("euclidean", time_limit=1)
+    result = derive("euclidean", time_limit=0.4)
     assert result.F is None
     assert "time limit" in result.note
 

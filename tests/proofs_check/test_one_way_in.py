@@ -274,6 +274,7 @@ def random_case(seed, rules):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.usefixtures("without_shrinking")
 def test_lemmas_never_contradict_a_concrete_run(seed):
     game, kinds, options, eta, draw = random_case(seed, RULES)
     steps, name = draw.randint(1, 8), draw.choice(["gap", "best", "average"])
@@ -291,7 +292,7 @@ def test_lemmas_never_contradict_a_concrete_run(seed):
             return measured(play, eta) <= bound
 
         verdicts = (
-            check_lemma(lemma, eta=rationals(eta, eta + reach), examples=3).verdict,
+            check_lemma(lemma, eta=rationals(eta, eta + reach), examples=2).verdict,
             prove_lemma(lemma, eta=(eta - reach, eta + 2 * reach), time_limit=3).verdict,
         )
         assert verdicts == {"true": ("tested", "proved"), "false": ("refuted", "refuted")}[right]

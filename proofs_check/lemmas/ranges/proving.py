@@ -32,7 +32,7 @@ from proofs_check.lemmas.ranges.attempts import Abandoned, BoxAttempt
 from proofs_check.lemmas.ranges.boxes import Coordinates, ParameterBox, Range, hull_text, merged
 from proofs_check.lemmas.ranges.numbers import RangedFraction
 from proofs_check.lemmas.ranges.ranged_runs import BoxRuns, RunCache
-from proofs_check.lemmas.second_calls import NOT_REPEATABLE, REPEATED_PATHS, SecondCalls
+from proofs_check.lemmas.second_calls import NOT_REPEATABLE, SecondCalls
 from proofs_check.lemmas.trials import Trial, current_trial
 from proofs_check.verdicts import Check, Verdict, Witness
 
@@ -99,8 +99,7 @@ class _Search:
         self.obstacle: str | None = None
         self.tried: set[Coordinates] = set()
         self.run_cache: RunCache = {}
-        self.repeats_at_points = SecondCalls(REPEATED_PATHS)
-        self.repeats_on_boxes = SecondCalls(_MAX_PATHS)  # These find their runs enclosed already.
+        self.repeats_at_points, self.repeats_on_boxes = SecondCalls(), SecondCalls()
         self.completed_calls = self.rejected_calls = 0
         """Those that got past every `assume`, and those that did not."""
         self.has_case = False
@@ -132,6 +131,9 @@ class _Search:
             if isinstance(error := attempt.trial.result, Exception):
                 self.obstacle = f"raises {type(error).__name__}"  # Its text may hold a range.
             if attempt.is_hopeless:
+                # It may only have needed the digits for an error, which the centre then raises.
+                if witness := self._counterexample(box.centre):
+                    break
                 return self.undecided("the search cannot follow the lemma")
             self.pending.popleft()
             # A box that may meet the assumptions is searched until a point is known to.
@@ -194,8 +196,8 @@ class _Search:
                 trial.call(statement)
             except (Undecided, InputError) as error:
                 attempt.obstacle = attempt.obstacle or f"raises {error!r}"
+            self.repeats_on_boxes.keep(statement, trial)
             if trial.result is not True:
-                self.repeats_on_boxes.keep(statement, trial)
                 return False
             if len(trial.ties) <= max(trial.reversed_ties, default=-1):
                 # A cache has taken a guess for the truth.

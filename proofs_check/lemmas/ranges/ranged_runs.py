@@ -28,6 +28,7 @@ from precise_dynamics.tracing import Value, constant, minimum
 from proofs_check.lemmas.enclosed_runs import EnclosedRound, EnclosedRun, play_exact
 from proofs_check.lemmas.ranges.attempts import BoxAttempt
 from proofs_check.lemmas.ranges.numbers import RangedBall
+from proofs_check.lemmas.trials import unwatched
 
 RunCache = dict[str, Any]
 """What all boxes share: each ParametricSystem, and each run that no parameter affects."""
@@ -48,6 +49,7 @@ class BoxRuns:
     def play(self, setup: Setup, steps: int) -> EnclosedRun:
         return self.attempt.guarded(lambda: self._play(setup, steps))
 
+    @unwatched()
     def _play(self, setup: Setup, steps: int) -> EnclosedRun:
         dynamics, used = Dynamics(setup), []
 
@@ -172,6 +174,7 @@ class _RangedRun(EnclosedRun):
     def at(self, t: Exact) -> EnclosedRound:
         return self._orbit.attempt.guarded(lambda: self._at(to_count(t, "the round", self.steps)))
 
+    @unwatched()
     def _at(self, t: int) -> EnclosedRound:
         balls = [RangedBall.of(self._orbit.attempt, number) for number in self._orbit.shown(t)]
         gap, strategies, measures = self._dynamics.split_shown(balls)

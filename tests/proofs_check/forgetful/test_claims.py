@@ -1,18 +1,20 @@
 import json
 from fractions import Fraction
+from itertools import takewhile
 
 import pytest
 import sympy
 
-from proofs_check import Verdict, side_conditions, static_claims
+from proofs_check import Verdict, side_conditions
 from proofs_check.forgetful.claims import side_conditions as joins
 from proofs_check.forgetful.claims import stated_constants
 from proofs_check.forgetful.claims.side_conditions import is_nonnegative, up_to
 
 
 @pytest.fixture(scope="module")
-def claims():
-    return {claim.id: claim for claim in static_claims()}
+def claims(audited):
+    static = takewhile(lambda claim: claim.id != "claim-2", audited)
+    return {claim.id: claim for claim in static}
 
 
 def test_verdicts(claims):

@@ -27,6 +27,8 @@ from proofs_check.forgetful.claims.slow_convergence import Cycle, constant_steps
 from proofs_check.invariants.deduction import Deduction
 from proofs_check.invariants.functions import LawInstance
 
+pytestmark = pytest.mark.usefixtures("remembered_answers")
+
 PROVED = Claim("other", "", Verdict.PROVED, "")
 OPEN = replace(PROVED, verdict=Verdict.UNDECIDED)
 CLAIMS = {

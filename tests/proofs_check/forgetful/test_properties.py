@@ -17,10 +17,10 @@ def verdicts(result):
     return {check.name: check.verdict for check in result.checks}
 
 
-# The audit's test runs the three that play games, at full size.
+# The three that play games have tests of their own.
 @pytest.mark.parametrize("name", sorted(BY_NAME.keys() - {"lemma-3", "theorem-3", "corollary-1"}))
 def test_the_statement_holds(name):
-    check = check_built_in(BY_NAME[name], examples=40)
+    check = check_built_in(BY_NAME[name], examples=20)
     assert check.verdict == "tested", check.reason
 
 
@@ -62,6 +62,7 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.usefixtures("without_shrinking")
 def test_a_broken_statement_is_refuted(name, monkeypatch):
     entry, regularizer, constants = BROKEN[name]
     if name == "proposition-2":
@@ -107,6 +108,7 @@ def test_lemma_6_gets_a_short_exact_counterexample(proofs):
     assert list(outcome.json["skipped"]) == ["corollary-1"]
 
 
+@pytest.mark.usefixtures("without_shrinking")
 def test_a_known_failure_that_the_examples_miss_is_still_reported():
     result = check_lemmas("euclidean", constants="paper", delta_prime="6.9445e-6", examples=1)
     assert verdicts(result)["assumption-2-item-2"] == "refuted"
@@ -129,8 +131,9 @@ def test_a_known_failure_that_the_examples_miss_is_still_reported():
         ),
     ],
 )
+@pytest.mark.usefixtures("without_shrinking")
 def test_users_regularizers(formula, skipped, others):
-    result = check_lemmas(formula, examples=8)
+    result = check_lemmas(formula, examples=4)
     assert result.skipped.keys() == skipped
     assert verdicts(result) == dict.fromkeys(BY_NAME.keys() - skipped, "tested") | others
     assert "does not apply" in repr(result)

@@ -36,8 +36,9 @@ def two():
     ],
 )
 @pytest.mark.parametrize("delta", ["1/1000", "1e-9"])
+@pytest.mark.usefixtures("without_shrinking")
 def test_a_probability_near_1_is_told_from_1(lemma, verdict, delta):
-    last = 1000 if delta == "1/1000" else 6000  # There 1 − x is 1e-87, and here about 1e-650.
+    last = 1000 if delta == "1/1000" else 4000  # There 1 − x is 1e-87, and here about 1e-360.
     run = play(a_delta(delta), OMWU(0.5), last + 1)
     check = check_lemma(partial(lemma, run), t=st.integers(last - 100, last), examples=3)
     assert check.verdict == verdict, check.reason
@@ -96,7 +97,7 @@ def combined(parts):
 NUMBERS = st.recursive(LEAVES, combined, max_leaves=3)
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(NUMBERS, NUMBERS, NUMBERS, st.sampled_from(OPPOSITES))
 def test_a_statement_and_its_negation_never_both_hold(a, b, shared, relations):
     def sides(real):

@@ -32,6 +32,7 @@ def test_a_true_lemma_is_tested():
     assert check.verdict == "tested"
 
 
+@pytest.mark.usefixtures("without_shrinking")
 def test_a_witness_holds_the_whole_game():
     def third_player_stays_near_uniform(game):
         return play(game, MWU(1), 3).last.strategies[2][0] < "3/5"

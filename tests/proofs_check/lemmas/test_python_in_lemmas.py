@@ -51,6 +51,7 @@ def both(lemma, low, high):
         ),
     ],
 )
+@pytest.mark.usefixtures("without_shrinking")
 def test_a_float_is_its_decimal_and_may_be_rounded(lemma, high, verdicts):
     assert both(lemma, 0, high) == verdicts
 
@@ -101,6 +102,7 @@ def test_a_long_float_is_refused(caught):
         prove_lemma(lemma, x=("1e-9", 1))
 
 
+@pytest.mark.usefixtures("without_shrinking")
 def test_a_caught_request_for_more_digits_still_counts():
     def guarded(x):
         run = play(matching_pennies(), OGDA("1/4"), 800, start_x=["3/4", "1/4"])

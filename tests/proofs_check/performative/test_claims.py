@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 from precise_dynamics.performative import OPGD, Linear, Schedule, example
-from proofs_check.performative import findings, opgd_claims, spectrum
+from proofs_check.performative import findings, spectrum
 
 VERDICTS = {
     "proved": "assumption-7 linear-game kernel-constant kernel-game assumption-9 response "
@@ -16,8 +16,8 @@ VERDICTS = {
 
 
 @pytest.fixture(scope="module")
-def found():
-    return {claim.id: claim for claim in opgd_claims()}
+def found(audited):
+    return {claim.id: claim for claim in audited if claim.id.startswith("opgd-")}
 
 
 def test_verdicts(found):

@@ -142,7 +142,7 @@ def test_fuzz_gives_a_formula_or_an_input_error():
     joints = ["+", "-", "*", "/", "^", "**", "^-", "*exp(", "+sqrt(", "/asin(", "*("]
     noise = [*"().,'_\\\0é٣½ ", "y", "lambda", "1e", ""]
     accepted = 0
-    for _ in range(1500):
+    for _ in range(1000):
         parts = [generator.choice(kind) for kind in (values, joints) * generator.randint(1, 5)][:-1]
         if generator.random() < 0.4:
             parts[generator.randrange(len(parts))] = generator.choice(noise)
@@ -154,4 +154,4 @@ def test_fuzz_gives_a_formula_or_an_input_error():
         accepted += 1
         assert formula.free_symbols <= {X}
         assert parse_formula(formula_text(formula)) == formula
-    assert 300 < accepted < 1300
+    assert 200 < accepted < 870

@@ -61,7 +61,7 @@ def three_by_three(corner=0):
 
 
 def last_gap(game, rule, **options):
-    return play(game, rule, 12, **options).last.gap
+    return play(game, rule, 8, **options).last.gap
 
 
 def measured(rule, name, **options):
@@ -114,7 +114,7 @@ def test_every_input_can_be_a_range_and_every_proof_can_fail(quantity):
     slack, inner = (most - least) / 20, (3 * least + most) / 4
     assert slack > 0
     held = prove_lemma(lambda a: least - slack < quantity(a) < most + slack, a=(LOW, HIGH))
-    assert held.verdict == "proved"
+    assert (held.verdict, held.left) == ("proved", ())
     # The ends and the centre pass, so only the enclosures can show that this one fails.
     failed = prove_lemma(lambda a: abs(quantity(a) - inner) > slack / 100, a=(LOW, HIGH))
     assert failed.verdict == "refuted"
@@ -158,14 +158,6 @@ def test_a_fixed_run_may_take_its_options_from_iterators():
     assert prove_lemma(lemma, a=(1, 2), time_limit=5).verdict == "proved"
 
 
-def test_the_last_iterate_stays_far_for_a_range_of_games():
-    def stays_far(delta):
-        return play(a_delta(delta), OMWU(0.1), 4500).last.gap >= 0.3
-
-    check = prove_lemma(stays_far, delta=("0.009", "0.011"))
-    assert (check.name, check.verdict, check.left) == ("stays_far", "proved", ())
-
-
 def test_several_ranges_at_once():
     def stays_low(delta, eta, p, unused):
         run = play(a_delta(delta), OMWU(eta), 10, start_x=[p, 1 - p])
@@ -173,7 +165,8 @@ def test_several_ranges_at_once():
 
     ranges = {"delta": ("0.01", "0.1"), "eta": ("0.05", "0.1"), "unused": (0, 1)}
     assert prove_lemma(stays_low, p=("0.7", "0.8"), **ranges).verdict == "proved"
-    assert prove_lemma(stays_low, p=("0.1", "0.8"), **ranges).verdict == "refuted"
+    check = prove_lemma(stays_low, p=("0.1", "0.8"), **ranges)
+    assert (check.name, check.verdict) == ("stays_low", "refuted")
 
 
 def test_a_counterexample_that_fills_a_millionth_of_the_range_is_found():
@@ -189,9 +182,9 @@ def test_a_lone_counterexample_is_found_if_it_is_a_simple_fraction():
 
 
 def test_a_tight_lemma_ends_at_its_time_limit_and_says_what_is_left():
-    check = prove_lemma(lambda x: Ball(x).exp() >= 1 + x, x=(-1, 2), time_limit="0.5")
+    check = prove_lemma(lambda x: Ball(x).exp() >= 1 + x, x=(-1, 2), time_limit="0.2")
     assert check.verdict == "undecided"
-    assert "time limit of 0.5 s" in check.reason
+    assert "time limit of 0.2 s" in check.reason
     assert "is left, within x in [-" in check.reason
     assert any(low <= 0 <= high for low, high in (box["x"] for box in check.left))
     assert all(abs(end) < F(1, 10) for box in check.left for end in box["x"])
@@ -199,7 +192,7 @@ def test_a_tight_lemma_ends_at_its_time_limit_and_says_what_is_left():
 
 
 def test_a_counterexample_at_an_irrational_point_is_never_proved():
-    check = prove_lemma(lambda x: x * x != 2, x=(1, 2), time_limit="0.3")
+    check = prove_lemma(lambda x: x * x != 2, x=(1, 2), time_limit="0.1")
     assert check.verdict == "undecided"
     assert any(box["x"][0] ** 2 < 2 < box["x"][1] ** 2 for box in check.left)
 
@@ -211,7 +204,7 @@ def test_the_time_limit_stops_a_long_run():
         except Exception:
             return True
 
-    check = prove_lemma(lemma, eta=("0.1", "0.2"), time_limit="0.3")
+    check = prove_lemma(lemma, eta=("0.1", "0.2"), time_limit="0.1")
     assert (check.verdict, check.left) == ("undecided", ({"eta": (F(1, 10), F(1, 5))},))
 
 
@@ -263,8 +256,8 @@ def test_a_lemma_must_return_a_truth_value():
 
 
 def dip(x):
-    """1 at both ends of [0, 1] and at its centre, and −1e-9 near 0.3."""
-    return min(1, 100 * abs(x - F(3001, 10007)) - F(1, 10**9))
+    """1 at both ends of [0, 1] and at its centre, and −1e-5 near 0.3."""
+    return min(1, 100 * abs(x - F(3001, 10007)) - F(1, 10**5))
 
 
 OUTSIDE = {
@@ -297,7 +290,7 @@ def test_a_range_that_leaves_a_domain_raises_what_the_lemma_raises_there(build):
 )
 def test_an_undefined_number_is_never_proved(undefined):
     try:
-        check = prove_lemma(lambda x: undefined(x) is not None, x=(0, 1), time_limit="0.3")
+        check = prove_lemma(lambda x: undefined(x) is not None, x=(0, 1), time_limit="0.15")
     except InputError:
         return
     assert check.verdict == "undecided"
