@@ -1,11 +1,9 @@
-"""The names that `precise_dynamics` exports."""
-
 # ruff: noqa: I001  Each `as` marks a name as public, and sorting would give it a statement.
 
-from precise_dynamics.base.budget import Limits as Limits
-from precise_dynamics.base.errors import InputError as InputError, LimitError as LimitError
-from precise_dynamics.figures.reproduction import reproduce as reproduce
-from precise_dynamics.games import (
+from .base.budget import Limits as Limits
+from .base.errors import InputError as InputError, LimitError as LimitError
+from .figures.reproduction import reproduce as reproduce
+from .games import (
     Equilibrium as Equilibrium,
     MatrixGame as MatrixGame,
     NormalFormGame as NormalFormGame,
@@ -24,7 +22,7 @@ from precise_dynamics.games import (
     rock_paper_scissors as rock_paper_scissors,
     shapley_game as shapley_game,
 )
-from precise_dynamics.learners import (
+from .learners import (
     FTRL as FTRL,
     GDA as GDA,
     MWU as MWU,
@@ -45,8 +43,8 @@ from precise_dynamics.learners import (
     Rule as Rule,
     SmoothPredictiveRegretMatchingPlus as SmoothPredictiveRegretMatchingPlus,
 )
-from precise_dynamics.play.quantities import Round as Round
-from precise_dynamics.regularizers import (
+from .play.quantities import Round as Round
+from .regularizers import (
     Entropy as Entropy,
     Euclidean as Euclidean,
     Formula as Formula,
@@ -54,16 +52,16 @@ from precise_dynamics.regularizers import (
     Regularizer as Regularizer,
     Tsallis as Tsallis,
 )
-from precise_dynamics.runs.certificates.verifying import (
+from .runs.certificates.verifying import (
     Verification as Verification,
     verify as verify,
 )
-from precise_dynamics.runs.certificates.writing import save_certificate as save_certificate
-from precise_dynamics.runs.first_cycle import StageTimes as StageTimes, stage_times as stage_times
-from precise_dynamics.runs.iterate import Iterate as Iterate
-from precise_dynamics.runs.questions import Extreme as Extreme
-from precise_dynamics.runs.storage.exports import save_run as save_run
-from precise_dynamics.runs.storage.long_runs import simulate_to_file as simulate_to_file
-from precise_dynamics.runs.storage.saved_runs import load_run as load_run
-from precise_dynamics.runs.sweeps.sweeping import sweep as sweep
-from precise_dynamics.runs.trajectory import Trajectory as Trajectory, simulate as simulate
+from .runs.certificates.writing import save_certificate as save_certificate
+from .runs.first_cycle import StageTimes as StageTimes, stage_times as stage_times
+from .runs.iterate import Iterate as Iterate
+from .runs.questions import Extreme as Extreme
+from .runs.storage.exports import save_run as save_run
+from .runs.storage.long_runs import simulate_to_file as simulate_to_file
+from .runs.storage.saved_runs import load_run as load_run
+from .runs.sweeps.sweeping import sweep as sweep
+from .runs.trajectory import Trajectory as Trajectory, simulate as simulate
