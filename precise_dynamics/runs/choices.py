@@ -8,7 +8,7 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.digits import MAX_DIGITS
 from precise_dynamics.base.numbers.exact import to_count
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.engine.search.orbit import check_arithmetic
+from precise_dynamics.engine.orbit import check_arithmetic
 from precise_dynamics.games import Game
 from precise_dynamics.learners import Rule, named_rule
 from precise_dynamics.learners.named import STEP_OPTIONS, unused_options

@@ -18,7 +18,6 @@ from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import require_zero_sum
 from precise_dynamics.play.afterwards import AFTERWARDS, kl_from_logarithms, support
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate
 
 # Weights below 10^-300 are near the end of float64's range.
@@ -107,5 +106,5 @@ def _replayed_logarithms(run: SampledRun, rounds: list[int], places: list[int]) 
             return [float(weight.log()) if weight > 0 else -math.inf for weight in weights]
 
     with run.orbit.request():
-        read = in_order(run.orbit, run.steps, logarithms)
+        read = run.orbit.shown_in_order(run.steps, logarithms)
         return np.fromiter(map(read, rounds), np.dtype((float, len(places))), len(rounds))

@@ -10,8 +10,8 @@ from precise_dynamics.base.display import STAGE_DIGITS, Cell, Displayed
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.numbers.digits import to_text
 from precise_dynamics.base.numbers.exact import Exact, count_text
+from precise_dynamics.engine.checker import Proved
 from precise_dynamics.engine.checker.hints import Hint
-from precise_dynamics.engine.checker.proved import is_proved_for
 from precise_dynamics.engine.programs.values import Watch
 from precise_dynamics.games import a_delta
 from precise_dynamics.learners import Rule
@@ -120,7 +120,12 @@ def stage_orbit(setup: Setup, digits: Exact = STAGE_DIGITS, **options: Any) -> G
     # From uniform starts, round 1 alone sets y back by 1/4, and it regains at most δ a round.
     is_usual = all(isinstance(step, Constant) for step in steps) and not setup.alternate
     fewest, limit = int(1 / (4 * delta * max(*etas, Fraction(1)))), orbit.limits.search_rounds
-    if is_usual and len({*sum(setup.starts, ())}) == 1 and fewest > limit and not orbit.can_leap:
+    if (
+        is_usual
+        and len({*sum(setup.starts, ())}) == 1
+        and fewest > limit
+        and not orbit.front.can_leap
+    ):
         raise LimitError(
             f"T2 is some {count_text(fewest)} rounds away or more, and a search plays at most "
             f"{limit:,} one by one; --arithmetic arb can leap over them"
@@ -138,14 +143,14 @@ def find_stages(orbit: GameOrbit) -> StageTimes:
             raise LimitError(f"{name} was not found: {error}") from None
         if not found:
             raise LimitError(f"{name} does not come by round {count_text(last)}, the limit")
-        proofs.append(is_proved_for(found, start))
+        proofs.append(isinstance(found, Proved))
         return found[0]
 
     with orbit.request():
         times = stage_rounds(orbit.dynamics, first)
         final = orbit.iterate(times["T3"])
         # The search for T3 ends one round after it.
-        trail = getattr(orbit.checkpoint_at(times["T3"] + 1), "trail", None)
+        trail = getattr(orbit.numbers(times["T3"] + 1), "trail", None)
     certified = final.certified and all(proofs)
     parameters = {key: value for key, value in orbit.parameters().items() if key != "steps"}
     proof = trail and (trail.bits, trail.hints())

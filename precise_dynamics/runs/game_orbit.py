@@ -1,6 +1,6 @@
 """The orbit of a game's dynamics, whose rounds are `Iterate`s."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,9 +11,9 @@ from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.base.numbers.digits import MAX_DIGITS, TooWide
 from precise_dynamics.base.numbers.exact import Exact, to_count
+from precise_dynamics.engine.orbit import Answer, Orbit
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.engine.programs.values import Value
-from precise_dynamics.engine.search.orbit import Orbit
 from precise_dynamics.games import require_zero_sum
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import Round
@@ -48,6 +48,15 @@ class GameOrbit(Orbit):
         """Return round t. A proved orbit raises its precision until every digit is right."""
         rounded = partial(to_iterate, self.dynamics, self.digits, t)
         return self.evaluate(self.dynamics.shown, t, rounded)
+
+    def shown_in_order(
+        self, last: int, read: Callable[[int, Sequence[Number]], Answer]
+    ) -> Callable[[int], Answer]:
+        """Return a function from a round t to `read(t, shown)`, which is quick on rising rounds."""
+        # With alternation, the rows of float64's machine code may have lost their tiny weights.
+        if self.arithmetic == "float64" and self.setup.alternate:
+            return lambda t: self.evaluate(self.dynamics.shown, t, partial(read, t))
+        return self.in_order(self.dynamics.shown, last, read)
 
     def enclose(self, quantity: Value, t: int) -> arb:
         """Return a ball around a quantity in round t, with a radius of at most 10^−digits."""

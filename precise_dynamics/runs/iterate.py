@@ -16,7 +16,7 @@ from precise_dynamics.base.numbers.balls import working_precision
 from precise_dynamics.base.numbers.digits import Accuracy, target_bits, to_digits, to_text
 from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.engine.checker.proved import is_proved_for
+from precise_dynamics.engine.checker import Proved
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import require_zero_sum
 from precise_dynamics.games.spaces import SLACK, StrategySpace
@@ -127,7 +127,7 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
             if isinstance(value, arb) and value.is_nan():
                 raise Undecided(f"the measure {name} may be undefined")
             measures[name] = to_digits(value, accuracy_of(name, digits))
-    is_proved = is_proved_for(shown, t)
+    is_proved = isinstance(shown, Proved)
     # Rounding may leave a gap of 0 just below it.
     if not raw_gap > 0 and gap <= 0 and not (is_proved and to_text(gap) != "0"):
         gap = 0.0 if isinstance(gap, float) else to_digits(arb(0), accuracy_of("gap", digits))

@@ -10,16 +10,18 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
+from flint import arb
 
 from precise_dynamics.base.budget import Pace, seconds_text
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.numbers.exact import count_text
 from precise_dynamics.base.numbers.floats import Floats
-from precise_dynamics.engine.arithmetics.walker import Checkpoint, Walker
+from precise_dynamics.engine.arithmetics.walker import Walker
 from precise_dynamics.engine.guesses.floats import Float64
 from precise_dynamics.engine.programs import stepping
 from precise_dynamics.engine.programs.derivatives import rates_along
 from precise_dynamics.engine.programs.program import ordered, substitute
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.system import System
 from precise_dynamics.engine.programs.values import Value, constant, variable, where
 from precise_dynamics.play.rounds import Player
@@ -99,9 +101,8 @@ class _Carrier:
             raise _no_slope(1) from None
 
     def state_at(self, t: int) -> Floats:
-        here = self.orbit.checkpoint_at(t)
-        numbers = getattr(here, "balls", here.numbers)[: self.orbit.system.dimension]
-        return np.array(list(map(float, numbers)))
+        numbers = self.orbit.numbers(t)[: self.orbit.system.dimension]
+        return np.array([float(arb(number)) for number in numbers])
 
     def first_direction(self, first: int, last: int) -> Floats:
         """Return a random direction without the parts that would keep their length for ever.

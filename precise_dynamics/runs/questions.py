@@ -8,12 +8,12 @@ from typing import Any
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.numbers.digits import to_digits
 from precise_dynamics.base.numbers.exact import count_text, to_fraction
-from precise_dynamics.engine.checker.proved import is_proved_for
+from precise_dynamics.engine.checker import Proved
+from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.engine.programs.program import operands, ordered
 from precise_dynamics.engine.programs.system import Tally
 from precise_dynamics.engine.programs.values import Value
-from precise_dynamics.engine.search.orbit import Orbit
 from precise_dynamics.play.quantities import Quantity, to_quantity
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import accuracy_of
@@ -61,7 +61,7 @@ def extreme(orbit: GameOrbit, quantity: Quantity, sign: int, first: int, last: i
             f"a second pass in {orbit.arithmetic} did not meet the same extreme, as happens in "
             "chaos; use the arithmetic arb"
         )
-    return Extreme(value, found[0], orbit.digits, is_proved and is_proved_for(found, first))
+    return Extreme(value, found[0], orbit.digits, is_proved and isinstance(found, Proved))
 
 
 def _tallied(
@@ -71,7 +71,7 @@ def _tallied(
     accuracy = accuracy_of(quantity if isinstance(quantity, str) else "", orbit.digits)
 
     def rounded(numbers: Sequence[Number]) -> tuple[Any, bool]:
-        return to_digits(numbers[0], accuracy), is_proved_for(numbers, last)
+        return to_digits(numbers[0], accuracy), isinstance(numbers, Proved)
 
     if any(v is t.variable for v in ordered([tally.term], operands) for t in orbit.system.tallies):
         raise InputError(
@@ -84,7 +84,7 @@ def _tallied(
         orbit.sampled,
         orbit.digits,
         last,
-        size_bits=orbit.size_bits,
+        size_bits=orbit.setup.size_bits,
         arithmetic=orbit.arithmetic,
         limits=orbit.limits,
         guard=orbit.guard,

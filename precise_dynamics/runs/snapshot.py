@@ -18,9 +18,9 @@ from precise_dynamics.base.numbers.balls import digits_to_bits
 from precise_dynamics.base.numbers.digits import MAX_DIGITS, Digits
 from precise_dynamics.base.numbers.exact import to_count
 from precise_dynamics.engine.arithmetics.record import Record, round_numbers
-from precise_dynamics.engine.arithmetics.walker import Checkpoint
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.engine.programs.program import width
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.storage import store_system
 from precise_dynamics.runs import migrations
 from precise_dynamics.runs.game_orbit import GameOrbit
@@ -33,18 +33,18 @@ _MAX_STATES, _MAX_STATE_BITS = 64, 2**23
 _BINARY = re.compile(r"(-?0x[0-9a-f]+)p(-?[0-9]+)")
 
 
-def dump_orbit(orbit: GameOrbit) -> Json:
+def dump_orbit(orbit: GameOrbit, *, to_resume: bool = False) -> Json:
     """Return the furthest state, after a few earlier ones."""
-    front = orbit.front.here
-    earlier = [point for point in orbit.checkpoints if 1 < point.t < front.t]
+    *earlier, front = orbit.checkpoints(to_resume=to_resume)
+    earlier = [point for point in earlier if 1 < point.t < front.t]
     size = len(front.numbers) * (orbit.front.arithmetic.bits + 64) + 1
     stride = len(earlier) // min(_MAX_STATES, _MAX_STATE_BITS // size + 1) + 1
     states = [
         {"t": point.t, "numbers": [_dump_number(number) for number in point.numbers]}
         for point in (*earlier[stride - 1 :: stride], front)
     ]
-    program = checksum(store_system(orbit.system))
-    return {"program": program, "guard": orbit.guard, "exact": orbit.exact, "states": states}
+    program, exact = checksum(store_system(orbit.system)), orbit.search.controller.exact
+    return {"program": program, "guard": orbit.guard, "exact": exact, "states": states}
 
 
 def restore_orbit(orbit: GameOrbit, data: Json) -> bool:
@@ -61,7 +61,7 @@ def restore_orbit(orbit: GameOrbit, data: Json) -> bool:
         points.append(Checkpoint(t, _load_state(orbit, texts)))
     if not points:
         raise ValueError("it has no state")
-    orbit.restart(guard, exact=bool(data["exact"]), stored=points)
+    orbit.restore(points, guard, exact=bool(data["exact"]))
     return True
 
 

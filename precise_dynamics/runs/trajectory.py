@@ -23,7 +23,6 @@ from precise_dynamics.play.setup import MeasureChoice, Setup, Start
 from precise_dynamics.runs import questions, snapshot
 from precise_dynamics.runs.columns import SampledRun
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.in_order import in_order
 from precise_dynamics.runs.iterate import Iterate, strategies_in, to_iterate
 from precise_dynamics.runs.lyapunov import lyapunov_exponent
 from precise_dynamics.runs.result_keys import RunKeys, new_setup
@@ -48,14 +47,13 @@ def play_to_end(orbit: GameOrbit) -> Ending:
         steps, met, first = orbit.horizon, None, 1
         if (until := orbit.dynamics.until) is not None:
             # A resumed run has looked at the rounds before its checkpoint.
-            found = orbit.find(until, first := orbit.front.t, steps)
+            found = orbit.find(until, first := orbit.resumed_at, steps)
             steps, met = next(iter(found), steps), bool(found)
 
         def ending(shown: Sequence[Number]) -> Ending:
             last = to_iterate(orbit.dynamics, orbit.digits, steps, shown)
-            return Ending(
-                last, met, shown.trail if isinstance(shown, Proved) and first == 1 else None
-            )
+            trail = shown.trail if isinstance(shown, Proved) and first == 1 else None
+            return Ending(last, met, None if trail and trail.premises else trail)
 
         return orbit.evaluate(orbit.dynamics.shown, steps, ending)
 
@@ -118,7 +116,7 @@ class Trajectory(SampledRun, Displayed):
     def through(self, rounds: Iterable[int]) -> Iterator[Iterate]:
         """Yield these rounds, each once, which is quickest if they rise."""
         read = partial(to_iterate, self.orbit.dynamics, self.digits)
-        iterate, previous = in_order(self.orbit, self.steps, read), 0
+        iterate, previous = self.orbit.shown_in_order(self.steps, read), 0
         for t in rounds:
             if t != previous:
                 yield iterate(t) if 0 < t < self.steps else self.at(t)

@@ -179,7 +179,7 @@ def test_bad_input_fails_before_any_work(dynamics, tmp_path, monkeypatch, argume
     for name, text in files.items():
         (tmp_path / f"{name}.csv").write_text(text)
     (tmp_path / "link.csv").hardlink_to(tmp_path / "game.csv")
-    monkeypatch.delattr("precise_dynamics.engine.search.orbit.Orbit.evaluate")
+    monkeypatch.delattr("precise_dynamics.engine.orbit.Orbit.evaluate")
     outcome = dynamics("run", *arguments.split())
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert cause in outcome.err

@@ -119,7 +119,7 @@ def test_mpmath_resumes_bit_for_bit_where_the_precision_varies_within_a_round():
     options = {"digits": 100, "arithmetic": "mpmath"}
     unbroken = simulate(*arguments, **options).orbit
     early = simulate(*arguments, **options).orbit
-    early.restart(early.guard, exact=False)
+    early.search.restart()
     early.iterate(10)
     resumed = new_orbit(early.dynamics.setup, 40, **options)
     assert snapshot.restore_orbit(resumed, snapshot.dump_orbit(early))

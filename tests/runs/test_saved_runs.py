@@ -65,7 +65,7 @@ def test_a_run_loads_and_unpickles_identical_without_playing(tmp_path, monkeypat
     with mpmath.workdps(5):
         save_run(run, path, every=steps)
         with monkeypatch.context() as patch:
-            patch.delattr("precise_dynamics.engine.search.orbit.Orbit.evaluate")
+            patch.delattr("precise_dynamics.engine.orbit.Orbit.evaluate")
             copies = load_run(path), pickle.loads(pickle.dumps(run))
     for copy in copies:
         assert_same(copy, run)

@@ -2,11 +2,16 @@
 
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 
-from flint import arb, ctx, fmpq
+from flint import arb, arb_poly, arb_series, ctx, fmpq
 
 from precise_dynamics.base.errors import Undecided
+
+UNIT_BALL = arb(0, 1)
+"""The interval [−1, 1]."""
 
 _PRECISION_LOCK = threading.RLock()
 
@@ -34,6 +39,27 @@ class working_precision:
             ctx.prec = self._before
         finally:
             _PRECISION_LOCK.release()
+
+
+@contextmanager
+def series_terms(count: int) -> Iterator[None]:
+    """Keep this many coefficients of each power series. A series that fails is Undecided."""
+    before, ctx.cap = ctx.cap, count
+    try:
+        yield
+    except (ValueError, ZeroDivisionError, OverflowError) as error:
+        raise Undecided("no power series was found") from error
+    finally:
+        ctx.cap = before
+
+
+def midpoints(polynomial: arb_poly | arb_series) -> arb_poly:
+    return arb_poly(list(map(arb.mid, polynomial.coeffs())))
+
+
+def magnitude(polynomial: arb_poly) -> arb:
+    """Bound |p(τ)| on [−1, 1] by Σ|pᵢ|."""
+    return polynomial(UNIT_BALL).abs_upper()
 
 
 def digits_to_bits(digits: int) -> int:

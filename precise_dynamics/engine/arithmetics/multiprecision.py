@@ -6,11 +6,11 @@ from fractions import Fraction
 
 import mpmath
 
-from precise_dynamics.engine.arithmetics.tabled_exp import TabledExp
 from precise_dynamics.engine.guesses.roots import Newton
 from precise_dynamics.engine.programs.arithmetic import Arithmetic, Number, cleared
 from precise_dynamics.engine.programs.operations import ELEMENTARY
 from precise_dynamics.engine.programs.primitives import Equation
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.values import LinearMap
 
 
@@ -21,14 +21,14 @@ class Multiprecision(Arithmetic):
         super().__init__(bits)
         for name in (*ELEMENTARY, "root"):
             setattr(self, name, getattr(context, "ln" if name == "log" else name))
-        self.from_float, self.exp = context.mpf, TabledExp(context)
+        self.from_float = context.mpf
 
     def number(self, exact: Fraction | int) -> Number:
         return self.context.mpf(exact.numerator) / exact.denominator
 
-    def adopt(self, number: Number) -> Number:
-        """An mpf computes at the precision of its own context, so bring it into this one."""
-        return self.context.make_mpf(number._mpf_)
+    def adopt(self, stored: Checkpoint) -> Checkpoint:
+        """An mpf computes at the precision of its own context, so bring each into this one."""
+        return Checkpoint(stored.t, [self.context.make_mpf(n._mpf_) for n in stored.numbers])
 
     def power_of_two(self, exponent: int) -> Number:
         return self.context.ldexp(self.one, exponent)

@@ -13,8 +13,8 @@ Part = tuple[NDArray[Any], Floats]
 Inspect = Callable[[NDArray[Any], Floats], None]
 """Is shown the rounds and their rows as they are added, and may raise an error."""
 
-_MAX_NUMBERS = 2**23
-_MAX_ROWS = 2**20
+# A record takes at most 64 MB. It has more rows than a plot has pixels, however wide they are.
+_MAX_NUMBERS, _MAX_ROWS, _FEWEST_ROWS = 2**23, 2**20, 1024
 
 
 class Record:
@@ -25,7 +25,7 @@ class Record:
 
     def __init__(self, columns: int, inspect: Inspect | None = None) -> None:
         self.inspect = inspect
-        self.capacity = max(1024, min(_MAX_ROWS, _MAX_NUMBERS // columns))
+        self.capacity = max(_FEWEST_ROWS, min(_MAX_ROWS, _MAX_NUMBERS // columns))
         self.group = 1
         self._rounds: list[NDArray[Any]] = [np.empty(0, np.int64)]
         self._rows: Floats = np.empty((0, columns))

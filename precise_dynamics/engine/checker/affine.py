@@ -1,15 +1,14 @@
-"""Encloses numbers that depend on parameters, for every u in the cube [−1, 1]ᵏ at once."""
+"""Affine forms: they enclose numbers that depend on parameters u in the cube [−1, 1]ᵏ."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import add
 from typing import Self
 
 from flint import arb, arb_mat
 
 from precise_dynamics.engine.checker.balls import RealBalls, require_finite
-from precise_dynamics.engine.checker.ellipsoid import ErrorEllipsoid
 from precise_dynamics.engine.checker.enclosure import Checker
+from precise_dynamics.engine.checker.error_sets import ErrorEllipsoid
 from precise_dynamics.engine.checker.tangents import Jacobian
 from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.engine.programs.stepping import play
@@ -113,18 +112,15 @@ class AffineRound:
             middle, spread = tangents.of_block(box.extras, rounds, reach.box)
             turned = (arb_mat(middle.tolist()) * arb_mat([n.slopes for n in state])).tolist()
             spreads = [_either_way([arb((1, reach.exponent)) * side]) for side in spread]
-            moved = list(
-                map(_rounded, map(AffineForm, map(add, ends, spreads), turned, box.numbers))
-            )
-            error = error.advance(Jacobian(middle, 0 * spread), [n.centre for n in moved])
-            state = list(map(AffineForm.of, error.balls(), (n.slopes for n in moved), box.numbers))
+            # The next slopes are exact, so their widths go into the error.
+            centres = [
+                end + more + _either_way([slope.rad() for slope in row])
+                for end, more, row in zip(ends, spreads, turned, strict=True)
+            ]
+            error = error.advance(Jacobian(middle, 0 * spread), centres)
+            slopes = (list(map(arb.mid, row)) for row in turned)
+            state = list(map(AffineForm.of, error.balls(), slopes, box.numbers))
         return AffineRound(self.checker, self.t + rounds, state, error), box.numbers
-
-
-def _rounded(number: AffineForm) -> AffineForm:
-    """Make the slopes exact, and move their widths into the centre."""
-    centre = number.centre + _either_way([slope.rad() for slope in number.slopes])
-    return AffineForm(centre, [slope.mid() for slope in number.slopes], number.ball)
 
 
 def _either_way(sizes: Sequence[arb]) -> arb:

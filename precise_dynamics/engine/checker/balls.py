@@ -7,12 +7,24 @@ from fractions import Fraction
 from flint import arb, arb_mat, ctx
 
 from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.balls import is_at_least, to_ball, working_precision
+from precise_dynamics.engine.checker.asking import ask
 from precise_dynamics.engine.guesses.roots import Newton
 from precise_dynamics.engine.programs.arithmetic import Arithmetic, cleared
 from precise_dynamics.engine.programs.operations import ELEMENTARY
 from precise_dynamics.engine.programs.primitives import Equation
 from precise_dynamics.engine.programs.values import LinearMap
+
+# The constants below affect only how narrow the enclosure of a root is.
+# Beyond half the precision, so that squaring an error leaves it below the rounding errors.
+_SPARE_GUESS_BITS, _SPARE_SLOPE_BITS = 24, 32
+# Evaluating an equation is taken to spoil this many of the last bits.
+_NOISE_BITS = 8
+# A root within this factor of the width that its operands force is not worth a better guess.
+_TIGHT = 8
+# A bracket is sought up to about 2^this times the size of the guess.
+_FARTHEST_BITS = 64
 
 
 def require_finite(balls: Sequence[arb]) -> None:
@@ -32,6 +44,11 @@ class RealBalls(Arithmetic):
         for name in (*ELEMENTARY, "root", "pi"):
             setattr(self, name, getattr(arb, name))
 
+    @cached_property
+    def for_guesses(self) -> "RealBalls":
+        """An arithmetic that no proof uses, so that untrusted code may compute in it."""
+        return RealBalls(self.bits)
+
     def number(self, exact: Fraction) -> arb:
         return to_ball(exact)
 
@@ -47,8 +64,8 @@ class RealBalls(Arithmetic):
         divisor = arb(denominator)
         return lambda vector: (factors * arb_mat(len(vector), 1, vector) / divisor).entries()
 
-    def solver(self, equation: Equation) -> "_EnclosedRoot":
-        return _EnclosedRoot(self, equation)
+    def solver(self, equation: Equation) -> "_IntervalNewton":
+        return _IntervalNewton(self, equation)
 
     def is_positive(self, value: arb) -> bool:
         if value > self.zero:
@@ -60,33 +77,37 @@ class RealBalls(Arithmetic):
         return if_positive if test.mid() > self.zero else otherwise
 
     def either(self, test: arb, if_positive: arb, otherwise: arb) -> arb:
-        """A test that is exactly 0 on the whole ball crosses no kink, so one side serves."""
+        """Cover the slopes on both sides of a kink. A test that is exactly 0 crosses none."""
         if test > self.zero:
             return if_positive
         is_other = test < self.zero or test.is_zero()
         return otherwise if is_other else if_positive.union(otherwise)
 
     def ramp(self, value: arb, power: arb) -> arb:
-        """It never decreases, so around 0 it lies between 0 and its value at the upper end."""
+        """max(u, 0)^p rises with u, so near 0 it lies between 0 and its value at the upper end."""
         if value > self.zero or not value.is_finite():
             return (value.log() * power).exp()
         top = value.upper()
         return arb(0).union((top.log() * power).exp()) if top > self.zero else arb(0)
 
     def leaders(self, vector: Sequence[arb]) -> list[arb]:
-        """Enclose the slopes of `least`."""
+        """Enclose the slopes of `least`: 1 in the least entry, and [0, 1] in each that may be."""
         lowest = self.least(vector)
         beaten = [entry > lowest for entry in vector]
         share = self.one if beaten.count(False) == 1 else arb(0.5, 0.5)
         return [self.zero if is_beaten else share for is_beaten in beaten]
 
     def heights(self, vector: Sequence[arb]) -> list[arb]:
-        """Solve at the midpoints, then add the radii: subtracting would count them twice."""
+        """Enclose v − τ, for the water level τ with Σ max(vᵢ − τ, 0) = 1.
+
+        It solves at the midpoints and then adds the radii. Subtracting a ball around τ from v
+        would count each radius twice.
+        """
         centres, radii = list(map(arb.mid, vector)), list(map(arb.rad, vector))
         if not all(map(arb.is_finite, vector)):
             return [arb.nan()] * len(vector)
-        # Any set of entries gives a level at or below the true one, and the true one is
-        # higher by at most the amount by which entries lie on the wrong side.
+        # Any guess of which entries are above τ gives a level of at most τ. It falls short by at
+        # most the total distance by which entries lie on the other side than was guessed.
         level, above, below = self._flood(centres)
         wrong = [level - entry for entry in above if not entry > level]
         wrong += [entry - level for entry in below if not entry < level]
@@ -95,8 +116,8 @@ class RealBalls(Arithmetic):
         heights, widest = [centre - level for centre in centres], max(radii)
         reaches = [arb(0, radius + widest) for radius in radii]
         rough = [height + reach for height, reach in zip(heights, reaches, strict=True)]
-        # The level moves by the mean move of the entries above it, so at least 1/k of the
-        # move of such an entry cancels, where k entries may be above.
+        # τ moves by the mean move of the entries above it. If at most k are, and one surely is,
+        # then at least 1/k of that entry's own move cancels in its height.
         most_above = sum(not height < self.zero for height in rough)
         kept = arb(most_above - 1) / most_above
         return [
@@ -105,52 +126,53 @@ class RealBalls(Arithmetic):
         ]
 
 
-class _EnclosedRoot(Newton):
-    """Encloses the root for every target and parameter in the balls given."""
+class _IntervalNewton:
+    """Encloses the root of an increasing function, for every target and parameter in the balls."""
+
+    def __init__(self, balls: RealBalls, equation: Equation) -> None:
+        self.function = balls.compile(equation.program)
+        self.low, self.high = arb(equation.low), arb(equation.high)
+        self.guesser = Newton(balls.for_guesses, equation)
 
     def __call__(self, target: arb, at_low: arb, at_high: arb, parameters: list[arb]) -> arb:
         if target <= at_low or target >= at_high:
-            return arb(self.low if target <= at_low else self.high)
+            return self.low if target <= at_low else self.high
         if not all(ball.is_finite() for ball in (target, *parameters)):
             return arb.nan()
-        bits = ctx.prec
-        # Approximate at the midpoints: a wide ball's own midpoint drifts.
-        aim, centres = target.mid(), [parameter.mid() for parameter in parameters]
+        # The guess is made at the midpoints: arithmetic on wide balls shifts their midpoints.
+        bits, aim, centres = ctx.prec, target.mid(), [parameter.mid() for parameter in parameters]
         if not at_low < aim < at_high:
-            return self._between_signs(self.guess, target, parameters, edge=aim < at_high)
-        # The interval Newton step doubles the accuracy, so half of it is enough here.
-        guess = self.approximate(aim, centres, bits // 2 + 24)
-        root, is_sharp = self._newton_step(guess, target, parameters)
-        if not is_sharp:
-            guess = self.refine(guess, aim, centres, bits)
+            return self._bracket(self.low if aim < at_high else self.high, target, parameters)
+        # The interval Newton step doubles the accuracy, so about half of it is enough here.
+        guess = ask(self.guesser.approximate, aim, centres, bits // 2 + _SPARE_GUESS_BITS)
+        root, is_tight = self._newton_step(guess, target, parameters)
+        if not is_tight:
+            guess = ask(self.guesser.refine, guess, aim, centres, bits)
             root, _ = self._newton_step(guess, target, parameters)
-        return root if root is not None else self._between_signs(guess, target, parameters)
+        return root if root is not None else self._bracket(guess, target, parameters)
 
     def _newton_step(
         self, guess: arb, target: arb, parameters: list[arb]
     ) -> tuple[arb | None, bool]:
-        """Return the enclosure, if the step proves one, and whether a better guess is futile."""
+        """Lemma (interval Newton): if N = u − (F(u) − target)/F′(X) lies in X, it holds the root.
+
+        Return N if so, and whether it is about as narrow as the operands' own radii allow.
+        """
         ((value, slope),) = self.function([guess, *parameters])
-        excess = value - target
-        floor = (1 + abs(guess)) * arb((1, 8 - ctx.prec))
-        around = guess + arb(0, (2 * excess / slope).abs_upper() + floor)
+        excess, noise = value - target, _rounding_noise(guess)
+        around = guess + arb(0, (2 * excess / slope).abs_upper() + noise)
         if not self.low < around < self.high:
             return None, False
-        with working_precision(ctx.prec // 2 + 32):
+        with working_precision(ctx.prec // 2 + _SPARE_SLOPE_BITS):
             slopes = self.function([around, *parameters])[0][1]
         root = guess - excess / slopes
         if not (slopes > 0 and root.is_finite() and around.contains(root)):
             return None, False
-        return root, bool(root.rad() < 8 * excess.rad() / slope.mid() + floor)
+        return root, bool(root.rad() < _TIGHT * excess.rad() / slope.mid() + noise)
 
-    def _between_signs(
-        self, guess: arb, target: arb, parameters: list[arb], edge: bool | None = None
-    ) -> arb:
-        """Walk outwards until the function is surely below the target, and surely above it."""
-        if edge is not None:
-            guess = self.low if edge else self.high
-        first = (1 + abs(guess)) * arb((1, 8 - ctx.prec))
-        ends = []
+    def _bracket(self, guess: arb, target: arb, parameters: list[arb]) -> arb:
+        """Find a point where the function is surely below the target, and one where it is above."""
+        first, ends = _rounding_noise(guess), []
         for side, limit in ((-1, self.low), (1, self.high)):
 
             def end_at(doublings: int, side: int = side, limit: arb = limit) -> arb | None:
@@ -161,7 +183,7 @@ class _EnclosedRoot(Newton):
                 return end if is_past else None
 
             # Bisect on the exponent of the distance; only an end that passed the test is kept.
-            near, far = -1, ctx.prec + 64
+            near, far = -1, ctx.prec + _FARTHEST_BITS
             found = end_at(far)
             while far - near > 1:
                 middle = (near + far) // 2
@@ -171,3 +193,7 @@ class _EnclosedRoot(Newton):
                     far, found = middle, end
             ends.append(limit if found is None else found)
         return ends[0].union(ends[1])
+
+
+def _rounding_noise(guess: arb) -> arb:
+    return (1 + abs(guess)) * arb((1, _NOISE_BITS - ctx.prec))

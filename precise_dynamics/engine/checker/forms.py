@@ -10,7 +10,9 @@ from precise_dynamics.base.immutable import cached_property
 
 MAX_TERMS, MAX_BITS = 128, 2**16
 """A form with more terms, or with more bits in all, becomes an atom."""
+# Relations with longer coefficients than this are usually accidents of one round.
 _SHORT_BITS = 128
+# A run that rests on a tie computes the same forms in every round.
 _remembered = lru_cache(maxsize=2**14)
 
 
@@ -22,7 +24,7 @@ class Atom:
 
 
 def _rank(part: Hashable) -> int:
-    """Hash alike in every process, so that a certificate's replay finds the same forms."""
+    """Order the atoms alike in every process, so that a replay finds the same forms."""
     if isinstance(part, tuple | frozenset):
         return hash((tuple if isinstance(part, tuple) else frozenset)(map(_rank, part)))
     if isinstance(part, int | fmpq):
@@ -90,7 +92,10 @@ def inverse(form: Form) -> Form:
 
 @_remembered
 def times(first: Form, second: Form) -> Form:
-    """Lemma (quotients): f/m = c + (f − cm)/m for any c. So the shares of a sum add up to 1."""
+    """Lemma (quotients): f/m = c + (f − cm)/m for any c.
+
+    Here c is chosen to cancel one atom of m. The shares fᵢ/Σf then add up to the constant 1.
+    """
     if len(first) * len(second) > MAX_TERMS:
         return atom("times", first, second)
     whole = ZERO
@@ -111,7 +116,7 @@ def _product(first: Atom, second: Atom) -> Form:
 
 
 def coefficients(relations: Relations) -> list[list[fmpq]]:
-    """Return the matrix that takes a 1 and the state to the state, and reads only what is free."""
+    """Return the matrix M with state = M·(1, state). Only the free numbers have columns in it."""
     names = [name for place in range(len(relations) + 1) for name, _ in entry(place)]
     return [[terms.get(name, fmpq(0)) for name in names] for terms in map(dict, relations)]
 
@@ -126,7 +131,7 @@ def relations_of(state: Sequence[object]) -> Relations:
 def relations_after(before: Relations, forms: tuple[Form, ...]) -> Relations:
     """Return the relations among the next state's forms.
 
-    Where they are long, keep only those that also held before. These are the ones that last.
+    If their coefficients are long, keep only those that also held in the round before.
     """
     found = _shared_relations(forms)
     if all(form.bits <= _SHORT_BITS for form in found):

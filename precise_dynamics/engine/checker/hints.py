@@ -4,6 +4,14 @@ from dataclasses import dataclass
 
 MAX_BLOCK = 1024
 """The most rounds that one hint may have played one by one."""
+MAX_TRACKED = 1200
+"""The most numbers in a state whose Jacobian is computed: in a tracked block, or in a leap."""
+MAX_LOHNER = MAX_TIED = 64
+"""The most numbers in a state for these hints, whose cubic work is in balls or in rationals."""
+MAX_LEAP = 2**512
+"""The most rounds in one leap. The work of its error bound grows with the logarithm."""
+MAX_CURVE_BITS = 2**28
+"""The memory that the coefficients of a leap's curve may take in all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +39,7 @@ class Tracked:
 
 @dataclass(frozen=True, slots=True)
 class Lohner:
-    """Play the centre in balls, and carry the error as a parallelepiped, which leaps then keep."""
+    """Play the centre in balls, and carry the error by Lohner's method. Leaps then do so too."""
 
     rounds: int
 

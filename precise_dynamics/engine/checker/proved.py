@@ -1,23 +1,49 @@
-"""The type of every proved result."""
+"""The type of every proved result, and its comparison with what was asked."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Set
+from dataclasses import InitVar, dataclass
+from typing import Any, NamedTuple, Self
 
+from precise_dynamics.base.immutable import Immutable
 from precise_dynamics.engine.checker.hints import Hint
+from precise_dynamics.engine.programs.stepping import Checkpoint
+from precise_dynamics.engine.programs.system import System
+from precise_dynamics.engine.programs.values import Value, Watch
+
+SEAL = object()
+"""Whatever asserts a fact is made with this, which only the checker's own modules import."""
 
 Link = tuple["Link", Hint] | None
+Subject = tuple[Value, ...] | Watch | None
+"""Values to enclose, a watch to find the first round of, or None for a round's own numbers."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Sealed:
+    """Other code can neither construct this nor copy it with changes."""
+
+    seal: InitVar[object]
+
+    def __post_init__(self, seal: object) -> None:
+        _require_seal(seal)
+
+
+def _require_seal(seal: object) -> None:
+    if seal is not SEAL:
+        raise TypeError("only the checker can make a proof")
+
+
+@dataclass(frozen=True, eq=False)
 class Trail:
-    """How an enclosure was reached from round 1: a precision, and the hints that were accepted."""
+    """How an enclosure was reached: a precision, and the hints that were accepted."""
 
     bits: int
+    premises: frozenset[Checkpoint] = frozenset()
+    """The stored states that it takes for granted. With none, the hints lead from round 1."""
     last: Link = None
 
     def then(self, hint: Hint) -> "Trail":
-        return Trail(self.bits, (self.last, hint))
+        return Trail(self.bits, self.premises, (self.last, hint))
 
     def hints(self) -> list[Hint]:
         hints, link = [], self.last
@@ -27,24 +53,43 @@ class Trail:
         return hints[::-1]
 
 
-class Proved(tuple[Any, ...]):
-    """Balls that contain the true values, or exact numbers that equal them.
+class Question(NamedTuple):
+    """It is about the rounds from `first` to `last`, which differ only for a watch."""
 
-    They are those of round `t`, or the answer of a search that began there.
-    If `trail` is None, the proof starts from a stored state, which it takes for granted.
+    system: System
+    subject: Subject
+    first: int
+    last: int
+
+
+class Proved(Immutable, tuple[Any, ...]):
+    """The answer to a `question`: balls that contain the true values, or rationals that equal them.
+
+    For a watch it holds the first round that meets it, or is empty if there is none.
     """
 
-    t: int
-    trail: Trail | None
+    question: Question
+    trail: Trail
 
-    def __new__(cls, numbers: Iterable[Any], t: int, trail: Trail | None) -> Self:
+    def __new__(cls, seal: object, numbers: Iterable[Any], about: Question, trail: Trail) -> Self:
+        _require_seal(seal)
         proved = super().__new__(cls, numbers)
-        proved.t, proved.trail = t, trail
+        vars(proved).update(question=about, trail=trail)
         return proved
 
 
-def is_proved_for(numbers: object, t: int) -> bool:
-    """Tell a proof from a plain result. The search found the round, so it is compared here."""
-    if isinstance(numbers, Proved) and numbers.t != t:
-        raise AssertionError(f"round {t:,} was asked for, and round {numbers.t:,} was proved")
-    return isinstance(numbers, Proved)
+def checked(answer: object, asked: Question, stored: Set[Checkpoint]) -> Proved:
+    """Return an answer that came through the search, if it proves exactly what was asked.
+
+    It may take nothing for granted but the `stored` states.
+    """
+    if type(answer) is not Proved:
+        raise AssertionError("the search returned something that is not a proof")
+    system, subject, first, last = answer.question
+    if not (system is asked.system and subject is asked.subject):
+        raise AssertionError("the search proved something other than what was asked for")
+    if (first, last) != (asked.first, asked.last):
+        raise AssertionError(f"the search proved other rounds than were asked for, from {first:,}")
+    if not answer.trail.premises <= stored:
+        raise AssertionError("the search took a state for granted that was never stored")
+    return answer

@@ -12,6 +12,7 @@ from precise_dynamics.engine.programs.arithmetic import Arithmetic
 from precise_dynamics.engine.programs.program import Program, width
 from precise_dynamics.engine.programs.values import LinearMap
 
+# The length of one number, and of all that one round computes: a gigabyte.
 MAX_BITS, MAX_BITS_IN_ALL = 2**24, 2**33
 
 
@@ -29,8 +30,10 @@ class Rationals(Arithmetic):
         return nullcontext()
 
     def guard(self, program: Program) -> Callable[[Sequence[fmpq]], None]:
-        """Forty squarings within one round would fill any memory."""
-        most = min(MAX_BITS, MAX_BITS_IN_ALL // (width(program.nodes) + 1))
+        """Test each result, since forty squarings within one round would fill any memory."""
+        most = min(  # The length of one number, and of all that one round computes: a gigabyte.
+            MAX_BITS, MAX_BITS_IN_ALL // (width(program.nodes) + 1)
+        )
 
         def require_short(entries: Sequence[fmpq]) -> None:
             for entry in entries:

@@ -25,7 +25,7 @@ class Replay:
         self._before: tuple[Enclosure, Hint] | None = None
 
     def enclose(self, values: Sequence[Value], t: int) -> Proved:
-        self._walk(t, None)
+        self._walk(t)
         found = self.now
         if self._before is not None and self._before[0].t <= t < found.t:
             found, hint = self._before
@@ -37,17 +37,17 @@ class Replay:
 
     def find(self, watch: Watch, first: int, last: int) -> Proved:
         scan = Scan(self.system, watch, first)
-        self._walk(first, None)
-        self._walk(last, scan)
+        self._walk(first)
+        self._walk(last, watch, scan)
         scan.look_at(self.now)
         return scan.conclusion(last)
 
-    def _walk(self, stop: int, scan: Scan | None) -> None:
-        """Follow hints up to `stop`, a round that meets the scan's watch, or their end."""
+    def _walk(self, stop: int, watch: Watch | None = None, scan: Scan | None = None) -> None:
+        """Follow hints up to `stop`, a round that meets the watch, or their end."""
         while self._pending and self.now.t < stop:
             hint, start = self._pending.pop(), self.now
             shortened = replace(hint, rounds=min(hint.rounds, stop - start.t))
-            stretch = start.advance(shortened, None if scan is None else scan.watch)
+            stretch = start.advance(shortened, watch)
             played = stretch.end.t - start.t
             if played < hint.rounds:
                 self._pending.append(replace(hint, rounds=hint.rounds - played))

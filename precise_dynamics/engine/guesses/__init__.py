@@ -1,5 +1,5 @@
-"""Approximate roots and curves. None of this is trusted.
+"""Approximate roots, series, curves and axes. None of this is trusted.
 
-The checker may ask for a guess, and then tests it as it would a hint. A bad guess costs time or
-is declined.
+The checker asks for a guess through `checker/asking.py`, and then tests it as it would a hint. A
+bad guess costs time or is declined.
 """

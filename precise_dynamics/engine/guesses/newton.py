@@ -1,17 +1,19 @@
-"""Newton's method inside a bracket, one step at a time, so that compiled code can drive it too."""
+"""Safeguarded Newton's method, one step at a time, so that compiled code can drive it too."""
 
 import math
 
 from precise_dynamics.engine.programs.arithmetic import Number
 
-Search = tuple[bool, Number, Number, Number, Number, int]
-"""Whether to go on, the guess, the bracket around it, the last move, and the tries left."""
+Bracket = tuple[bool, Number, Number, Number, Number, int]
+"""Whether to go on, the guess, the two ends around it, the last move, and the tries left."""
 
-# One more step doubles these bits, with some to spare near a singular end.
+# After a step this short, quadratic convergence leaves an error below float64's rounding.
 _CLOSE = 2.0**-36
 _NARROW = 2.0**-52
 # Enough to cross float64's whole range, and then to bisect.
 _TRIES = 1500
+# A bracket whose ends differ by this factor is split at their geometric mean, which is quicker.
+_LOPSIDED = 16
 
 
 def next_guess(low: Number, high: Number, guess: Number, step: Number, previous: Number) -> Number:
@@ -22,17 +24,16 @@ def next_guess(low: Number, high: Number, guess: Number, step: Number, previous:
         return low + 2 * abs(low) + 1
     if low == -math.inf:
         return high - 2 * abs(high) - 1
-    # A geometric mean crosses many orders of magnitude in few steps.
-    if low >= 0 and high > 16 * (low + 1):
+    if low >= 0 and high > _LOPSIDED * (low + 1):
         return ((low + 1) * high) ** 0.5
-    if high <= 0 and low < 16 * (high - 1):
+    if high <= 0 and low < _LOPSIDED * (high - 1):
         return -(((high - 1) * low) ** 0.5)
     return (low + high) / 2
 
 
 def begin_search(
     target: float, at_low: float, at_high: float, low: float, high: float, guess: float
-) -> Search:
+) -> Bracket:
     is_inside = at_low < target < at_high
     if not is_inside:
         guess = low if target <= at_low else high if target >= at_high else math.nan
@@ -40,8 +41,8 @@ def begin_search(
 
 
 def continue_search(
-    search: Search, excess: Number, slope: Number, close: Number = _CLOSE, narrow: Number = _NARROW
-) -> Search:
+    search: Bracket, excess: Number, slope: Number, close: Number = _CLOSE, narrow: Number = _NARROW
+) -> Bracket:
     """Take in how far the function at the guess is above the target, and its slope there.
 
     The search ends with a step shorter than `close`, or a bracket shorter than `narrow`.

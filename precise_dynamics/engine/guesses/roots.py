@@ -1,4 +1,4 @@
-"""Approximate roots of increasing functions. Nothing here is proved; balls check the result."""
+"""Approximate roots of increasing functions."""
 
 import math
 from collections.abc import Sequence
@@ -9,12 +9,16 @@ import numpy as np
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.engine.guesses.floats import Float64
-from precise_dynamics.engine.guesses.newton import Search, continue_search
+from precise_dynamics.engine.guesses.newton import Bracket, continue_search
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.engine.programs.primitives import Equation
 
 # Below this, a lower precision is no quicker.
 _FIRST_BITS = 350
+# Each stage keeps a few bits beyond half of the next, since a step does not quite double them.
+_SPARE_BITS = 8
+# Bisection needs a try for each bit, and these to find a bracket first.
+_SPARE_TRIES = 200
 
 
 class Newton:
@@ -34,7 +38,7 @@ class Newton:
     def approximate(self, target: Number, parameters: Sequence[Number], bits: int) -> Number:
         if bits <= _FIRST_BITS:
             return self.refine(self._first_guess(target, parameters), target, parameters, bits)
-        rough = self.approximate(target, parameters, bits // 2 + 8)
+        rough = self.approximate(target, parameters, bits // 2 + _SPARE_BITS)
         return self.refine(rough, target, parameters, bits)
 
     def _first_guess(self, target: Number, parameters: Sequence[Number]) -> Number:
@@ -50,7 +54,7 @@ class Newton:
 
     def refine(self, guess: Number, target: Number, parameters: Sequence[Number], bits: int) -> Any:
         point = self.arithmetic.point
-        search: Search = (True, guess, self.low, self.high, math.inf, bits + 200)
+        search: Bracket = (True, guess, self.low, self.high, math.inf, bits + _SPARE_TRIES)
         with self.arithmetic.precision(bits):
             close = self.arithmetic.power_of_two(-(bits // 2))
             while search[0]:

@@ -11,6 +11,14 @@ from precise_dynamics.engine.programs.system import System
 from precise_dynamics.engine.programs.values import Value, Watch
 
 
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """The numbers before round t is played."""
+
+    t: int
+    numbers: Sequence[Number]
+
+
 @dataclass
 class Played:
     numbers: Sequence[Number]

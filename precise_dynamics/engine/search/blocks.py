@@ -1,16 +1,31 @@
-"""How long a block that tracks the error should be, judged by how the last one went."""
+"""The step-size controller for blocks that carry the error: how long the next one should be.
 
+A longer block saves overhead. But its plain balls lose more bits, and so its Jacobian is wider.
+"""
+
+from collections.abc import Callable
 from typing import NamedTuple
 
-from precise_dynamics.engine.checker.ellipsoid import ErrorEllipsoid
-from precise_dynamics.engine.checker.parallelepiped import Parallelepiped
+from precise_dynamics.base.errors import Undecided
+from precise_dynamics.engine.checker import (
+    Enclosure,
+    ErrorEllipsoid,
+    ErrorSet,
+    Parallelepiped,
+    Stretch,
+)
+from precise_dynamics.engine.checker.hints import MAX_TIED, Hint, Tied, Tracked
 from precise_dynamics.engine.guesses.curves import bits_of
 from precise_dynamics.engine.search.precision import Precision
 
-SHORTEST_TRACKED, _SHORTEST_SHEARED = 4, 16
-MOST_SHEARED = 32
-"""Past this many numbers in the state, a parallelepiped costs more than the bits that it saves."""
-Error = ErrorEllipsoid | Parallelepiped | None
+FIRST_BLOCK = 16
+"""A walker starts with this, and so it does after a leap, since the next may be due soon."""
+SHORTEST_TRACKED, _SHORTEST_LOHNER = 4, 16
+"""In shorter blocks, updating the error would cost more than the rounds."""
+MOST_FOR_LOHNER = 32
+"""Past this many numbers in the state, Lohner's method costs more than the bits that it saves."""
+# Relations are given up once so many of the shortest blocks in a row are sharp without them.
+_TRIAL_BLOCKS = 8
 
 
 class _Band(NamedTuple):
@@ -21,35 +36,86 @@ class _Band(NamedTuple):
     refused: float
 
 
-_BLUR = _Band(2.0**-32, 2.0**-25, 2.0**-16)
+# The share of the error that a Jacobian's width adds. It compounds over millions of blocks.
+_OVERESTIMATE = _Band(2.0**-32, 2.0**-25, 2.0**-16)
 BITS_LOST = _Band(24, 40, 56)
-_SHEARED_BLUR_BITS = _Band(-36, -20, -8)
+"""What the centre's balls lose within one block. It comes out of the guard bits."""
+# log₂ of that share for a parallelepiped, after a slow drift has multiplied it by its rounds.
+_LOHNER_OVERESTIMATE = _Band(-36, -20, -8)
 
 
-def is_sharp(error: Error) -> bool:
+def is_sharp(error: ErrorSet | None) -> bool:
     """Whether the last Jacobian was narrow, as it is unless the box straddles a kink."""
-    return not isinstance(error, ErrorEllipsoid) or error.blur < _BLUR.refused
+    return not isinstance(error, ErrorEllipsoid) or error.overestimate < _OVERESTIMATE.refused
 
 
-def next_length(length: int, count: int, error: Error, precision: Precision) -> tuple[int, bool]:
-    """After `count` rounds of a planned `length`, return the next, and whether to keep these."""
+def next_length(
+    length: int, count: int, error: ErrorSet | None, precision: Precision
+) -> tuple[int, bool]:
+    """After `count` rounds of a planned `length`, return the next, and whether to keep these.
+
+    A refused block is cut to a quarter. Other changes are gentle, so that the length settles.
+    """
     if isinstance(error, Parallelepiped):
-        return _next_sheared(length, count, error, precision)
-    blur, lost = (error.blur, error.spill + precision.bits - precision.size) if error else (0, 0)
+        widest, band = max(ball.rad() for ball in error.balls()), _LOHNER_OVERESTIMATE
+        bits = bits_of(error.overestimate) - bits_of(widest) + precision.size
+        if bits > band.refused and count > _SHORTEST_LOHNER:
+            return max(count // 4, _SHORTEST_LOHNER), False
+        factor = 2 if bits < band.low else 0.7 if bits > band.high else 1
+        return max(int(factor * length), _SHORTEST_LOHNER), True
+    share = error.overestimate if error else 0
+    lost = error.local_exponent + precision.bits - precision.size if error else 0
     if count > SHORTEST_TRACKED and not (is_sharp(error) and lost < BITS_LOST.refused):
         return max(count // 4, SHORTEST_TRACKED), False
-    if blur > _BLUR.high or lost > BITS_LOST.high:
+    if share > _OVERESTIMATE.high or lost > BITS_LOST.high:
         return max(2 * count // 3, SHORTEST_TRACKED), True
-    return (3 * length // 2 + 1 if blur < _BLUR.low and lost < BITS_LOST.low else length), True
+    has_room = share < _OVERESTIMATE.low and lost < BITS_LOST.low
+    return (3 * length // 2 + 1 if has_room else length), True
 
 
-def _next_sheared(
-    length: int, count: int, error: Parallelepiped, precision: Precision
-) -> tuple[int, bool]:
-    """A slow stretch multiplies the blur by its rounds, and that must stay below the error."""
-    widest, band = max(ball.rad() for ball in error.balls()), _SHEARED_BLUR_BITS
-    blur = bits_of(error.blur) - bits_of(widest) + precision.size
-    if blur > band.refused and count > _SHORTEST_SHEARED:
-        return max(count // 4, _SHORTEST_SHEARED), False
-    factor = 2 if blur < band.low else 0.7 if blur > band.high else 1
-    return max(int(factor * length), _SHORTEST_SHEARED), True
+class TieFollower:
+    """Plays `tied` blocks for as long as planned, and on until Jacobians alone are sharp."""
+
+    def __init__(self, precision: Precision, longest_block: int) -> None:
+        self.precision, self.longest_block = precision, longest_block
+        self.block = min(FIRST_BLOCK, longest_block)
+        self._until = precision.tied_until
+
+    def is_due(self, here: Enclosure) -> bool:
+        precision = self.precision
+        has_history = here.has_relations or here.is_exact or here.t == 1
+        if not (precision.tied_until and has_history and 0 < precision.dimension <= MAX_TIED):
+            return False
+        if here.t < self._until or here.error is None:
+            return True
+        if self._is_clear_of_kinks(here):
+            return False
+        self._until = 2 * here.t
+        return True
+
+    def step(self, propose: Callable[[Hint], Stretch], most: int) -> Stretch:
+        """Return the longest block, of at most so many rounds, that keeps the error sharp."""
+        while True:
+            count = min(self.block, most)
+            try:
+                stretch = propose(Tied(count))
+            except Undecided:
+                if count == 1:
+                    raise
+                self.block = count // 2
+                continue
+            error = stretch.end.error
+            self.block, is_kept = next_length(self.block, count, error, self.precision)
+            self.block = min(self.block, self.longest_block)
+            if is_kept:
+                return stretch
+
+    def _is_clear_of_kinks(self, here: Enclosure) -> bool:
+        try:
+            for _ in range(_TRIAL_BLOCKS):
+                here = here.advance(Tracked(SHORTEST_TRACKED, self.precision.bits)).end
+                if not is_sharp(here.error):
+                    return False
+        except Undecided:
+            return False
+        return True

@@ -13,22 +13,40 @@ from flint import arb
 
 from precise_dynamics.base.errors import Undecided, Undefined
 from precise_dynamics.engine.arithmetics.walker import Walker
-from precise_dynamics.engine.checker import Enclosure, Proved, Scan, Stretch
-from precise_dynamics.engine.checker.enclosure import MAX_TRACKED
-from precise_dynamics.engine.checker.hints import Exact, Hint, Lohner, Plain, Tracked
-from precise_dynamics.engine.checker.parallelepiped import Parallelepiped
+from precise_dynamics.engine.checker import (
+    Enclosure,
+    ErrorEllipsoid,
+    Parallelepiped,
+    Proved,
+    Stretch,
+)
+from precise_dynamics.engine.checker.hints import (
+    MAX_TIED,
+    MAX_TRACKED,
+    Exact,
+    Hint,
+    Lohner,
+    Plain,
+    Tracked,
+)
 from precise_dynamics.engine.programs import stepping
 from precise_dynamics.engine.programs.values import Value, Watch
-from precise_dynamics.engine.search.blocks import (
-    BITS_LOST,
-    MOST_SHEARED,
-    SHORTEST_TRACKED,
-    is_sharp,
-    next_length,
-)
-from precise_dynamics.engine.search.leaps import Pilot, sample_leap
+from precise_dynamics.engine.search import blocks
+from precise_dynamics.engine.search.blocks import FIRST_BLOCK, SHORTEST_TRACKED, is_sharp
+from precise_dynamics.engine.search.leaps.samples import sample_leap
+from precise_dynamics.engine.search.leaps.scheduler import LeapScheduler
 from precise_dynamics.engine.search.precision import Precision
-from precise_dynamics.engine.search.ties import TIED, TieFollower
+
+_TIED = "the path rests on a tie, such as two equal least scores"
+# Rationals that a tie needs hold up leaps only for so many rounds per bit of precision, if the
+# whole way is this many times the way so far.
+_EXACT_ROUNDS_PER_BIT, _FAR = 16, 1000
+# A round with a wide Jacobian may cost this many bits. If such rounds cannot account for the guard
+# bits, the dynamics are to blame for a loss.
+_BITS_PER_WIDE_ROUND = 16
+# A block may double the tallies' radii, and add the tolerance divided by this. After one that
+# widened them more, the length is halved, and recovers by this factor a block.
+_TALLY_PART, _TALLY_RECOVERY = 2**20, 1.02
 
 
 class AccuracyLost(Undecided):
@@ -38,33 +56,42 @@ class AccuracyLost(Undecided):
 class ProvingWalker(Walker):
     here: Enclosure
 
-    def __init__(
-        self, precision: Precision, sampled: Sequence[Value], enclosure: Enclosure | None = None
-    ) -> None:
-        checker = precision.checker
-        super().__init__(checker.system, sampled, checker.balls, enclosure or checker.start())
-        self.precision = precision
-        self.scan: Scan | None = None
-        """Is given every stretch that is played under its watch."""
-        self.block = min(16, self.longest_block)
+    def __init__(self, precision: Precision, sampled: Sequence[Value], here: Enclosure) -> None:
+        super().__init__(here.system, sampled, precision.balls, here)
+        self.precision, self.block = precision, min(FIRST_BLOCK, self.longest_block)
         self.needs_all_bits = bool(self.system.tallies)
+        """Whether a tracked block plays its box at the full precision."""
         self._loss_rate = 0.0
         """Bits a round, in the last plain block."""
-        self._plain_until = self._plain_rounds = self._blurred_rounds = 0
-        self._ties = TieFollower(precision, self.longest_block)
-        self._shears = precision.shears
-        self._tally_block = float(self.longest_block)
-        self.stepped = 0
-        """The rounds played one by one."""
-        self.pilot = Pilot(precision, self.t)
-        self.can_leap = self.pilot.can_leap
+        self._plain_until = self._plain_rounds = self._wide_rounds = 0
+        self._ties = blocks.TieFollower(precision, self.longest_block)
+        self._lohner, self._tally_block = precision.lohner, float(self.longest_block)
+        self.scheduler = LeapScheduler(precision, self.system, self.t)
+        self.can_leap = self.scheduler.can_leap
+        self.can_follow_ties = 0 < self.system.dimension <= MAX_TIED
+
+    def earliest(self, point: Enclosure) -> int:
+        return point.leap.flowpipe.first if point.leap else point.t
+
+    def memory_bits(self) -> int:
+        size, error, leap = super().memory_bits(), self.here.error, self.here.leap
+        if isinstance(error, ErrorEllipsoid):
+            size += 8 * error.shape.nbytes
+        elif error:
+            size *= 2 + self.system.dimension
+        return size * (1 + leap.hint.degree) if leap else size
 
     def stepping_ends(self, stop: int) -> int:
-        return self.pilot.stepping_ends(self.t, stop)
+        return self.scheduler.stepping_ends(self.t, stop)
 
     def why_no_leap(self) -> str:
-        obstacle = TIED if self.t < self.precision.tied_until else self.pilot.obstacle(self.t)
+        obstacle = _TIED if self.t < self.precision.tied_until else self.scheduler.obstacle(self.t)
         return f"; it cannot leap here, because {obstacle}" if obstacle else ""
+
+    def evaluate_onwards(
+        self, point: Enclosure, values: Sequence[Value], rounds: int
+    ) -> tuple[Sequence[Proved], Enclosure]:
+        return point.evaluate_onwards(values, rounds)
 
     def evaluate(self, values: Sequence[Value]) -> Proved:
         return self.here.evaluate(values)
@@ -74,7 +101,7 @@ class ProvingWalker(Walker):
 
     def advance(self, stop: int, watch: Watch | None = None) -> bool:
         with self.arithmetic.active():
-            # A leap forgets what is exact, so it waits while a tie needs that.
+            # A leap turns rationals into balls, so it waits while a tie needs them.
             is_needed = self.precision.exact and not self._must_leap(stop)
             stretch = self._exact_block(stop, watch) if is_needed else None
             if stretch is None and self.t >= self.precision.tied_until:
@@ -88,20 +115,20 @@ class ProvingWalker(Walker):
                 raise AccuracyLost(self._why_lost(stretch.end))
         if watch is not None and self.scan is not None:
             self.scan.include(stretch)
-        if stretch.end.flight is None or stretch.end.t == self.t:
-            self.stepped += stretch.end.t - self.t
+        if stretch.end.leap is None or stretch.end.t == self.t:
             if self.t < self._plain_until or not is_sharp(stretch.end.error):
-                self._blurred_rounds += stretch.end.t - self.t
+                self._wide_rounds += stretch.end.t - self.t
             self._move_to(stretch.end, stretch.samples)
         else:
             if self.record is not None:
-                sample_leap(stretch, self.sampled, self.record, max(stop, self.precision.horizon))
+                horizon = max(stop, self.precision.horizon)
+                sample_leap(stretch, self.arithmetic, self.sampled, self.record, horizon)
             self.here = stretch.end
         return stretch.is_met
 
     def _why_lost(self, end: Enclosure) -> str:
         """Sharp Jacobians follow the true error closely, so then the dynamics are the cause."""
-        is_mostly_sharp = 16 * self._blurred_rounds < self.precision.guard
+        is_mostly_sharp = _BITS_PER_WIDE_ROUND * self._wide_rounds < self.precision.guard
         if end.error is not None and is_sharp(end.error) and is_mostly_sharp:
             return "the true error outgrows the digits asked for: the dynamics magnify any rounding"
         return "the error bound outgrows the digits asked for"
@@ -110,24 +137,25 @@ class ProvingWalker(Walker):
         return self.here.advance(hint, watch, self._wanted)
 
     def _leap(self, stop: int, watch: Watch | None) -> Stretch | None:
-        flight = self.here.flight
-        if flight is None or self.t == flight.tube.end:
-            # Only a sheared block starts the parallelepiped that leaps then carry.
-            is_ready = isinstance(self.here.error, Parallelepiped) or self.here.relations
-            if self._shears and not is_ready and self.t >= self._plain_until:
+        if self.here.leap is None or self.t == self.here.leap.flowpipe.last:
+            # Only a block of Lohner's method starts the parallelepiped that leaps then carry.
+            is_ready = isinstance(self.here.error, Parallelepiped) or self.here.has_relations
+            if self._lohner and not is_ready and self.t >= self._plain_until:
                 return None
-            flight = self.pilot.launch(self.here, stop)
-            self.effort += self.pilot.take_effort()
-            if flight is None:
+            begun = self.scheduler.begin_leap(self.here, stop)
+            self.effort += self.scheduler.take_effort()
+            if begun is None:
                 return None
-            # Short blocks follow, since the next leap may be due soon.
-            self.here, self.block = self.here.along(flight, self.t), min(16, self.block)
+            self.here, self.block = begun, min(FIRST_BLOCK, self.block)
+        leap = self.here.leap
+        assert leap is not None
         return self._propose(
-            replace(flight.hint, rounds=min(stop, flight.tube.end) - self.t), watch
+            replace(leap.hint, rounds=min(stop, leap.flowpipe.last) - self.t), watch
         )
 
     def _must_leap(self, stop: int) -> bool:
-        return self.can_leap and self.t > 16 * self.precision.bits and stop > 1000 * self.t
+        has_lasted = self.t > _EXACT_ROUNDS_PER_BIT * self.precision.bits
+        return self.can_leap and has_lasted and stop > _FAR * self.t
 
     def _exact_block(self, stop: int, watch: Watch | None) -> Stretch | None:
         precision = self.precision
@@ -137,10 +165,8 @@ class ProvingWalker(Walker):
         height = max((number.height_bits() for number in self.here.numbers), default=0)
         if height >= precision.exact_bits or not program.is_rational:
             return None
-        return self._propose(
-            Exact(min(stop - self.t, self.longest_block, max(self.t, 16)), precision.exact_bits),
-            watch,
-        )
+        count = min(stop - self.t, self.longest_block, max(self.t, FIRST_BLOCK))
+        return self._propose(Exact(count, precision.exact_bits), watch)
 
     def _block(self, stop: int, watch: Watch | None) -> Stretch | None:
         """Return the next stretch, or None after changing the plan for another try."""
@@ -149,21 +175,22 @@ class ProvingWalker(Walker):
             return self._ties.step(partial(self._propose, watch=watch), most)
         count = min(self.block, most, int(self._tally_block))
         try:
-            if self._shears and self.t >= self._plain_until:
-                stretch = self._sheared_block(count, watch)
+            if self._lohner and self.t >= self._plain_until:
+                stretch = self._lohner_block(count, watch)
             else:
                 stretch = None if self.here.error else self._plain_block(count, watch)
                 stretch = stretch or self._tracked_block(min(count, self.block), watch)
             return stretch if stretch and self._keeps_tallies(stretch) else None
         except Undecided:
-            # Shorter blocks find the round at fault, and all the bits may then decide it.
+            # Halve down to the round at fault, and try that with all the bits. Then try Lohner's
+            # method, and last plain balls.
             if count == 1 and self.needs_all_bits:
                 if self.t < self._plain_until:
                     raise
                 # Slopes beyond float64's range, as a softmax of raw totals has, still fit in balls.
-                if self._shears or self.system.dimension > MOST_SHEARED:
+                if self._lohner or self.system.dimension > blocks.MOST_FOR_LOHNER:
                     self._stay_plain(count)
-                self._shears = 0 < self.system.dimension <= MOST_SHEARED
+                self._lohner = 0 < self.system.dimension <= blocks.MOST_FOR_LOHNER
             self.block, self.needs_all_bits = max(1, count // 2), count == 1 or self.needs_all_bits
             return None
 
@@ -181,8 +208,8 @@ class ProvingWalker(Walker):
             if always or after <= precision.plain_allowance:
                 self.block = min(2 * self.block, self.longest_block)
                 return stretch
-        if self._loss_rate * count > BITS_LOST.high:
-            self.block = max(SHORTEST_TRACKED, int(BITS_LOST.low / self._loss_rate))
+        if self._loss_rate * count > blocks.BITS_LOST.high:
+            self.block = max(SHORTEST_TRACKED, int(blocks.BITS_LOST.low / self._loss_rate))
         return None
 
     def _tracked_block(self, count: int, watch: Watch | None) -> Stretch | None:
@@ -198,12 +225,12 @@ class ProvingWalker(Walker):
             return self._propose(Plain(count), watch)
         if stretch.end is self.here:
             return stretch
-        length, is_kept = next_length(self.block, count, stretch.end.error, precision)
+        length, is_kept = blocks.next_length(self.block, count, stretch.end.error, precision)
         self.block = min(length, self.longest_block)
         if not is_kept:
             return None
         if not is_sharp(stretch.end.error):
-            # The box straddles a kink. More bits may clear it, and else Jacobians do not help.
+            # The box straddles a kink. A narrower one may not; if it does, Jacobians are no help.
             if has_all_bits:
                 self._stay_plain(count)
             self.needs_all_bits = True
@@ -212,20 +239,20 @@ class ProvingWalker(Walker):
         return stretch
 
     def _keeps_tallies(self, stretch: Stretch) -> bool:
-        """Tallies come from the whole box, which a long block widens more than the error."""
+        """Tallies are computed on the whole box, in plain balls, so a long block widens them."""
         if not (self.system.tallies and stretch.end.error):
             return True
         size, count = self.system.dimension, stretch.end.t - self.t
         before, after = (max(map(arb.rad, at.balls[size:])) for at in (self.here, stretch.end))
-        if count <= SHORTEST_TRACKED or after < 2 * before + self.precision.tolerance / 2**20:
-            self._tally_block = min(1.02 * self._tally_block, self.longest_block)
+        if count <= SHORTEST_TRACKED or after < 2 * before + self.precision.tolerance / _TALLY_PART:
+            self._tally_block = min(_TALLY_RECOVERY * self._tally_block, self.longest_block)
             return True
         self._tally_block = max(count / 2, SHORTEST_TRACKED)
         return False
 
-    def _sheared_block(self, count: int, watch: Watch | None) -> Stretch | None:
+    def _lohner_block(self, count: int, watch: Watch | None) -> Stretch | None:
         stretch = self._propose(Lohner(count), watch)
-        length, is_kept = next_length(self.block, count, stretch.end.error, self.precision)
+        length, is_kept = blocks.next_length(self.block, count, stretch.end.error, self.precision)
         self.block = min(length, self.longest_block)
         return stretch if is_kept or stretch.end is self.here else None
 

@@ -11,9 +11,9 @@ from precise_dynamics.base.numbers.balls import digits_to_bits
 from precise_dynamics.base.numbers.digits import MAX_DIGITS, target_bits
 from precise_dynamics.base.numbers.exact import count_text, to_count
 from precise_dynamics.engine.checker import Replay
-from precise_dynamics.engine.checker.enclosure import MAX_TRACKED
 from precise_dynamics.engine.checker.hints import (
     MAX_BLOCK,
+    MAX_TRACKED,
     Exact,
     Hint,
     Leap,

@@ -116,7 +116,10 @@ class LongRun:
 
     def _keep(self, record: Record) -> None:
         orbit, started = self.orbit, time.monotonic()
-        binary = {"orbit": snapshot.dump_orbit(orbit), "plot": snapshot.dump_record(record)}
+        binary = {
+            "orbit": snapshot.dump_orbit(orbit, to_resume=True),
+            "plot": snapshot.dump_record(record),
+        }
         head = {"finished": False, "t": orbit.front.t, "parameters": orbit.parameters()}
         try:
             write_document(self.checkpoint, {**head, "binary": binary})

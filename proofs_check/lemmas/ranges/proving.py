@@ -75,7 +75,7 @@ def prove_lemma(
     'it fails at eta = 2'
     """
     seconds = to_seconds(time_limit)
-    search = _Search(lemma, list(ranges), ParameterBox.read(ranges))
+    search = _BoxSearch(lemma, list(ranges), ParameterBox.read(ranges))
     require_fit(lemma, ranges, "the ranges")
     try:
         with warnings.catch_warnings():
@@ -90,7 +90,7 @@ def prove_lemma(
         raise InputError(f"{search.name} {_KEEPS_A_NUMBER}") from None
 
 
-class _Search:
+class _BoxSearch:
     """At all times, the lemma is proved on all of the whole box that is not `pending`."""
 
     def __init__(self, lemma: Callable[..., bool], names: list[str], whole: ParameterBox) -> None:

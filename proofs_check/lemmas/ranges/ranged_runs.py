@@ -14,7 +14,8 @@ from precise_dynamics.base.errors import InputError, Undecided
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.numbers.exact import Exact, to_count
 from precise_dynamics.engine.checker.affine import AffineForm, AffineRound, image
-from precise_dynamics.engine.checker.enclosure import MAX_TRACKED, Checker
+from precise_dynamics.engine.checker.enclosure import Checker
+from precise_dynamics.engine.checker.hints import MAX_TRACKED
 from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.engine.programs.program import substitute
 from precise_dynamics.engine.programs.storage import store_system

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from precise_dynamics import MWU, OFTRL, OGDA, OMWU, OOMD, Extragradient, MatrixGame
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
-from precise_dynamics.engine.checker import Checker
 from precise_dynamics.engine.checker.affine import AffineForm, AffineRound, image
+from precise_dynamics.engine.checker.enclosure import Checker
 from precise_dynamics.engine.programs.derivatives import Differential
 from precise_dynamics.play.setup import Setup
 from proofs_check import play

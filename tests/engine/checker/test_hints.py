@@ -3,7 +3,6 @@
 from contextlib import suppress
 from fractions import Fraction
 from itertools import product
-from pathlib import Path
 
 import pytest
 from flint import arb
@@ -11,15 +10,16 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 from mpmath import mp
 
-import precise_dynamics
 from precise_dynamics import OGDA, OMWU, OOMD, Adaptive, Decaying, RegretMatching
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import working_precision
-from precise_dynamics.engine.checker import Checker, Proved, Replay, Scan
+from precise_dynamics.engine.checker import Replay, Scan
 from precise_dynamics.engine.checker.balls import RealBalls
+from precise_dynamics.engine.checker.enclosure import Checker
 from precise_dynamics.engine.checker.hints import Exact, Leap, Lohner, Plain, Tied, Tracked
 from precise_dynamics.engine.guesses.roots import Newton
 from precise_dynamics.engine.programs import stepping
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.learners import ALGORITHMS
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.runs.game_orbit import GameOrbit
@@ -115,7 +115,9 @@ def blurred(system, t, signs, radius):
             [mid + side * sign for mid, side, sign in zip(centre, radii, corner, strict=False)]
             for corner in signs
         ]
-    return Checker(system, 200).assume(t, box), [true_states(system, t, c, 36) for c in corners]
+    return Checker(system, 200).assume(Checkpoint(t, box)), [
+        true_states(system, t, c, 36) for c in corners
+    ]
 
 
 def test_any_hints_at_any_precision_enclose_the_true_state():
@@ -241,17 +243,18 @@ def test_a_scan_accepts_no_hole_and_no_other_watch_or_system():
         scan.conclusion(6)
 
 
-def test_what_follows_from_a_stored_state_has_no_trail():
+def test_what_follows_from_a_stored_state_has_it_as_a_premise():
     dynamics = Dynamics(setup_on(PAIR, OMWU()))
     checker, watch = Checker(dynamics.system, 100), dynamics.round.gap > 100
-    first = checker.start().advance(Plain(2), watch)
-    assumed = checker.assume(1, checker.start().numbers).advance(Plain(1), watch)
-    assert first.end.evaluate(dynamics.shown).trail.hints() == [Plain(2)]
-    assert assumed.end.evaluate(dynamics.shown).trail is None
+    first, stored = checker.start().advance(Plain(2), watch), Checkpoint(1, checker.start().numbers)
+    assumed = checker.assume(stored).advance(Plain(1), watch)
+    trail = first.end.evaluate(dynamics.shown).trail
+    assert (trail.hints(), trail.premises) == ([Plain(2)], set())
+    assert assumed.end.evaluate(dynamics.shown).trail.premises == {stored}
     scan = Scan(dynamics.system, watch, 1)
     scan.include(assumed)
     scan.include(first)
-    assert scan.conclusion(2).trail is None
+    assert scan.conclusion(2).trail.premises == {stored}
 
 
 def test_a_replay_answers_only_for_rounds_that_its_hints_reach():
@@ -264,18 +267,6 @@ def test_a_replay_answers_only_for_rounds_that_its_hints_reach():
             replay.enclose(dynamics.shown, t)
     with pytest.raises(Undecided):
         replay.find(dynamics.round.t >= 11, 9, 100)
-
-
-def test_only_the_checker_makes_proved_values():
-    root = Path(precise_dynamics.__file__).parent.parent
-    sources = [*root.glob("precise_dynamics/**/*.py"), *root.glob("proofs_check/**/*.py")]
-    making = [
-        f"{kind}("
-        for kind in (Proved.__name__, " Enclosure", " Trail", " AffineForm", "AffineRound")
-    ]
-    makers = [p for p in sources if any(call in p.read_text("utf-8") for call in making)]
-    assert makers
-    assert [path for path in makers if "checker" not in path.parts] == []
 
 
 @settings(max_examples=25)

@@ -9,9 +9,10 @@ from flint import arb, fmpq
 
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import exact_value, to_ball, working_precision
-from precise_dynamics.engine.checker import Checker, Replay, Scan, ellipsoid, enclosure, tangents
+from precise_dynamics.engine.checker import Replay, Scan, error_sets, hints, tangents
 from precise_dynamics.engine.checker.balls import RealBalls
-from precise_dynamics.engine.checker.ellipsoid import ErrorEllipsoid
+from precise_dynamics.engine.checker.enclosure import Checker
+from precise_dynamics.engine.checker.error_sets import ErrorEllipsoid
 from precise_dynamics.engine.checker.hints import Exact, Plain, Tracked
 from precise_dynamics.engine.checker.rationals import Rationals
 from precise_dynamics.engine.checker.tangents import Jacobian, Tangents
@@ -19,6 +20,7 @@ from precise_dynamics.engine.guesses.roots import Newton
 from precise_dynamics.engine.programs import stepping
 from precise_dynamics.engine.programs.primitives import invert
 from precise_dynamics.engine.programs.program import Program
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.system import CLOCK, System, Tally
 from precise_dynamics.engine.programs.values import (
     LinearMap,
@@ -219,14 +221,14 @@ def test_a_shape_that_overflows_is_declined_although_the_box_does_not():
 def test_the_slack_covers_two_matrix_products_in_the_worst_order(size):
     """Each loses up to `size` roundings, and fewer than eight more follow."""
     worst = (1 - Fraction(1, 2**53)) ** (2 * size + 8)
-    assert worst * Fraction(ellipsoid._slack(size)) >= 1
+    assert worst * Fraction(error_sets._slack(size)) >= 1
 
 
 def test_a_tiny_error_beside_a_huge_one_is_not_lost():
     before = ErrorEllipsoid([arb(0)] * 2, 0, np.ones(2), 2 * np.eye(2))
     after = before.advance(Jacobian(np.diag([2.0**500, 2.0**-600]), np.zeros(2)), [arb(0)] * 2)
     assert holds(after, [2.0**500, 2.0**-600])
-    assert after.box.min() >= ellipsoid._FLOOR
+    assert after.box.min() >= error_sets._FLOOR
 
 
 def test_an_error_that_underflows_is_not_lost():
@@ -324,7 +326,7 @@ def test_an_undefined_number_is_declined(hint):
 
 
 def test_only_a_state_of_a_fit_size_is_tracked(monkeypatch):
-    monkeypatch.setattr(enclosure, "MAX_TRACKED", 2)
+    monkeypatch.setattr(hints, "MAX_TRACKED", 2)
     for system in (System((), (), ()), recurrence(exp, size=3)):
         with pytest.raises(Undecided):
             Checker(system, 50).start().advance(Tracked(1, 50))
@@ -342,7 +344,9 @@ def test_balls_are_not_taken_for_rationals():
 def test_a_tracked_block_takes_tallies_watch_and_slopes_from_the_whole_box():
     system = recurrence(lambda s: s * s)
     (state,) = system.state
-    here = Checker(system.with_tally(Tally.of("sum", state)), 50).assume(1, [arb(1, 0.5), arb(0)])
+    here = Checker(system.with_tally(Tally.of("sum", state)), 50).assume(
+        Checkpoint(1, [arb(1, 0.5), arb(0)])
+    )
     squared, total = here.advance(Tracked(1, 50)).end.numbers
     assert squared.contains(2.25)
     assert total.contains(1.5)
@@ -353,7 +357,7 @@ def test_a_tracked_block_takes_tallies_watch_and_slopes_from_the_whole_box():
 def test_a_jump_inside_the_box_is_declined():
     checker = Checker(recurrence(lambda s: where(s - "9/8", s + 9, s)), 50)
     with pytest.raises(Undecided):
-        checker.assume(1, [arb(1, 0.5)]).advance(Tracked(1, 50))
+        checker.assume(Checkpoint(1, [arb(1, 0.5)])).advance(Tracked(1, 50))
 
 
 def test_an_ellipsoid_is_not_kept_past_a_plain_block():
@@ -391,12 +395,12 @@ def test_a_scan_does_not_go_back_or_look_past_its_last_round():
     assert (scan.conclusion(5), scan.conclusion(6)) == ((), (6,))
 
 
-@pytest.mark.parametrize("hints", [[Plain(9)], [Exact(2, 10**6), Plain(3), Tracked(4, 50)]])
-def test_a_replay_finds_the_first_round_of_any_span(hints):
+@pytest.mark.parametrize("proposed", [[Plain(9)], [Exact(2, 10**6), Plain(3), Tracked(4, 50)]])
+def test_a_replay_finds_the_first_round_of_any_span(proposed):
     system, watch = recurrence(lambda s: s + 1), (CLOCK - 2) * (CLOCK - 6) >= 0
     for first, last in product(range(1, 10), repeat=2):
         if first <= last:
-            replay = Replay(system, 50, hints, lambda hint: None)
+            replay = Replay(system, 50, proposed, lambda: None)
             expected = [t for t in range(first, last + 1) if not 2 < t < 6][:1]
             assert list(replay.find(watch, first, last)) == expected
             assert arb(replay.enclose(system.state, 10)[0]).contains(10)
@@ -404,6 +408,6 @@ def test_a_replay_finds_the_first_round_of_any_span(hints):
 
 def test_a_replay_looks_back_to_the_round_before_the_one_found():
     system = recurrence(lambda s: s + 1)
-    replay = Replay(system, 50, [Plain(1)] * 9, lambda hint: None)
+    replay = Replay(system, 50, [Plain(1)] * 9, lambda: None)
     assert replay.find(CLOCK >= 4, 1, 9) == (4,)
     assert replay.enclose(system.state, 3) == (3,)

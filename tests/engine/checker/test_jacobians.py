@@ -10,7 +10,7 @@ from flint import arb
 from precise_dynamics import OGDA, OMWU, OOMD, Adaptive, PredictiveRegretMatchingPlus, random_game
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.engine.checker.balls import RealBalls
-from precise_dynamics.engine.checker.ellipsoid import ErrorEllipsoid
+from precise_dynamics.engine.checker.error_sets import ErrorEllipsoid
 from precise_dynamics.engine.checker.tangents import Jacobian, Tangents
 from precise_dynamics.engine.programs import stepping
 from precise_dynamics.play.dynamics import Dynamics

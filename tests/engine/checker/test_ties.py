@@ -13,11 +13,21 @@ from flint import arb, fmpq
 from precise_dynamics import GDA, OFTRL, OGDA, OMWU, RegretMatchingPlus
 from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import working_precision
-from precise_dynamics.engine.checker import Checker, forms
-from precise_dynamics.engine.checker.hints import Exact, Leap, Lohner, Plain, Tied, Tracked
+from precise_dynamics.engine.checker import forms
+from precise_dynamics.engine.checker.enclosure import Checker
+from precise_dynamics.engine.checker.hints import (
+    MAX_TIED,
+    Exact,
+    Leap,
+    Lohner,
+    Plain,
+    Tied,
+    Tracked,
+)
+from precise_dynamics.engine.checker.proved import Trail
 from precise_dynamics.engine.checker.tangents import linear_jacobian
-from precise_dynamics.engine.checker.ties import MAX_RELATED
 from precise_dynamics.engine.programs.primitives import heights, invert
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.system import CLOCK, System, Tally
 from precise_dynamics.engine.programs.values import (
     constant,
@@ -46,13 +56,13 @@ def system_of(step, size=3):
 def assert_holds(here, truth):
     with working_precision(TRUE_BITS):
         assert all(b.overlaps(t) for b, t in zip(here.balls, truth, strict=True)), here.t
-        for row, number in zip(forms.coefficients(here.relations or ()), truth, strict=False):
+        for row, number in zip(forms.coefficients(here._relations or ()), truth, strict=False):
             assert sum(v * c for c, v in zip(row, [arb(1), *truth], strict=False)).overlaps(number)
 
 
 def follow_box(system, centre, radius, hints):
     """Hold every stop to the true paths from the box's corners and centre. Return the last."""
-    here = Checker(system, 100).assume(1, [arb(mid, radius) for mid in centre])
+    here = Checker(system, 100).assume(Checkpoint(1, [arb(mid, radius) for mid in centre]))
     with working_precision(TRUE_BITS):
         starts = [
             [arb(mid) + arb(radius) * sign for mid, sign in zip(centre, signs, strict=True)]
@@ -68,7 +78,7 @@ def follow_box(system, centre, radius, hints):
 
 def first_of(step, centre=(1, 2, 3), radius=0.125):
     """Return the constant that the step's first number is proved to be, or None."""
-    return follow_box(system_of(step), centre, radius, [Tied(1)]).relations[0].constant
+    return follow_box(system_of(step), centre, radius, [Tied(1)])._relations[0].constant
 
 
 def cube_root(target, scale=1):
@@ -135,7 +145,7 @@ def test_what_is_undefined_does_not_cancel():
     for quantity in (lambda a: 1 / a - 1 / a, lambda a: a / a, lambda a: (a - a) / (a - a)):
         system = system_of(lambda a, quantity=quantity: [quantity(a)], 1)
         with pytest.raises(Undecided, match="undefined"):
-            Checker(system, 100).assume(1, [arb(0, 0.125)]).advance(Tied(1))
+            Checker(system, 100).assume(Checkpoint(1, [arb(0, 0.125)])).advance(Tied(1))
 
 
 def random_step(draw, *state):
@@ -166,7 +176,7 @@ def test_any_program_keeps_every_path_from_a_box():
         centre, radius = draw.choices([0, 0.5, 1], k=3), draw.choice([2**-4, 2**-30])
         with suppress(Undecided):
             end = follow_box(system, centre, radius, [*hints, Tied(1)])
-            related += end.error is not None and end.relations != forms.relations_of(end.balls)
+            related += end.error is not None and end._relations != forms.relations_of(end.balls)
     assert related > 40
 
 
@@ -185,8 +195,8 @@ def test_the_centre_is_moved_onto_the_relations():
         return after, after + 2**40 - 2**40
 
     system = system_of(step, 2)
-    here = Checker(system, 60).assume(1, [arb(0.1), arb(0)])
-    here = replace(here, relations=(forms.entry(1),) * 2)
+    relations = (forms.entry(1),) * 2
+    here = Checker(system, 60).enclosure(1, [arb(0.1), arb(0)], Trail(60), None, relations)
     for _ in range(3):
         here = here.advance(Tied(1)).end
         assert here.balls[0].contains(arb(0.1))
@@ -232,7 +242,7 @@ def test_relations_outlast_the_rationals_that_they_came_from():
     system = system_of(lambda a, b: (a / 1000 + 1, (b - 5) / 1000 + 6), 2)
     apart = System(system.state, (constant(0), constant(5)), system.step)
     end = Checker(apart, 100).start().advance(Tied(100)).end
-    assert forms.coefficients(end.relations) == [[0, 1, 0], [5, 1, 0]]
+    assert forms.coefficients(end._relations) == [[0, 1, 0], [5, 1, 0]]
 
 
 def test_forms_stay_small():
@@ -292,7 +302,7 @@ def test_the_state_the_tallies_and_the_clock_have_entries_of_their_own():
     (a,), tallies = system.state, [Tally.of("sum", lift(k)) for k in (10, 100)]
     system = replace(system, tallies=tuple(tallies))
     first, second = (tally.variable for tally in tallies)
-    start = Checker(system, 100).assume(1, [arb(7, 0.125), arb(0), arb(0)])
+    start = Checker(system, 100).assume(Checkpoint(1, [arb(7, 0.125), arb(0), arb(0)]))
     stretch = start.advance(Tied(5), CLOCK - second + 150 < 0)
     assert stretch.end.t == 3
     found = stretch.end.evaluate([first - a, second - first])
@@ -311,15 +321,15 @@ def test_a_kink_that_the_whole_box_sits_on_has_one_slope():
 @pytest.mark.parametrize("below_jump", [0, 1])
 def test_a_block_halts_where_the_watch_is_met_even_on_a_jump(t, below_jump):
     system = system_of(lambda a: [where(a / 3 + a - 4 * a / 3 - below_jump, 0, a + 1)], 1)
-    start = Checker(system, 100).assume(1, [arb(1, 0.125)])
+    start = Checker(system, 100).assume(Checkpoint(1, [arb(1, 0.125)]))
     stretch = start.advance(Tied(9), system.state[0] > t - Fraction(1, 2))
     assert (stretch.is_met, stretch.end.t) == (True, t)
     assert stretch.end.balls[0].contains(arb(t, 0.124))
 
 
 def test_too_large_a_state_is_declined():
-    with pytest.raises(Undecided, match="relations"):
-        Checker(system_of(lambda *a: a, MAX_RELATED + 1), 100).start().advance(Tied(1))
+    with pytest.raises(Undecided, match="1 to 64 numbers"):
+        Checker(system_of(lambda *a: a, MAX_TIED + 1), 100).start().advance(Tied(1))
 
 
 def test_rationals_halt_at_the_length_asked_for_but_always_move():

@@ -8,12 +8,13 @@ import pytest
 from flint import arb
 
 from precise_dynamics.base.numbers.balls import to_ball, working_precision
-from precise_dynamics.engine.checker import Checker
+from precise_dynamics.engine.checker.enclosure import Checker
 from precise_dynamics.engine.checker.hints import HINTS
+from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.engine.programs.sparse import SparseMap
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.system import System
 from precise_dynamics.engine.programs.values import LinearMap, constant, stack, variable
-from precise_dynamics.engine.search.orbit import Orbit
 
 
 def random_rows(size, seed):
@@ -65,8 +66,8 @@ def test_every_hint_encloses_a_run_from_anywhere_in_its_box(size, hint):
     with working_precision(200):
         if radius:
             wide = [ball + arb(0, to_ball(radius).upper()) for ball in start.balls]
-            start = start.checker.assume(1, wide)
-        truth = Checker(dense, 200).assume(1, list(map(to_ball, corner)))
+            start = Checker(sparse, 100).assume(Checkpoint(1, wide))
+        truth = Checker(dense, 200).assume(Checkpoint(1, list(map(to_ball, corner))))
     end = start.advance(HINTS[hint[0]](*hint[1:])).end
     truth = truth.advance(HINTS["plain"](hint[1])).end
     assert all(map(arb.overlaps, end.balls, truth.balls))

@@ -30,7 +30,7 @@ from precise_dynamics import (
 )
 from precise_dynamics.engine.checker import Replay
 from precise_dynamics.engine.checker.hints import Leap, Lohner
-from precise_dynamics.engine.search.leaps import Pilot
+from precise_dynamics.engine.search.leaps.scheduler import LeapScheduler
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.snapshot import numbers_of
@@ -77,7 +77,7 @@ def three_players():
 def test_leaping_and_stepping_agree_on_any_game(game, rule, names):
     setup, steps = Setup.checked(game, rule, measures=names), 600
     leaping, stepping = GameOrbit(setup, 15, 10**5), GameOrbit(setup, 20, steps, leaps=False)
-    with patch.object(Pilot, "cost", return_value=20):
+    with patch.object(LeapScheduler, "cost", return_value=20):
         found = leaping.iterate(steps)
     assert leaps_of(leaping)
     for ours, theirs in zip(numbers_of(found), numbers_of(stepping.iterate(steps)), strict=True):
@@ -185,9 +185,9 @@ def test_a_slow_oscillation_costs_no_digits():
     game = MatrixGame.from_losses([[1, 0], [0, 2]])
     orbit = GameOrbit(Setup.checked(game, OMWU("1e-5")), 1, 5 * 10**6, guard=90)
     orbit.iterate(orbit.horizon)
-    assert orbit.precision.shears
+    assert orbit.front.precision.lohner
     end = orbit.front.here
-    replay = Replay(orbit.system, end.trail.bits, end.trail.hints(), lambda _: None)
+    replay = Replay(orbit.system, end.trail.bits, end.trail.hints(), lambda: None)
     replayed = replay.enclose(orbit.system.state, end.t)
     assert [ball.repr() for ball in replayed] == [ball.repr() for ball in end.numbers]
 
@@ -195,7 +195,7 @@ def test_a_slow_oscillation_costs_no_digits():
 def test_a_formula_whose_slope_ends_at_an_exponential_leaps():
     setup = Setup.checked(two_by_three(Fraction(1, 10)), OFTRL("cosh(x)", "1e-4"))
     leaping, stepping = GameOrbit(setup, 10, 10**5), GameOrbit(setup, 15, 80, leaps=False)
-    with patch.object(Pilot, "cost", return_value=8):
+    with patch.object(LeapScheduler, "cost", return_value=8):
         assert_close(leaping.iterate(80).gap, stepping.iterate(80).gap, 10)
     assert leaps_of(leaping)
 

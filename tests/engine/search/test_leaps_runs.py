@@ -27,8 +27,9 @@ from precise_dynamics import (
 )
 from precise_dynamics.engine.checker import Enclosure
 from precise_dynamics.engine.programs.values import Watch
-from precise_dynamics.engine.search.leaps import Pilot
-from precise_dynamics.engine.search.leaps.forecast import GuardForecast, RestForecast
+from precise_dynamics.engine.search.leaps.scheduler import LeapScheduler, RestForecast
+from precise_dynamics.engine.search.precision import Precision
+from precise_dynamics.engine.search.restarts import CyclePlan
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.tracing import exp
@@ -62,7 +63,7 @@ def test_leaping_and_stepping_agree_on_every_digit(regularizers, examples):
         setup = Setup.checked(game, rule, rule_y=rule_y, start_x=x, start_y=y)
         leaping = GameOrbit(setup, digits, horizon, guard=guard)
         stepping = GameOrbit(setup, digits + 5, steps, leaps=False)
-        with patch.object(Pilot, "cost", return_value=20):
+        with patch.object(LeapScheduler, "cost", return_value=20):
             last = leaping.iterate(steps)
             assert leaping.front.stepped < steps - 1, "no leap was taken"
             assert_same_digits(leaping.iterate(earlier), stepping.iterate(earlier), digits)
@@ -113,7 +114,7 @@ def test_a_peak_inside_a_leap_is_sampled():
 
 
 def test_an_earlier_round_reuses_its_leap(long_run):
-    with patch.object(Enclosure, "launch", side_effect=AssertionError("fitted again")):
+    with patch.object(Enclosure, "begin_leap", side_effect=AssertionError("fitted again")):
         assert 0 < long_run.at(10**13).x[1] < mpmath.mpf(10) ** -(10**10)
 
 
@@ -187,7 +188,8 @@ def test_more_cycles_than_there_are_digits_for_are_refused():
 
 
 def test_two_losses_are_enough_to_refuse_early():
-    hopeless, near = (GuardForecast(25, horizon, Limits(), 100) for horizon in (10**17, 3 * 10**14))
+    firsts = (Precision.first(100, 25, horizon, 50, leaps=True) for horizon in (10**17, 3 * 10**14))
+    hopeless, near = (CyclePlan(first, Limits()) for first in firsts)
     for forecast in (hopeless, near):
         assert forecast.after_loss(385, 119 * 10**12, 0.5) == 770
     assert 1326 < near.after_loss(770, 193 * 10**12, 1) < 1600

@@ -7,9 +7,10 @@ from unittest.mock import patch
 import pytest
 
 from precise_dynamics import OMWU, MatrixGame
+from precise_dynamics.engine.orbit import ARITHMETICS
 from precise_dynamics.engine.programs.values import Watch
-from precise_dynamics.engine.search import orbit as orbits
-from precise_dynamics.engine.search.leaps import Pilot
+from precise_dynamics.engine.search import history
+from precise_dynamics.engine.search.leaps.scheduler import LeapScheduler
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.snapshot import dump_orbit, restore_orbit
@@ -20,22 +21,24 @@ FRONT = 1500
 
 
 @pytest.mark.parametrize("is_restored", [False, True])
-@pytest.mark.parametrize("arithmetic", orbits.ARITHMETICS)
+@pytest.mark.parametrize("arithmetic", ARITHMETICS)
 def test_a_search_finds_the_rounds_at_every_seam(arithmetic, is_restored):
     def new_orbit():
         return GameOrbit(CLOCK, 5, 10**5, arithmetic=arithmetic)
 
     with (
-        patch.object(Pilot, "cost", return_value=8),
-        patch.object(orbits, "_MAX_CHECKPOINTS", 4),
+        patch.object(LeapScheduler, "cost", return_value=8),
+        patch.object(history, "_MAX_CHECKPOINTS", 4),
     ):
         orbit = new_orbit()
         for t in range(100, FRONT + 1, 100):
             orbit.iterate(t)
-        leaps = [p.flight.tube for p in orbit.checkpoints if getattr(p, "flight", None)]
+        leaps = [
+            p.leap.flowpipe for p in orbit.search.checkpoints.points if getattr(p, "leap", None)
+        ]
         assert len(leaps) > 1 or arithmetic != "arb"
-        seams = {FRONT, *(point.t for point in orbit.checkpoints[1:])}
-        seams |= {t for leap in leaps for t in (leap.origin, leap.end)}
+        seams = {FRONT, *(point.t for point in orbit.search.checkpoints.points[1:])}
+        seams |= {t for leap in leaps for t in (leap.first, leap.last)}
         if is_restored:
             saved, orbit = dump_orbit(orbit), new_orbit()
             assert restore_orbit(orbit, saved)

@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from precise_dynamics import OFTRL, OGDA, OOMD, Decaying, Limits, a_delta, stage_times
-from precise_dynamics.engine.search.leaps import Pilot
+from precise_dynamics.engine.search.leaps.scheduler import LeapScheduler
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.first_cycle import find_stages, stage_orbit
 
@@ -51,7 +51,7 @@ def test_leaping_and_stepping_find_the_same_stages(family, eta, slowness, digits
     regularizer, stretch = family
     rule = OFTRL(regularizer, eta) if regularizer else OGDA(eta)
     setup = Setup.checked(a_delta(Fraction(1, int(slowness * stretch * eta))), rule)
-    with patch.object(Pilot, "cost", return_value=4):
+    with patch.object(LeapScheduler, "cost", return_value=4):
         leaping = stage_orbit(setup, digits)
         found = find_stages(leaping)
     expected = find_stages(stage_orbit(setup, digits + 5, leaps=False))

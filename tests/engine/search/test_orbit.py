@@ -20,7 +20,7 @@ from precise_dynamics import (
     stage_times,
 )
 from precise_dynamics.engine.programs.values import Watch
-from precise_dynamics.engine.search.orbit import Orbit
+from precise_dynamics.engine.search.driver import Search
 from precise_dynamics.learners import named_rule
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.tracing import sqrt, where
@@ -173,7 +173,7 @@ def test_a_run_that_has_used_up_its_time_promises_no_further_steps(monkeypatch):
     "ask", [lambda run: run.at(7), lambda run: run.mean("gap")], ids=["at", "mean"]
 )
 def test_a_search_that_stops_in_the_wrong_round_certifies_nothing(monkeypatch, ask):
-    run, walk_to = run_on(PAIR, OMWU(), 20), Orbit._walk_to
-    monkeypatch.setattr(Orbit, "_walk_to", lambda orbit, t: walk_to(orbit, t - 1))
-    with pytest.raises(AssertionError, match="was asked for"):
+    run, walk_to = run_on(PAIR, OMWU(), 20), Search.walk_to
+    monkeypatch.setattr(Search, "walk_to", lambda search, t: walk_to(search, t - 1))
+    with pytest.raises(AssertionError, match="were asked for"):
         ask(run)

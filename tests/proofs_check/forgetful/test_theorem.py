@@ -134,8 +134,8 @@ def test_a_bound_that_fails_only_inside_a_leap_is_caught():
     """x's argument is lowest in one round near T2; a sample would miss it."""
     case = Instance(Entropy(), CONSTANTS, Fraction(1, 10**5), Fraction(1))
     total, T2 = case.orbit.round.states[0][1], case.stages.T2
-    tubes = [point.flight.tube for point in case.orbit.checkpoints if point.flight]
-    assert any(tube.origin < T2 - 2 < tube.end for tube in tubes)
+    pipes = [point.leap.flowpipe for point in case.orbit.search.checkpoints.points if point.leap]
+    assert any(pipe.first < T2 - 2 < pipe.last for pipe in pipes)
     lowest = Fraction(case.orbit.enclose(total, T2).str(25, radius=False))
     margin = Fraction(1, 10**12)
     assert not instance.stays_at_least(case, "", total, lowest - margin, 1, case.stages.T3).witness

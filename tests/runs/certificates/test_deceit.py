@@ -12,6 +12,7 @@ from precise_dynamics import (
     Entropy,
     InputError,
     LimitError,
+    Tsallis,
     save_certificate,
     save_run,
     simulate,
@@ -27,7 +28,7 @@ from precise_dynamics.runs.certificates.claims import Enclosed, Refuted, hold
 from precise_dynamics.runs.game_orbit import GameOrbit
 from precise_dynamics.runs.iterate import check_strategies
 from precise_dynamics.runs.trajectory import Trajectory
-from precise_dynamics.tracing import stack
+from precise_dynamics.tracing import exp, stack
 from tests.engine.search.cases import PAIR, run_on, setup_on
 from tests.runs.certificates.test_verify import verified, with_matching_system
 from tests.stored.cases import GAME, OWN
@@ -294,10 +295,34 @@ def test_a_number_too_long_to_write_is_refused(path):
         verified(data | {"sha256": checksum(data)}, path)
 
 
-def test_a_search_that_went_on_from_a_later_round_is_not_rechecked():
+def test_a_tied_block_finds_no_false_root_among_scores_that_balls_cannot_order(path):
+    """At 100 bits the three scores have one midpoint, though their differences are exact. Measured
+    from the first, the second is −5, and Tsallis's equation then has a root that gives 0.8966."""
+
+    class Offset:
+        def start(self, strategy):
+            return (exp(200),)
+
+        def play(self, state):
+            return Tsallis("1/2").choose(stack([5, 0, 9]) + state[0])
+
+        def update(self, state, strategy, losses):
+            return state
+
+    save_certificate(run_on([[1, 0, 0], [0, 1, 0], [0, 0, 1]], Offset(), 2, 5), path)
+    data = json.loads(path.read_text()) | {"hints": {"bits": 100, "steps": [["tied", 1]]}}
+    assert data["claim"]["x"][0] == "0.02760"
+    assert verified(data, path)
+    false = ["0.89659", "0.064291", "0.039117"]
+    data["claim"].update(x=false, y=false, strategies=[false, false], gap="0.85747")
+    assert verified(data, path).verdict == "refuted"
+
+
+def test_a_condition_is_sought_from_round_1_wherever_the_search_stands():
     orbit = GameOrbit(setup_on(PAIR, OMWU(), until="t >= 2"), 5, 9, record=True)
     orbit.iterate(5)
-    assert not Trajectory(orbit).rechecked
+    run = Trajectory(orbit)
+    assert (run.steps, run.rechecked) == (2, True)
 
 
 def test_a_subclass_of_a_regularizer_is_not_recorded_as_its_parent():

@@ -28,7 +28,7 @@ from precise_dynamics import (
     verify,
 )
 from precise_dynamics.base.documents import checksum
-from precise_dynamics.engine.search.orbit import Orbit
+from precise_dynamics.engine.search.driver import Search
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.runs.certificates.parts import system_part
@@ -85,7 +85,7 @@ def with_matching_system(data):
 @pytest.mark.parametrize("name", RESULTS)
 def test_a_certificate_is_proved_with_no_search(name, path, monkeypatch):
     data = written(name, path)
-    monkeypatch.delattr(Orbit, "restart")
+    monkeypatch.delattr(Search, "restart")
     result = verify(path)
     assert (result.verdict, result.claim) == ("proved", data["claim"])
     assert ("sympy" in " ".join(result.trusts)) == (name in ("formula", "until"))
@@ -243,7 +243,7 @@ def test_absurd_demands_are_refused_before_any_work(spoil, path, monkeypatch):
     data = written("own rule", path)
     spoil(data)
     data["system"]["parameters_sha256"] = checksum(data["parameters"])
-    monkeypatch.delattr("precise_dynamics.engine.checker.Checker.start")
+    monkeypatch.delattr("precise_dynamics.engine.checker.enclosure.Checker.start")
     with pytest.raises((InputError, LimitError), match=r"limit|at most|from 1 to"):
         verified(data, path)
 

@@ -9,11 +9,13 @@ import numpy as np
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.engine.arithmetics.float64.kernel import SPARE_ROWS, Batch, Kernel
-from precise_dynamics.engine.arithmetics.walker import Checkpoint, Walker
+from precise_dynamics.engine.arithmetics.record import Record
+from precise_dynamics.engine.arithmetics.walker import Walker
 from precise_dynamics.engine.guesses.floats import Float64
 from precise_dynamics.engine.programs import stepping
 from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.engine.programs.program import Program, width
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.system import System
 from precise_dynamics.engine.programs.values import Value, Watch
 
@@ -62,6 +64,15 @@ class FloatWalker(Walker):
         return self._finite(
             stepping.evaluate(self.arithmetic, self.system, self.t, numbers, values)
         )
+
+    def evaluate_onwards(
+        self, point: Checkpoint, values: Sequence[Value], rounds: int
+    ) -> tuple[Sequence[Sequence[Number]], Checkpoint]:
+        """Only the machine code rounds as the run did, so the values must be the sampled ones."""
+        walker = FloatWalker(self.system, self.sampled, point)
+        walker.record = Record(width(values))
+        walker.advance(point.t + rounds)
+        return walker.record.table()[1].tolist(), walker.here
 
     def meets(self, watch: Watch) -> bool:
         """Ask the kernel, so that a near tie falls as it does in `advance`."""

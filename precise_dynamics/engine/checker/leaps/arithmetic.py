@@ -5,21 +5,20 @@ from contextlib import AbstractContextManager
 from fractions import Fraction
 from functools import partial, reduce
 
-from flint import arb, arb_poly, arb_series, ctx
+from flint import arb, arb_poly, ctx
 
 from precise_dynamics.base.errors import Undecided
-from precise_dynamics.base.numbers.balls import to_ball
+from precise_dynamics.base.numbers.balls import UNIT_BALL, magnitude, series_terms, to_ball
+from precise_dynamics.engine.checker.asking import ask
 from precise_dynamics.engine.checker.balls import RealBalls, require_finite
-from precise_dynamics.engine.checker.leaps.models import (
-    UNIT,
-    Model,
-    Scaled,
+from precise_dynamics.engine.checker.leaps.taylor import (
+    ExpScaledModel,
+    TaylorModel,
     constant,
+    exp_scaled,
     exponential,
-    scaled,
-    size,
 )
-from precise_dynamics.engine.guesses import curves_series
+from precise_dynamics.engine.guesses import series
 from precise_dynamics.engine.programs.arithmetic import HyperbolicByExp
 from precise_dynamics.engine.programs.domains import Domain
 from precise_dynamics.engine.programs.operations import ELEMENTARY, OPERATIONS
@@ -28,191 +27,221 @@ from precise_dynamics.engine.programs.program import Program
 from precise_dynamics.engine.programs.values import LinearMap, entrywise, variable
 
 _INTEGRALS = ("asin", "acos", "atan", "asinh", "atanh")
+# Each branch costs one run of the slopes, so eight independent ties are the most.
 _MAX_BRANCHES = 256
+# A root needs only a rough lower bound of its equation's slope.
 _SLOPE_TERMS = 5
+# A root is sought within this many Newton steps of its guess.
+_ROOT_INFLATION = 4
 
 
 class _Branch:
-    """Takes the given sides at the first kinks, and notes the other ways to go on from there.
+    """One run of a program, in which each kink takes one side: one smooth piece of the map.
 
-    Every kink is counted, since a guess may make a tie of it in one run and not in the next.
+    The program is straight-line, so every run meets its kinks in the same order. The first ones
+    take the sides in `prefix`. Each later kink takes the first side that is possible, and leaves a
+    prefix in `others` for each other one. docs/leaps.md shows that no branch is residual.
     """
 
-    def __init__(self, given: list[int]) -> None:
-        self._given, self._taken, self._sides = given, list[int](), dict[object, int]()
+    def __init__(self, prefix: list[int]) -> None:
+        self._prefix, self._taken, self._sides = prefix, list[int](), dict[object, int]()
         self.others: list[list[int]] = []
 
     def side(self, test: object, possible: list[int]) -> int:
-        if len(self._taken) < len(self._given):
-            self._sides[test] = self._given[len(self._taken)]
+        """Kinks whose test is the same object take the same side.
+
+        A kink with one possible side is counted too: with other guesses, another run may find two.
+        """
+        if len(self._taken) < len(self._prefix):
+            self._sides[test] = self._prefix[len(self._taken)]
         elif test not in self._sides:
             self._sides[test] = possible[0]
             self.others += [[*self._taken, other] for other in possible[1:]]
         self._taken.append(self._sides[test])
         return self._sides[test]
 
+    def repeat(self, choice: int) -> None:
+        """Count a free choice. What later tests mean depends on it, so a prefix must repeat it."""
+        if self.side(object(), [choice]) != choice:
+            raise Undecided("a guess changed between two runs of the slopes")
 
-class Models(HyperbolicByExp):
+
+class TaylorArithmetic(HyperbolicByExp):
     def __init__(self, balls: RealBalls) -> None:
         self.balls = balls
         super().__init__(balls.bits)
-        self.guesses = curves_series.Series(balls)
+        self.guesses = series.SeriesArithmetic(balls.for_guesses)
         self._branch: _Branch | None = None
         for name in ELEMENTARY:
             if not hasattr(self, name):
                 setattr(self, name, partial(self._function, name))
 
-    def number(self, exact: Fraction) -> Model:
+    def number(self, exact: Fraction) -> TaylorModel:
         return constant(to_ball(exact))
 
     def precision(self, bits: int) -> AbstractContextManager[object]:
         return self.balls.precision(bits)
 
-    def pi(self) -> Model:
+    def pi(self) -> TaylorModel:
         return constant(arb.pi())
 
-    def infinity(self) -> Model:
+    def infinity(self) -> TaylorModel:
         return constant(arb.pos_inf())
 
-    def point(self, value: Model) -> arb:
+    def point(self, value: TaylorModel) -> arb:
         return value.polynomial[0].mid()
 
-    def multiplier(self, matrix: LinearMap) -> Callable[[Sequence[Model]], list[Model]]:
+    def multiplier(self, matrix: LinearMap) -> Callable[[Sequence[TaylorModel]], list[TaylorModel]]:
         """A matrix acts on each coefficient by itself."""
         times = self.balls.multiplier(matrix)
 
-        def multiply(vector: Sequence[Model]) -> list[Model]:
+        def multiply(vector: Sequence[TaylorModel]) -> list[TaylorModel]:
             terms = max(1, *(entry.polynomial.length() for entry in vector))
             columns = [times([entry.polynomial[i] for entry in vector]) for i in range(terms)]
-            return [Model(arb_poly(list(row))) for row in zip(*columns, strict=True)]
+            return [TaylorModel(arb_poly(list(row))) for row in zip(*columns, strict=True)]
 
         return multiply
 
     # Elementary functions.
 
-    def exp(self, value: Model) -> Model:
-        return exponential(value) if size(value.polynomial) < ctx.cap else Scaled(value, self.one)
+    def exp(self, value: TaylorModel) -> TaylorModel:
+        return (
+            exponential(value)
+            if magnitude(value.polynomial) < ctx.cap
+            else ExpScaledModel(value, self.one)
+        )
 
-    def log(self, value: Model) -> Model:
-        if isinstance(value, Scaled):
+    def log(self, value: TaylorModel) -> TaylorModel:
+        if isinstance(value, ExpScaledModel):
             return value.power + self.log(value.factor)
-        p = value.shortened().polynomial
-        return _integral(p[0].log(), Model(p.derivative()) / Model(p))
+        p = value.truncated().polynomial
+        return _integral(p[0].log(), TaylorModel(p.derivative()) / TaylorModel(p))
 
-    def sqrt(self, value: Model) -> Model:
+    def sqrt(self, value: TaylorModel) -> TaylorModel:
         return self.root(value, 2)
 
-    def root(self, value: Model, degree: int) -> Model:
+    def root(self, value: TaylorModel, degree: int) -> TaylorModel:
         if value.is_constant:
             return _finite(
                 value.polynomial[0].root(degree) if value.polynomial.length() else arb(0)
             )
         return self.exp(self.log(value) / degree)
 
-    def ramp(self, value: Model, power: Model) -> Model:
+    def ramp(self, value: TaylorModel, power: TaylorModel) -> TaylorModel:
         if value.sign() > 0:
             return self.exp(self.log(value) * power)
-        return _finite(self.balls.ramp(value.ends()[1], power.polynomial[0]).union(0))
+        return _finite(self.balls.ramp(value.bounds()[1], power.polynomial[0]).union(0))
 
-    def sin(self, value: Model) -> Model:
-        """With any z = c + is, |z − e^ip| ≤ |z(0) − e^ip(0)| + max|z′ − ip′z|, as for exp."""
-        p = value.shortened().polynomial
-        c, s = (curves_series.expansion(f, p) for f in (arb_series.cos, arb_series.sin))
-        missed = abs(c[0] - p[0].cos()) + abs(s[0] - p[0].sin())
+    def sin(self, value: TaylorModel) -> TaylorModel:
+        """For any guess z = c + is, |z − e^ip| ≤ |z(0) − e^ip(0)| + max|z′ − ip′z|, as for exp."""
+        p = value.truncated().polynomial
+        c, s = (ask(series.expansion, name, p) for name in ("cos", "sin"))
+        residual = abs(c[0] - p[0].cos()) + abs(s[0] - p[0].sin())
         slope = p.derivative()
-        missed += size(c.derivative() + slope * s) + size(s.derivative() - slope * c)
-        return Model(s).widened(missed)
+        residual += magnitude(c.derivative() + slope * s) + magnitude(s.derivative() - slope * c)
+        return TaylorModel(s).widened(residual)
 
-    def cos(self, value: Model) -> Model:
+    def cos(self, value: TaylorModel) -> TaylorModel:
         return self.sin(value + self.pi() / 2)
 
-    def tan(self, value: Model) -> Model:
+    def tan(self, value: TaylorModel) -> TaylorModel:
         return self.sin(value) / self.cos(value)
 
-    def _function(self, name: str, value: Model) -> Model:
+    def _function(self, name: str, value: TaylorModel) -> TaylorModel:
         """f(p) = f(p(0)) + ∫f′(p)p′, if f′ is algebraic. Any other f is bounded by a constant."""
-        p = value.shortened().polynomial
+        p = value.truncated().polynomial
         if name not in _INTEGRALS or value.is_constant:
-            return _finite(getattr(p(UNIT), name)())
-        ((slope,),) = self.compile(_SLOPE_PROGRAMS[name])([Model(p)])
-        return _integral(getattr(p[0], name)(), slope * Model(p.derivative()))
+            return _finite(getattr(p(UNIT_BALL), name)())
+        ((slope,),) = self.compile(_SLOPE_PROGRAMS[name])([TaylorModel(p)])
+        return _integral(getattr(p[0], name)(), slope * TaylorModel(p.derivative()))
 
     # Kinks and jumps.
 
-    def is_positive(self, value: Model) -> bool:
-        if (sign := value.sign()) or value.ends()[1] <= 0:
+    def is_positive(self, value: TaylorModel) -> bool:
+        if (sign := value.sign()) or value.bounds()[1] <= 0:
             return sign > 0
         raise Undecided("a test changes its sign")
 
-    def step_size(self, size: Model, t: Model) -> Model:
+    def step_size(self, size: TaylorModel, t: TaylorModel) -> TaylorModel:
         if size.sign() <= 0:
             raise Undecided("a step size may not be positive")
         return size
 
-    def power_base(self, value: Model) -> Model:
-        if value.sign() <= 0 and not value.ends()[0] >= 0:
+    def power_base(self, value: TaylorModel) -> TaylorModel:
+        if value.sign() <= 0 and not value.bounds()[0] >= 0:
             raise Undecided("the base of a power may be negative")
         return value
 
-    def provided(self, value: Model, test: Model, domain: Domain) -> Model:
+    def provided(self, value: TaylorModel, test: TaylorModel, domain: Domain) -> TaylorModel:
         sign = abs(test.sign()) if domain.relation == "!=" else test.sign()
-        if sign <= 0 and not (domain.relation == ">=" and test.ends()[0] >= 0):
+        if sign <= 0 and not (domain.relation == ">=" and test.bounds()[0] >= 0):
             raise Undecided("a formula may be undefined")
         return value
 
-    def maximum(self, a: Model, b: Model) -> Model:
-        """Unless one side is greater throughout, max(a, b) = b + [0, max(a − b)], or its twin."""
+    def maximum(self, a: TaylorModel, b: TaylorModel) -> TaylorModel:
+        """If the two may cross, max(a, b) ∈ b + [0, max(a − b)], and likewise from a."""
         lead = a - b
         if sign := lead.sign():
             return a if sign > 0 else b
-        low, high = lead.ends()
+        low, high = lead.bounds()
         base, excess = (b, high) if high < -low else (a, -low)
         return base + constant(excess.union(0))
 
-    def minimum(self, a: Model, b: Model) -> Model:
+    def minimum(self, a: TaylorModel, b: TaylorModel) -> TaylorModel:
         return -self.maximum(-a, -b)
 
-    def least(self, vector: Sequence[Model]) -> Model:
+    def least(self, vector: Sequence[TaylorModel]) -> TaylorModel:
         return reduce(self.minimum, sorted(vector, key=self.point))
 
-    def where_midpoint(self, test: Model, if_positive: Model, otherwise: Model) -> Model:
-        """An equation for a level has false roots where a score is negative. A model that holds a
-        score of at least 0 cannot reach them, as it would pass a pole. So both shifts go by
-        a value that their results hold, which the middle of a Scaled's bound need not be."""
-        return if_positive if self.point(scaled(test).factor) > 0 else otherwise
+    # The next two shift the scores of a choice map. Each result must have a member that is at least
+    # 0 at τ = 0, or the equation for the level may have a false root; see docs/leaps.md. The
+    # midpoint of an ExpScaledModel's `polynomial` need not belong to a member of its two parts.
 
-    def subtract_least(self, vector: Sequence[Model]) -> list[Model]:
-        return super().subtract_least([Model(entry.polynomial) for entry in vector])
+    def where_midpoint(
+        self, test: TaylorModel, if_positive: TaylorModel, otherwise: TaylorModel
+    ) -> TaylorModel:
+        is_positive = bool(self.point(exp_scaled(test).factor) > 0)
+        if self._branch is not None:
+            self._branch.repeat(is_positive)
+        return if_positive if is_positive else otherwise
 
-    def heights(self, vector: Sequence[Model]) -> list[Model]:
-        """The true level exceeds that of any set by at most what lies on the wrong side of it."""
+    def subtract_least(self, vector: Sequence[TaylorModel]) -> list[TaylorModel]:
+        shifted = super().subtract_least([TaylorModel(entry.polynomial) for entry in vector])
+        if self._branch is not None:
+            self._branch.repeat(shifted.index(self.zero))
+        return shifted
+
+    def heights(self, vector: Sequence[TaylorModel]) -> list[TaylorModel]:
+        """Guess the entries above the water level, and bound its error as `RealBalls` does."""
         level, above, below = self._flood(vector)
         sides = [*(level - entry for entry in above), *(entry - level for entry in below)]
-        wrong = sum((side.ends()[1].max(0) for side in sides if side.sign() >= 0), arb(0))
+        wrong = sum((side.bounds()[1].max(0) for side in sides if side.sign() >= 0), arb(0))
         return [entry - level - constant(wrong.union(0)) for entry in vector]
 
-    def either(self, test: Model, if_positive: Model, otherwise: Model) -> Model:
+    def either(
+        self, test: TaylorModel, if_positive: TaylorModel, otherwise: TaylorModel
+    ) -> TaylorModel:
         sign = test.sign()
         if self._branch is not None:
             sign = self._branch.side(test, [sign] if sign else [1, -1])
         if sign:
             return if_positive if sign > 0 else otherwise
-        return constant(if_positive.polynomial(UNIT).union(otherwise.polynomial(UNIT)))
+        return constant(if_positive.polynomial(UNIT_BALL).union(otherwise.polynomial(UNIT_BALL)))
 
-    def leaders(self, vector: Sequence[Model]) -> list[Model]:
-        """An entry that lies above another one throughout is never the least."""
+    def leaders(self, vector: Sequence[TaylorModel]) -> list[TaylorModel]:
+        """Return the slopes of `least` on the present branch, whose side is the least entry."""
         lowest = min(vector, key=self.point)
         tied = [i for i, entry in enumerate(vector) if (entry - lowest).sign() <= 0]
         assert self._branch is not None
         leader = self._branch.side(tuple(vector), tied)
         return [self.one if i == leader else self.zero for i in range(len(vector))]
 
-    def branches(self, slopes: Program, inputs: Sequence[Model]) -> list[list[Model]]:
-        """Return the program's first group once for each way to take sides at its ties.
+    def branches(self, slopes: Program, inputs: Sequence[TaylorModel]) -> list[list[TaylorModel]]:
+        """Return the program's first group once for each way to take sides at its kinks.
 
         Almost everywhere on a segment, a piecewise smooth map has the slopes of one such branch.
         """
-        run, pending, found = self.compile(slopes), [list[int]()], list[list[Model]]()
+        run, pending, found = self.compile(slopes), [list[int]()], list[list[TaylorModel]]()
         while pending:
             if len(found) + len(pending) > _MAX_BRANCHES:
                 raise Undecided("the state lies on too many kinks")
@@ -226,43 +255,53 @@ class Models(HyperbolicByExp):
 
     # Roots.
 
-    def solver(self, equation: Equation) -> Callable[[Model, Model, Model, list[Model]], Model]:
+    def solver(
+        self, equation: Equation
+    ) -> Callable[[TaylorModel, TaylorModel, TaylorModel, list[TaylorModel]], TaylorModel]:
         """If F′ ≥ m on q ± ρ and |F(q) − target| < mρ, the root is within |F(q) − target|/m."""
         inputs, (parts,) = equation.program.inputs, equation.program.groups
         value_at, slope_at = (self.compile(Program(inputs, [[part]])) for part in parts)
         in_balls = self.balls.solver(equation)
 
-        def solve(target: Model, at_low: Model, at_high: Model, parameters: list[Model]) -> Model:
-            (low, high), given = target.ends(), [p.polynomial for p in parameters]
-            floor, ceiling = at_low.polynomial(UNIT), at_high.polynomial(UNIT)
+        def solve(
+            target: TaylorModel,
+            at_low: TaylorModel,
+            at_high: TaylorModel,
+            parameters: list[TaylorModel],
+        ) -> TaylorModel:
+            (low, high), given = target.bounds(), [p.polynomial for p in parameters]
+            floor, ceiling = at_low.polynomial(UNIT_BALL), at_high.polynomial(UNIT_BALL)
             if high <= floor or low >= ceiling:
                 return constant(arb(equation.low if high <= floor else equation.high))
             if not floor < low <= high < ceiling:
-                return _finite(in_balls(low.union(high), floor, ceiling, [p(UNIT) for p in given]))
-            q, slope_guess = self.guesses.root_of(equation, target.polynomial, given)
+                return _finite(
+                    in_balls(low.union(high), floor, ceiling, [p(UNIT_BALL) for p in given])
+                )
+            q, slope_guess = ask(self.guesses.root_of, equation, target.polynomial, given)
+            # The equation's own kinks are crossed on the way to the root, so they take no side.
             branch, self._branch = self._branch, None
-            excess = size((value_at([Model(q), *parameters])[0][0] - target).polynomial)
-            reach = (4 * (excess + arb((1, -self.bits))) / slope_guess).abs_upper()
-            around = Model(q).widened(reach)
-            with curves_series.terms(min(ctx.cap, _SLOPE_TERMS)):
-                least_slope = slope_at([around, *parameters])[0][0].ends()[0]
-            self._branch, (low, high) = branch, around.ends()
+            excess = magnitude((value_at([TaylorModel(q), *parameters])[0][0] - target).polynomial)
+            reach = (_ROOT_INFLATION * (excess + arb((1, -self.bits))) / slope_guess).abs_upper()
+            around = TaylorModel(q).widened(reach)
+            with series_terms(min(ctx.cap, _SLOPE_TERMS)):
+                least_slope = slope_at([around, *parameters])[0][0].bounds()[0]
+            self._branch, (low, high) = branch, around.bounds()
             is_inside = equation.low < low and high < equation.high
             if not (is_inside and excess < least_slope * reach):
                 raise Undecided("a root is not enclosed")
-            return Model(q).widened(excess / least_slope)
+            return TaylorModel(q).widened(excess / least_slope)
 
         return solve
 
 
-def _finite(ball: arb) -> Model:
+def _finite(ball: arb) -> TaylorModel:
     require_finite([ball])
     return constant(ball)
 
 
-def _integral(at_zero: arb, slope: Model) -> Model:
-    """The integral of c(s)·sⁱ from 0 to τ is τⁱ⁺¹/(i + 1) times a mean of c, so in c's ball."""
-    return _finite(at_zero) + Model(slope.polynomial.integral())
+def _integral(at_zero: arb, slope: TaylorModel) -> TaylorModel:
+    """If c(s) stays in a ball, then ∫c(s)·sⁱ from 0 to τ lies in that ball times τⁱ⁺¹/(i + 1)."""
+    return _finite(at_zero) + TaylorModel(slope.polynomial.integral())
 
 
 def _slope_program(name: str) -> Program:

@@ -8,28 +8,30 @@ from flint import arb
 from precise_dynamics.engine.arithmetics.record import Record, round_numbers
 from precise_dynamics.engine.checker import Stretch
 from precise_dynamics.engine.programs import stepping
+from precise_dynamics.engine.programs.arithmetic import Arithmetic
 from precise_dynamics.engine.programs.values import Value
 
-_SAMPLES = 8
-# A plot needs a point in every such part of the run, however long one leap is.
-_SAMPLES_PER_RUN = 2000
+# A plot needs a few points to show a leap's bend, and one in every such part of the whole run.
+_SAMPLES, _SAMPLES_PER_RUN = 8, 2000
 
 
-def sample_leap(stretch: Stretch, sampled: Sequence[Value], record: Record, horizon: int) -> None:
+def sample_leap(
+    stretch: Stretch, balls: Arithmetic, sampled: Sequence[Value], record: Record, horizon: int
+) -> None:
     """Record evenly spaced rounds, and close in on each peak and trough of the first value."""
-    flight, checker = stretch.end.flight, stretch.end.checker
-    assert flight is not None
-    first, last, system = stretch.first, stretch.end.t - 1, checker.system
+    leap, system = stretch.end.leap, stretch.end.system
+    assert leap is not None
+    first, last = stretch.first, stretch.end.t - 1
     count = max(_SAMPLES, _SAMPLES_PER_RUN * (last - first) // horizon)
     even = {first + (last - first) * index // count for index in range(count + 1)}
     leads: dict[int, arb] = {}
 
     def lead(t: int) -> arb:
         if t not in leads:
-            leads[t] = flight.value(sampled[0], t)
+            leads[t] = leap.value(sampled[0], t)
         return leads[t]
 
-    with checker.balls.active():
+    with balls.active():
         rounds = sorted(even | {min(first + 1, last), max(last - 1, first)})
         values = list(map(lead, rounds))
         for index in range(1, len(rounds) - 1):
@@ -43,14 +45,14 @@ def sample_leap(stretch: Stretch, sampled: Sequence[Value], record: Record, hori
                         low, high = (middle, high) if is_rising else (low, middle)
         rounds, rows = sorted(leads), []
         # A least value is followed through the samples alone: a proof for each would be slow.
-        tallies = flight.numbers(first)[system.dimension :]
+        tallies = leap.numbers(first)[system.dimension :]
         kinds = [tally.kind for tally in system.tallies for _ in range(tally.term.size or 1)]
         updated = [tally.updated for tally in system.tallies]
         for t in rounds:
             for index, kind in enumerate(kinds):
-                tallies[index] = flight.tally(index, t) if kind == "sum" else tallies[index]
-            numbers = [*flight.tube.state(t), *tallies]
-            row = stepping.evaluate(checker.balls, system, t, numbers, [*updated, *sampled])
+                tallies[index] = leap.tally(index, t) if kind == "sum" else tallies[index]
+            numbers = [*leap.flowpipe.state(t), *tallies]
+            row = stepping.evaluate(balls, system, t, numbers, [*updated, *sampled])
             tallies = row[: len(kinds)]
             rows.append(list(map(float, row[len(kinds) :])))
     record.add_samples(round_numbers(rounds), np.array(rows))

@@ -156,7 +156,7 @@ def test_stretches_and_resumption_do_not_change_a_bit():
         here = Checkpoint(pieces.t, np.array(pieces.here.numbers))
         pieces = FloatWalker(dynamics.system, dynamics.sampled, here)
         pieces.advance(stop)
-    assert pieces.here == (3000, whole.here.numbers)
+    assert (pieces.t, pieces.here.numbers) == (3000, whole.here.numbers)
 
     run = floats(chaotic, OMWU(3), 3000)
     assert run.at(2500).y == tuple(run.ys[2499])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mpmath import mp
 
 from precise_dynamics.base.errors import Undecided
-from precise_dynamics.engine.checker import Checker
+from precise_dynamics.engine.checker.enclosure import Checker
 from precise_dynamics.engine.checker.hints import Leap, Lohner, Plain
 from precise_dynamics.learners import named_rule
 from precise_dynamics.play.dynamics import Dynamics

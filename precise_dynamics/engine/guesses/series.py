@@ -1,8 +1,8 @@
-"""Runs programs on truncated power series in τ. Nothing here is proved."""
+"""Runs programs on truncated power series in τ, which runs from −1 to 1 along a leap."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -10,35 +10,26 @@ from typing import Any
 from flint import arb, arb_mat, arb_poly, arb_series, ctx
 
 from precise_dynamics.base.errors import Undecided
-from precise_dynamics.base.numbers.balls import to_ball
+from precise_dynamics.base.numbers.balls import magnitude, midpoints, series_terms, to_ball
 from precise_dynamics.engine.guesses.roots import Newton
-from precise_dynamics.engine.programs.arithmetic import HyperbolicByExp, Number
+from precise_dynamics.engine.programs.arithmetic import Arithmetic, HyperbolicByExp, Number
 from precise_dynamics.engine.programs.primitives import Equation
 from precise_dynamics.engine.programs.values import LinearMap
 
-UNIT, LEFT = arb(0, 1), arb(-1)
+TAU_AT_START = arb(-1)
+TERMS_PER_UNIT = 3
+"""The series of e^r has converged only after about e·|r| terms."""
 # A root is solved afresh if one Newton step from its last series is larger than this part of it.
 _WARM = 2.0**-8
+# The constant term of a root starts at half the bits and these, and one step then completes it.
+_SPARE_BITS = 16
+# More exponentials than one sweep usually leaves out. It only bounds the memory.
+_MOST_DROPPED = 1000
 
 
-@contextmanager
-def terms(count: int) -> Iterator[None]:
-    """Keep this many coefficients of each series. A failure of any of them is Undecided."""
-    before, ctx.cap = ctx.cap, count
-    try:
-        yield
-    except (ValueError, ZeroDivisionError, OverflowError) as error:
-        raise Undecided("no power series was found") from error
-    finally:
-        ctx.cap = before
-
-
-def centre(polynomial: arb_poly | arb_series) -> arb_poly:
-    return arb_poly(list(map(arb.mid, polynomial.coeffs())))
-
-
-def expansion(function: Callable[..., arb_series], *operands: arb_poly) -> arb_poly:
-    return centre(function(*map(arb_series, operands)))
+def expansion(method: str, *operands: arb_poly) -> arb_poly:
+    """Return the power series of a function, named as a method of Arb's series."""
+    return to_polynomial(getattr(arb_series, method)(*map(arb_series, operands)))
 
 
 def to_polynomial(value: Number) -> arb_poly:
@@ -56,48 +47,49 @@ def through(matrix: arb_mat, vector: Sequence[arb_poly]) -> list[list[arb]]:
     return product
 
 
-class _Steep:
+class _ExpScaled:
     """e^power·factor, for a power that is too large, or varies too much, to expand at once."""
 
-    def __init__(self, power: Number, factor: Number, series: "Series") -> None:
+    def __init__(self, power: Number, factor: Number, series: "SeriesArithmetic") -> None:
         self.power, self.factor, self.series = power, factor, series
 
     def expanded(self) -> Number:
-        """If no series can follow it, the only hope is that it is negligible."""
+        """Return its series, or 0 if no series can follow it, in the hope that it is negligible."""
         power = to_polynomial(self.power)
-        excess = power.right_shift(1)(UNIT).abs_upper() / max(self.series.reach, ctx.cap // 3, 1)
+        excess = magnitude(power.right_shift(1)) / max(self.series.expandable(), 1)
         if not excess > 1:
             return self.power.exp() * self.factor
-        self.series.dropped.append((power(LEFT).mid(), excess.mid()))
+        self.series.dropped.append((power(TAU_AT_START).mid(), excess.mid()))
         return arb(0)
 
-    def _like(self, other: Number) -> "_Steep":
-        return other if isinstance(other, _Steep) else _Steep(arb(0), other, self.series)
+    def _like(self, other: Number) -> "_ExpScaled":
+        return other if isinstance(other, _ExpScaled) else _ExpScaled(arb(0), other, self.series)
 
     def __add__(self, other: Number) -> Number:
         if isinstance(other, arb) and other.is_zero():
             return self
         pair = self, self._like(other)
-        small, large = sorted(pair, key=lambda part: to_polynomial(part.power)(LEFT).mid())
+        small, large = sorted(pair, key=lambda part: to_polynomial(part.power)(TAU_AT_START).mid())
         factor = (
-            large.factor + _Steep(small.power - large.power, small.factor, self.series).expanded()
+            large.factor
+            + _ExpScaled(small.power - large.power, small.factor, self.series).expanded()
         )
-        is_plain = large is pair[1] and not isinstance(other, _Steep)
-        return factor if is_plain else _Steep(large.power, factor, self.series)
+        is_plain = large is pair[1] and not isinstance(other, _ExpScaled)
+        return factor if is_plain else _ExpScaled(large.power, factor, self.series)
 
-    def __mul__(self, other: Number) -> "_Steep":
+    def __mul__(self, other: Number) -> "_ExpScaled":
         other = self._like(other)
-        return _Steep(self.power + other.power, self.factor * other.factor, self.series)
+        return _ExpScaled(self.power + other.power, self.factor * other.factor, self.series)
 
-    def __truediv__(self, other: Number) -> "_Steep":
+    def __truediv__(self, other: Number) -> "_ExpScaled":
         other = self._like(other)
-        return _Steep(self.power - other.power, self.factor / other.factor, self.series)
+        return _ExpScaled(self.power - other.power, self.factor / other.factor, self.series)
 
-    def __rtruediv__(self, other: Number) -> "_Steep":
+    def __rtruediv__(self, other: Number) -> "_ExpScaled":
         return self._like(other) / self
 
-    def __neg__(self) -> "_Steep":
-        return self * LEFT
+    def __neg__(self) -> "_ExpScaled":
+        return self * TAU_AT_START
 
     def __sub__(self, other: Number) -> Number:
         return self + -other
@@ -109,30 +101,34 @@ class _Steep:
 
 
 def _plain(value: Number) -> Number:
-    return value.expanded() if isinstance(value, _Steep) else value
+    return value.expanded() if isinstance(value, _ExpScaled) else value
 
 
-class Series(HyperbolicByExp):
+class SeriesArithmetic(HyperbolicByExp):
     """Its numbers are series, or balls for constants.
 
-    Kinks are decided at τ = 0. But a `taped` program decides them as it did in its first run, on
-    the leap's first state, so that the curve goes on smoothly where the true path would turn.
+    Kinks are decided at τ = 0. But a `taped` program repeats the decisions of its first run, which
+    is on the leap's first state. The curve so continues that smooth piece of the step past a kink.
     """
 
     pi, infinity = staticmethod(arb.pi), staticmethod(arb.pos_inf)
 
-    def __init__(self, balls: Any) -> None:
+    def __init__(self, balls: Arithmetic) -> None:
         self.balls = balls
         super().__init__(balls.bits)
-        self.reach = 0
-        """How far the power of an exponential may vary, if the series will later be longer."""
-        self.dropped: deque[tuple[arb, arb]] = deque(maxlen=1000)
-        """For the latest exponentials left out: the first power, and how many reaches it varied."""
+        self.widest_power = 0
+        """The largest power of an exponential that the curve's final degree can follow."""
+        self.dropped: deque[tuple[arb, arb]] = deque(maxlen=_MOST_DROPPED)
+        """For each exponential left out: its first power, and by what factor it varies too much."""
         self._tape: list[Any] | None = None
         self._position = 0
-        self._roots: dict[Equation, _Root] = {}
+        self._roots: dict[Equation, _SeriesNewton] = {}
         for name in ("sin", "cos", "tan", "asin", "acos", "atan"):
             setattr(self, name, partial(_by_name, name))
+
+    def expandable(self) -> int:
+        """Return the largest power whose exponential is expanded."""
+        return max(self.widest_power, ctx.cap // TERMS_PER_UNIT)
 
     def taped(self, run: Callable[[Any], Any], tape: list[Any] | None, inputs: Any) -> list[Number]:
         outer = self._tape, self._position
@@ -157,8 +153,7 @@ class Series(HyperbolicByExp):
         return to_ball(exact)
 
     def precision(self, bits: int) -> AbstractContextManager[object]:
-        context: AbstractContextManager[object] = self.balls.precision(bits)
-        return context
+        return self.balls.precision(bits)
 
     def multiplier(self, matrix: LinearMap) -> Callable[[Sequence[Number]], list[Number]]:
         factors = arb_mat([list(map(to_ball, row)) for row in matrix.rows])
@@ -183,12 +178,12 @@ class Series(HyperbolicByExp):
         return min(vector, key=self.point)
 
     def exp(self, value: Number) -> Number:
-        value, reach = _plain(value), max(self.reach, ctx.cap // 3)
-        is_tame = ctx.cap == 1 or to_polynomial(value)(UNIT).abs_upper() < reach
-        return value.exp() if is_tame else _Steep(value, self.one, self)
+        value = _plain(value)
+        is_tame = ctx.cap == 1 or magnitude(to_polynomial(value)) < self.expandable()
+        return value.exp() if is_tame else _ExpScaled(value, self.one, self)
 
     def log(self, value: Number) -> Number:
-        return value.power + value.factor.log() if isinstance(value, _Steep) else value.log()
+        return value.power + value.factor.log() if isinstance(value, _ExpScaled) else value.log()
 
     def sqrt(self, value: Number) -> Number:
         return self.root(value, 2)
@@ -198,7 +193,7 @@ class Series(HyperbolicByExp):
         if isinstance(value, arb) and value.is_zero():
             return value
         power = self.log(value) / degree
-        return self.exp(power) if isinstance(value, _Steep) else power.exp()
+        return self.exp(power) if isinstance(value, _ExpScaled) else power.exp()
 
     def asinh(self, value: Number) -> Number:
         return self.log(value + self.sqrt(value * value + 1))
@@ -225,9 +220,9 @@ class Series(HyperbolicByExp):
         """Return a root's polynomial, and about the equation's slope there."""
         return self._root(equation).afresh(arb_series(target), list(map(arb_series, parameters)))
 
-    def _root(self, equation: Equation) -> "_Root":
+    def _root(self, equation: Equation) -> "_SeriesNewton":
         if equation not in self._roots:
-            self._roots[equation] = _Root(self, equation)
+            self._roots[equation] = _SeriesNewton(self, equation)
         return self._roots[equation]
 
 
@@ -235,10 +230,10 @@ def _by_name(name: str, value: Number) -> Number:
     return getattr(_plain(value), name)()
 
 
-class _Root:
+class _SeriesNewton:
     """Newton's method on series. Each step doubles the number of correct coefficients."""
 
-    def __init__(self, series: Series, equation: Equation) -> None:
+    def __init__(self, series: SeriesArithmetic, equation: Equation) -> None:
         self.series, self.function = series, series.compile(equation.program)
         self.newton = Newton(series.balls, equation)
 
@@ -247,7 +242,7 @@ class _Root:
     ) -> tuple[arb_poly, arb]:
         if last is not None:
             root, slope = self._step(last, target, parameters)
-            if ctx.cap <= 2 or (root - last)(UNIT).abs_upper() < _WARM * (1 + abs(root[0])):
+            if ctx.cap <= 2 or magnitude(root - last) < _WARM * (1 + abs(root[0])):
                 return root, slope
         return self.afresh(target, parameters)
 
@@ -255,14 +250,14 @@ class _Root:
         aim, *given = (to_polynomial(number)[0].mid() for number in (target, *parameters))
         if not all(map(arb.is_finite, (aim, *given))):
             raise Undecided("no root was found")
-        root = arb_poly([self.newton.approximate(aim, given, ctx.prec // 2 + 16)])
+        root = arb_poly([self.newton.approximate(aim, given, ctx.prec // 2 + _SPARE_BITS)])
         full, slope = ctx.cap, arb(1)
-        reach, self.series.reach = self.series.reach, max(self.series.reach, full // 3)
+        before, self.series.widest_power = self.series.widest_power, self.series.expandable()
         # The first step also completes the constant's digits.
         for halvings in [None, *range((full - 1).bit_length() - 1, -1, -1)]:
-            with terms(1 if halvings is None else -(-full >> halvings)):
+            with series_terms(1 if halvings is None else -(-full >> halvings)):
                 root, slope = self._step(root, target, parameters)
-        self.series.reach = reach
+        self.series.widest_power = before
         return root, slope
 
     def _step(
@@ -270,4 +265,4 @@ class _Root:
     ) -> tuple[arb_poly, arb]:
         guess = arb_series(root)
         value, slope = self.series.taped(self.function, None, [guess, *parameters])
-        return centre(guess - (value - target) / slope), to_polynomial(slope)[0].mid()
+        return midpoints(guess - (value - target) / slope), to_polynomial(slope)[0].mid()

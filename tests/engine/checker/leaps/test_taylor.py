@@ -9,12 +9,19 @@ import pytest
 from flint import arb, arb_poly
 
 from precise_dynamics.base.errors import Undecided
+from precise_dynamics.base.numbers.balls import series_terms
 from precise_dynamics.engine.checker.balls import RealBalls
-from precise_dynamics.engine.checker.leaps.arithmetic import Models
-from precise_dynamics.engine.checker.leaps.models import Model, exponential
-from precise_dynamics.engine.guesses import curves_series
+from precise_dynamics.engine.checker.leaps.arithmetic import TaylorArithmetic
+from precise_dynamics.engine.checker.leaps.taylor import TaylorModel, exponential
+from precise_dynamics.engine.guesses import series
 from precise_dynamics.engine.programs.operations import ELEMENTARY, either
-from precise_dynamics.engine.programs.primitives import clip, heights, invert, where_midpoint
+from precise_dynamics.engine.programs.primitives import (
+    clip,
+    heights,
+    invert,
+    subtract_least,
+    where_midpoint,
+)
 from precise_dynamics.engine.programs.program import Program
 from precise_dynamics.engine.programs.values import LinearMap, constant, entrywise, stack, variable
 from precise_dynamics.regularizers import to_regularizer
@@ -23,7 +30,7 @@ from tests.engine.checker.leaps.cases import FINE
 
 U = variable()
 PLACES = [arb(k) / 16 for k in range(-16, 17)]
-MODELS = Models(RealBalls(100))
+MODELS = TaylorArithmetic(RealBalls(100))
 GENTLE = [0.5, 0.2, -0.1, 0.05, 0.02, 0.01]
 """It runs from about 0.16 to 0.68."""
 
@@ -71,8 +78,10 @@ KINKED = {
 def checked(function, coefficients=GENTLE, terms=8, radius=0.0):
     """Return the widest radius of the models, after holding them against fine values."""
     program = Program([U], [[function(U)]])
-    with MODELS.active(), curves_series.terms(terms):
-        (models,) = MODELS.compile(program)([Model(arb_poly(coefficients)).widened(arb(radius))])
+    with MODELS.active(), series_terms(terms):
+        (models,) = MODELS.compile(program)(
+            [TaylorModel(arb_poly(coefficients)).widened(arb(radius))]
+        )
         polynomials = [model.polynomial for model in models]
     with FINE.active():
         for place in PLACES:
@@ -104,21 +113,21 @@ def test_an_exact_tie_costs_no_width():
 @pytest.mark.parametrize("noise", [[1e-3], [0, 1e-3], [0, 0, 0, -1e-3]], ids=str)
 @pytest.mark.parametrize("calls", [{0}, {1}, {0, 1}], ids=str)
 def test_a_corrupted_series_only_widens_the_model(name, noise, calls):
-    honest, count = curves_series.expansion, iter(range(99))
+    honest, count = series.expansion, iter(range(99))
 
     def corrupted(*arguments):
         return honest(*arguments) + arb_poly(noise if next(count) in calls else [])
 
-    with patch.object(curves_series, "expansion", corrupted):
+    with patch.object(series, "expansion", corrupted):
         checked(SMOOTH[name], [0.7, 0.1], terms=20)
 
 
 @pytest.mark.parametrize("name", ["exp", "sin"])
 @pytest.mark.parametrize("shift", [0.01, 1.01])
 def test_a_series_that_solves_the_right_equation_from_the_wrong_start(name, shift):
-    honest = curves_series.expansion
+    honest = series.expansion
     for start in (0.0, 1.5707963):
-        with patch.object(curves_series, "expansion", lambda f, p: honest(f, p + shift)):
+        with patch.object(series, "expansion", lambda f, p: honest(f, p + shift)):
             checked(SMOOTH[name], [start, 0.5], terms=20)
 
 
@@ -163,26 +172,28 @@ def test_a_root_outside_the_interval_is_declined():
 )
 def test_a_jump_or_an_operand_outside_the_domain_is_declined(function):
     program = Program([U], [[function(U)]])
-    with MODELS.active(), curves_series.terms(8), pytest.raises(Undecided):
-        MODELS.compile(program)([Model(arb_poly(GENTLE))])
+    with MODELS.active(), series_terms(8), pytest.raises(Undecided):
+        MODELS.compile(program)([TaylorModel(arb_poly(GENTLE))])
 
 
 def test_the_ends_hold_a_trough_between_the_places_that_are_looked_at():
     with FINE.active():
-        low, high = Model(arb_poly([1, -6, 9])).ends()
+        low, high = TaylorModel(arb_poly([1, -6, 9])).bounds()
         assert -0.01 < low <= 0 < 16 <= high < 16.01
-        assert Model(arb_poly([10**20 + 1, 10**20])).sign() == 1
+        assert TaylorModel(arb_poly([10**20 + 1, 10**20])).sign() == 1
 
 
 def test_a_wrong_exponential_may_grow_along_the_leap():
     """This guess errs only in its slope near τ = 0, and e^r magnifies that."""
-    honest = curves_series.expansion
+    honest = series.expansion
     noise = arb_poly([0, 1e-3])
-    with FINE.active(), curves_series.terms(60):
+    with FINE.active(), series_terms(60):
         for _ in range(59):
             noise = arb_poly([0, 1e-3]) + (noise * 5).integral()
-        with patch.object(curves_series, "expansion", lambda f, p: honest(f, p) + noise):
-            assert exponential(Model(arb_poly([0, 5]))).polynomial(arb(1)).contains(arb(5).exp())
+        with patch.object(series, "expansion", lambda f, p: honest(f, p) + noise):
+            assert (
+                exponential(TaylorModel(arb_poly([0, 5]))).polynomial(arb(1)).contains(arb(5).exp())
+            )
 
 
 def test_a_divisor_that_nears_zero_at_the_ends_is_not_taken_for_a_large_one():
@@ -196,16 +207,16 @@ def test_a_quotient_whose_series_diverges_is_bounded_by_a_constant():
 
 
 def test_a_sine_may_be_the_true_integral_of_a_wrong_cosine():
-    honest, noises = curves_series.expansion, iter([[0, 2e-3], [0, 0, 1e-4]])
-    with patch.object(curves_series, "expansion", lambda *a: honest(*a) + arb_poly(next(noises))):
+    honest, noises = series.expansion, iter([[0, 2e-3], [0, 0, 1e-4]])
+    with patch.object(series, "expansion", lambda *a: honest(*a) + arb_poly(next(noises))):
         checked(SMOOTH["sin"], [0.7, 0.1], terms=20)
 
 
 def test_a_root_needs_the_least_slope_of_both_sides_in_every_branch():
     root = invert(lambda u: (maximum(u, 100 * u), either(u, 100, 1)), U, guess=0.0)
     guess = patch.object(MODELS.guesses, "root_of", return_value=(arb_poly([1e-4]), arb(1)))
-    with MODELS.active(), curves_series.terms(8), guess:
-        for (model,) in MODELS.branches(Program([U], [[root]]), [Model(arb_poly([-0.01]))]):
+    with MODELS.active(), series_terms(8), guess:
+        for (model,) in MODELS.branches(Program([U], [[root]]), [TaylorModel(arb_poly([-0.01]))]):
             assert model.polynomial(arb(0)).contains(arb(-0.01))
 
 
@@ -227,20 +238,43 @@ def test_a_corrupted_series_does_not_turn_the_sign_of_a_steep_lead():
     """A negative lead would give the equation for the level a false root too."""
     score = exp(30 + U / 100)
     run = MODELS.compile(Program([U], [[where_midpoint(score, score, -score)]]))
-    corrupted = patch.object(curves_series, "expansion", return_value=arb_poly([-1]))
-    with MODELS.active(), curves_series.terms(8), corrupted:
-        assert run([Model(arb_poly(GENTLE))])[0][0].sign() == 1
+    corrupted = patch.object(series, "expansion", return_value=arb_poly([-1]))
+    with MODELS.active(), series_terms(8), corrupted:
+        assert run([TaylorModel(arb_poly(GENTLE))])[0][0].sign() == 1
 
 
 def test_every_branch_is_listed_even_if_a_guess_changes_between_runs():
     """The first test is a tie only in the later runs, where the guess for exp is poor."""
     program = Program([U], [[either(exp(U), 1, 0), either(U - Fraction(1, 3), 1, 0)]])
-    honest, noises = curves_series.expansion, iter([0])
+    honest, noises = series.expansion, iter([0])
 
     def corrupted(*arguments):
         return honest(*arguments) + next(noises, 10)
 
-    with MODELS.active(), curves_series.terms(8):
-        with patch.object(curves_series, "expansion", corrupted):
-            branches = MODELS.branches(program, [Model(arb_poly(GENTLE))])
+    with MODELS.active(), series_terms(8):
+        with patch.object(series, "expansion", corrupted):
+            branches = MODELS.branches(program, [TaylorModel(arb_poly(GENTLE))])
         assert {(1, 1), (1, 0)} <= {tuple(int(float(MODELS.point(s))) for s in b) for b in branches}
+
+
+@pytest.mark.parametrize(
+    "shifted",
+    [lambda u: where_midpoint(u, u, -u), lambda u: subtract_least(stack([u, 0]))[1]],
+    ids=["where_midpoint", "subtract_least"],
+)
+def test_a_free_choice_that_changes_between_runs_is_declined(shifted):
+    """The side that is left for the second run belongs to a test that it no longer makes."""
+    program = Program([U], [[either(shifted(exp(U) - 2) - Fraction(1, 4), 1, 0)]])
+    honest, noises = series.expansion, iter([0])
+
+    def corrupted(*arguments):
+        return honest(*arguments) + next(noises, 10)
+
+    with MODELS.active(), series_terms(8):
+        wide = TaylorModel(arb_poly(GENTLE)).widened(arb(0.3))
+        assert len(MODELS.branches(program, [wide])) == 2
+        with (
+            patch.object(series, "expansion", corrupted),
+            pytest.raises(Undecided, match="changed"),
+        ):
+            MODELS.branches(program, [wide])

@@ -9,14 +9,16 @@ import pytest
 from flint import arb, arb_poly
 
 from precise_dynamics.base.errors import Undecided
-from precise_dynamics.engine.checker import Checker
+from precise_dynamics.base.numbers.balls import series_terms
+from precise_dynamics.engine.checker.enclosure import Checker
+from precise_dynamics.engine.checker.error_sets import Parallelepiped
 from precise_dynamics.engine.checker.hints import Leap, Lohner
-from precise_dynamics.engine.checker.leaps import arithmetic
-from precise_dynamics.engine.checker.leaps import flight as flights
-from precise_dynamics.engine.checker.parallelepiped import Parallelepiped
-from precise_dynamics.engine.guesses import curves_series, curves_sweep
-from precise_dynamics.engine.guesses.curves import CurveGuesser
+from precise_dynamics.engine.checker.leaps import arithmetic, rounds
+from precise_dynamics.engine.checker.proved import Trail
+from precise_dynamics.engine.guesses import picard
+from precise_dynamics.engine.guesses.curves import CurveFitter
 from precise_dynamics.engine.programs import stepping
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.system import CLOCK, System, Tally
 from precise_dynamics.engine.programs.values import constant, entrywise, stack, variable
 from precise_dynamics.tracing import exp, maximum, where
@@ -40,15 +42,15 @@ def holds(balls, truths):
     return all(map(arb.is_finite, balls)) and all(map(arb.contains, balls, truths))
 
 
-def flown(system, hint=HINT, radius=0.0, offset=0.0):
+def leapt(system, hint=HINT, radius=0.0, offset=0.0):
     """Leap from balls whose middle is `offset` from the truth, and check each round."""
     checker, path = Checker(system, 120), fine_run(system, hint.length + 1)
     with checker.balls.active():
         state = [number + arb(offset, radius) for number in path[0][:2]]
-        flight = checker.assume(1, [*state, *path[0][2:]]).launch(hint)
+        leap = checker.assume(Checkpoint(1, [*state, *path[0][2:]])).begin_leap(hint).leap
         for t in {*range(1, hint.length, 7), 2, hint.length + 1}:
-            assert holds(flight.numbers(t), path[t - 1]), t
-    return flight, path
+            assert holds(leap.numbers(t), path[t - 1]), t
+    return leap, path
 
 
 @pytest.mark.parametrize(
@@ -76,49 +78,49 @@ def test_a_curve_too_large_for_memory_is_declined():
         Checker(swing(), 10**5).start().advance(replace(HINT, degree=10**4))
 
 
-def test_a_leap_serves_only_its_own_rounds_and_system():
-    start = Checker(swing(), 120).start()
-    flight = start.launch(HINT)
+def test_a_leap_serves_only_its_own_whole_rounds():
+    begun = Checker(swing(), 120).start().begin_leap(HINT)
     with pytest.raises(Undecided, match="outside"):
-        start.along(flight, ROUNDS + 2)
-    with pytest.raises(Undecided, match="another system"):
-        Checker(swing(), 120).start().along(flight, 5)
+        begun.at(ROUNDS + 2)
+    for between_rounds in (lambda: begun.at(2.5), lambda: begun.advance(replace(HINT, rounds=0.5))):
+        with pytest.raises(TypeError):
+            between_rounds()
 
 
 def test_the_error_of_the_start_is_carried():
-    flown(swing(), radius=1.01e-9, offset=1e-9)
+    leapt(swing(), radius=1.01e-9, offset=1e-9)
 
 
 @pytest.mark.parametrize("noise", [[1e-7], [0, 1e-7], [1e-7, 1e-7, 1e-7, 1e-7]], ids=str)
-def test_a_corrupted_curve_only_widens_the_tube(noise):
-    honest = CurveGuesser.curve
+def test_a_corrupted_curve_only_widens_the_flowpipe(noise):
+    honest = CurveFitter.curve
 
     def corrupted(*arguments):
         curve = honest(*arguments)
         return replace(curve, polynomials=[p + arb_poly(noise) for p in curve.polynomials])
 
-    with patch.object(CurveGuesser, "curve", corrupted):
-        flown(swing())
-        flown(system_of((A, B)))
+    with patch.object(CurveFitter, "curve", corrupted):
+        leapt(swing())
+        leapt(system_of((A, B)))
 
 
-def test_the_slopes_are_bounded_on_the_tube_and_not_only_on_the_curve():
+def test_the_slopes_are_bounded_on_the_flowpipe_and_not_only_on_the_curve():
     """The curve rests at A = 0, where the slope is 1. The true A blows up within the leap."""
     system = system_of((A + A * A * 10**7, B), ("4e-10", 0))
     with pytest.raises(Undecided):
-        flown(system, radius=4.01e-10, offset=-4e-10)
+        leapt(system, radius=4.01e-10, offset=-4e-10)
 
 
-def test_a_bound_that_leaves_its_trial_tube_is_not_accepted():
+def test_a_bound_that_leaves_its_trial_flowpipe_is_not_accepted():
     """A's error outgrows the first trial, and only then reaches the kink that speeds it up."""
     kick = maximum(A - Fraction(27, 10**8), 0) / 100
-    flown(system_of((A + B + kick, B), (0, "1e-9")), radius=1.01e-9, offset=-1e-9)
+    leapt(system_of((A + B + kick, B), (0, "1e-9")), radius=1.01e-9, offset=-1e-9)
 
 
-def test_a_jump_within_the_tube_is_declined():
+def test_a_jump_within_the_flowpipe_is_declined():
     system = system_of((A, B + where(A - Fraction(1, 10**10), 1, 0)), ("1e-9", 0))
     with pytest.raises(Undecided):
-        flown(system, radius=1.01e-9, offset=-1e-9)
+        leapt(system, radius=1.01e-9, offset=-1e-9)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -127,12 +129,12 @@ def test_a_jump_within_the_tube_is_declined():
 )
 def test_both_sides_of_a_tie_are_covered(kink, sign):
     system = system_of((A, B + kink(A) * 1000), (Fraction(sign, 10**9), 0))
-    flown(system, radius=1.01e-9, offset=-sign * 1e-9)
+    leapt(system, radius=1.01e-9, offset=-sign * 1e-9)
 
 
 def test_ties_that_cannot_all_be_listed_are_declined():
     with patch.object(arithmetic, "_MAX_BRANCHES", 1), pytest.raises(Undecided, match="kinks"):
-        flown(system_of((A, B + maximum(A, 0)), (0, 0)), radius=1e-9)
+        leapt(system_of((A, B + maximum(A, 0)), (0, 0)), radius=1e-9)
 
 
 def test_the_branches_of_a_tie_may_cancel():
@@ -141,12 +143,12 @@ def test_the_branches_of_a_tie_may_cancel():
     level = (scores - scores.min()).sum() + 3 * scores.min() - 1
     system = system_of((A + (B - level / 2) / 2, B + (A - level / 2) / 2), (0, 0))
     with FINE.active():
-        assert max(flown(system, radius=1e-20)[0].tube.error) < 1e-18
+        assert max(leapt(system, radius=1e-20)[0].flowpipe.error) < 1e-18
 
 
 def test_a_returning_weight_is_counted():
     """The curve leaves it out, since it starts at e^−300."""
-    flown(system_of((A + 1, B + exp(A)), (-320, 0)))
+    leapt(system_of((A + 1, B + exp(A)), (-320, 0)))
 
 
 TERMS = {
@@ -177,19 +179,19 @@ def test_a_tally_holds_what_stepping_finds(name, kind, since):
 def test_a_tally_holds_it_even_if_the_halving_stops_early(name, kind):
     system = swing(Tally.of(kind, TERMS[name]))
     checker = Checker(system, 120)
-    flight = checker.start().launch(HINT)
-    flight.accuracy = 3
+    leap = checker.start().begin_leap(HINT).leap
+    leap = replace(leap, hint=replace(HINT, accuracy=3))
     with checker.balls.active():
-        assert holds(flight.numbers(ROUNDS), fine_run(system, ROUNDS)[-1])
+        assert holds(leap.numbers(ROUNDS), fine_run(system, ROUNDS)[-1])
 
 
 def test_a_corrupted_sum_only_widens_the_total():
-    honest, system = curves_sweep.summed, swing(Tally.of("sum", A))
+    honest, system = picard.antidifference, swing(Tally.of("sum", A))
     checker = Checker(system, 120)
-    flight = checker.start().launch(HINT)
-    noisy = patch.object(curves_sweep, "summed", lambda *given: honest(*given) + arb_poly([0, 1]))
+    leap = checker.start().begin_leap(HINT).leap
+    noisy = patch.object(picard, "antidifference", lambda *given: honest(*given) + arb_poly([0, 1]))
     with checker.balls.active(), noisy:
-        assert holds(flight.numbers(ROUNDS), fine_run(system, ROUNDS)[-1])
+        assert holds(leap.numbers(ROUNDS), fine_run(system, ROUNDS)[-1])
 
 
 TOTAL, LATE, LEAST = Tally.of("sum", A), Tally.of("sum", B, 120), Tally.of("least", B + A / 2)
@@ -220,11 +222,11 @@ def test_the_first_round_is_the_one_that_stepping_finds(watch):
     assert (stretch.end.t, stretch.is_met) == (1 + expected.rounds, expected.is_met)
 
 
-def test_a_watch_within_the_tube_is_undecided():
+def test_a_watch_within_the_flowpipe_is_undecided():
     system = system_of((A, B), ("1e-9", 0))
     checker = Checker(system, 120)
     with pytest.raises(Undecided):
-        checker.assume(1, [arb(0, 2e-9), arb(0)]).advance(HINT, Fraction(1, 10**10) < A)
+        checker.assume(Checkpoint(1, [arb(0, 2e-9), arb(0)])).advance(HINT, Fraction(1, 10**10) < A)
 
 
 @pytest.mark.parametrize(
@@ -232,7 +234,7 @@ def test_a_watch_within_the_tube_is_undecided():
     [((), abs(A) < 1e-9), ([Tally.of("sum", abs(A))], None), ([Tally.of("least", abs(A))], None)],
 )
 def test_halving_that_does_not_end_is_declined(tallies, watch):
-    with patch.object(flights, "_MAX_PARTS", 3), pytest.raises(Undecided, match="too "):
+    with patch.object(rounds, "_MAX_PARTS", 3), pytest.raises(Undecided, match="too "):
         Checker(swing(*tallies), 120).start().advance(HINT, watch)
 
 
@@ -253,13 +255,13 @@ def inside(error, point):
 
 
 def shifted_sides(noise):
-    honest = CurveGuesser.sides
+    honest = CurveFitter.variations
 
     def corrupted(*arguments):
         sides, terms = honest(*arguments)
         return [[u * arb_poly(noise) for u in side] for side in sides], terms
 
-    return patch.object(CurveGuesser, "sides", corrupted)
+    return patch.object(CurveFitter, "variations", corrupted)
 
 
 @pytest.mark.parametrize("hint", [HINT, replace(HINT, degree=16), Lohner(50)], ids=str)
@@ -270,7 +272,7 @@ def test_a_parallelepiped_holds_the_images_of_its_corners(name, hint, noise):
     checker = Checker(system, 120)
     with checker.balls.active():
         error = Parallelepiped([arb(1), arb(0)], sides, arb(0))
-        start = replace(checker.assume(1, error.balls()), error=error)
+        start = checker.enclosure(1, error.balls(), Trail(120), error)
     with shifted_sides(noise):
         end = start.advance(hint).end
     with FINE.active():
@@ -285,22 +287,22 @@ def test_a_parallelepiped_holds_the_images_of_its_corners(name, hint, noise):
 
 
 def test_a_parallelepiped_counts_the_curves_own_offset():
-    system, honest = system_of((A, B)), CurveGuesser.curve
+    system, honest = system_of((A, B)), CurveFitter.curve
 
     def corrupted(*arguments):
         curve = honest(*arguments)
         return replace(curve, polynomials=[p + 1e-6 for p in curve.polynomials])
 
     start = Checker(system, 120).start().advance(Lohner(1)).end
-    still = patch.object(CurveGuesser, "sides", return_value=([[arb_poly([])] * 2] * 2, 4))
-    with patch.object(CurveGuesser, "curve", corrupted), still:
+    still = patch.object(CurveFitter, "variations", return_value=([[arb_poly([])] * 2] * 2, 4))
+    with patch.object(CurveFitter, "curve", corrupted), still:
         assert holds(start.advance(HINT).end.numbers, [arb(1), arb(0)])
 
 
 def test_a_hint_of_low_degree_cannot_ask_for_long_models():
     """Memory is estimated from the degree, and this sum would gain from each further term."""
     system = system_of((A, B), (1, 0), Tally.of("sum", 1 / (CLOCK + 40)))
-    counts = patch.object(curves_series, "terms", wraps=curves_series.terms)
+    counts = patch.object(rounds, "series_terms", wraps=series_terms)
     with counts as terms:
         end = Checker(system, 300).start().advance(Leap(20, 20, 1, 300, 0)).end
     assert end.numbers[2].overlaps(fine_run(system, 21)[-1][2])

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from precise_dynamics import FTRL, GDA, MWU, OGDA, OMWU, MatrixGame
 from precise_dynamics.base.errors import Undecided
-from precise_dynamics.engine.checker import Checker
+from precise_dynamics.engine.checker.enclosure import Checker
 from precise_dynamics.engine.checker.hints import Leap
-from precise_dynamics.engine.checker.leaps.transport import accumulated
+from precise_dynamics.engine.checker.leaps.flowpipe import accumulated
+from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.regularizers import Entropy
@@ -33,12 +34,14 @@ def checked_leap(setup, accuracy, bits, rounds, blur=0, length=None, degree=12):
     checker, path = Checker(system, bits), fine_run(system, rounds + 3)[2:]
     with checker.balls.active():
         # The true state lies at the very edge of the balls that the leap is given.
-        start = checker.assume(3, [number + arb(blur, abs(blur)) for number in path[0]])
-        tube = start.launch(Leap(1, length or rounds, degree, accuracy, min(degree, 4))).tube
+        start = checker.assume(Checkpoint(3, [number + arb(blur, abs(blur)) for number in path[0]]))
+        pipe = start.begin_leap(
+            Leap(1, length or rounds, degree, accuracy, min(degree, 4))
+        ).leap.flowpipe
         for t, state in enumerate(path, 3):
-            assert all(map(arb.is_finite, tube.state(t)))
-            assert all(map(arb.contains, tube.state(t), state)), t
-    return tube
+            assert all(map(arb.is_finite, pipe.state(t)))
+            assert all(map(arb.contains, pipe.state(t), state)), t
+    return pipe
 
 
 @pytest.mark.parametrize(("regularizers", "examples"), [(CLOSED_FORMS, 60), (SOLVED, 12)])
