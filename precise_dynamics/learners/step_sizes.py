@@ -11,7 +11,7 @@ from precise_dynamics.base.immutable import Immutable
 from precise_dynamics.base.numbers.exact import Exact, fraction_text, to_positive
 from precise_dynamics.base.numbers.parametric import Parametric
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.engine.programs.domains import call_keeping_domain
+from precise_dynamics.engine.programs.domains import call_for_all_rounds
 from precise_dynamics.engine.programs.program import parameters_in
 from precise_dynamics.engine.programs.values import Operand, Value, entrywise, lift, sqrt
 
@@ -135,7 +135,7 @@ class StepFunction(_Counting):
 
     def size(self, memory: Value) -> Value:
         t = memory + 1
-        return entrywise("step_size", call_keeping_domain(self.function, t, given=[t]), t)
+        return entrywise("step_size", call_for_all_rounds(self.function, t, [t]), t)
 
 
 StepSize = Constant | Adaptive | Decaying | StepFunction

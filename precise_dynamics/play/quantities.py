@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.engine.programs.domains import call_keeping_domain, guarded
+from precise_dynamics.engine.programs.domains import call_for_all_rounds, guarded
 from precise_dynamics.engine.programs.program import substitute
 from precise_dynamics.engine.programs.storage import Stored, store
 from precise_dynamics.engine.programs.values import Value, Watch, lift, variable
@@ -95,7 +95,7 @@ def to_quantity(
         meanings = dict(zip(blank, now.values(), strict=True))
         cancelled = substitute(apply_stored(given, *blank), meanings)
     elif callable(given):
-        result, cancelled = call_keeping_domain(given, now, given=now.values()), []
+        result, cancelled = call_for_all_rounds(given, now, now.values()), []
     else:
         raise InputError(f'{label} must be a formula such as "gap", or a function of the round')
     if isinstance(result, Watch):
@@ -113,7 +113,7 @@ def to_watch(given: Condition | Stored, now: Round, label: str = "the condition"
             )
         left, right = (to_quantity(side, now, label) for side in parts[::2])
         return Watch(left - right if parts[1][0] in ">≥" else right - left, parts[1] in "<>")
-    watch = call_keeping_domain(given, now, given=now.values()) if callable(given) else None
+    watch = call_for_all_rounds(given, now, now.values()) if callable(given) else None
     if not isinstance(watch, Watch):
         raise InputError(
             f'{label} must be a comparison, as in "gap > 0.1" or lambda r: r.gap > 0.1'

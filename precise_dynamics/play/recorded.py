@@ -19,7 +19,7 @@ from precise_dynamics.engine.programs.domains import call_keeping_domain
 from precise_dynamics.engine.programs.storage import Stored, retrace, store
 from precise_dynamics.engine.programs.values import Value, differences, lift, variable
 from precise_dynamics.learners import Rule, State, rule_name
-from precise_dynamics.play.rounds import Player
+from precise_dynamics.play.rounds import TracedRule
 from precise_dynamics.play.score_shapes import Shape, shape_of_scores
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.regularizers.base import SHAPE_SCORES
@@ -59,7 +59,7 @@ class RecordedRule:
         own = _Watched(rule)
         if len(start) == 2:
             own = _Watched(
-                rule, shape_of_scores(lambda shape: Player(_Watched(rule, shape), start))
+                rule, shape_of_scores(lambda shape: TracedRule(_Watched(rule, shape), start))
             )
         programs = _recording(own, start)
         if programs != _recording(own, start):
@@ -163,7 +163,7 @@ def _flat(state: Any) -> Any:
 
 
 def _recording(rule: Rule, start: Sequence[Fraction]) -> dict[str, Stored]:
-    player = Player(rule, start)
+    player = TracedRule(rule, start)
     strategy, losses = variable(len(start)), variable(len(start))
     # The rule sees a part that never changes as its constant, but the record has an input for it.
     state = [part if part.op == "input" else variable(part.size) for part in player.state]

@@ -54,7 +54,7 @@ def trace_round(
     alternate: bool = False,
 ) -> TracedRound:
     """Call each rule on traced values. With `alternate`, the players update one after another."""
-    players = list(map(Player, rules, starts))
+    players = list(map(TracedRule, rules, starts))
     if alternate and any(player.looks_ahead for player in players):
         raise InputError("a rule that looks ahead cannot alternate; leave alternation out")
     shown = tuple(player.play(player.state) for player in players)
@@ -66,7 +66,7 @@ def trace_round(
         return tuple(losses_of(index, profile) for index in range(len(players)))
 
     losses = all_losses(played)
-    probes = tuple(map(Player.probe, players, played, losses))
+    probes = tuple(map(TracedRule.probe, players, played, losses))
     seen, faced, slots, kept_slots = list(probes), [], [], []
     for index, player in enumerate(players):
         faced.append(losses_of(index, tuple(seen)))
@@ -105,7 +105,7 @@ def _kept(strategy: Value) -> tuple[Value, Value]:
     return whole, whole
 
 
-class Player:
+class TracedRule:
     """Finds the size of each part of a rule's state, and drops the parts that never change."""
 
     def __init__(self, rule: Any, start: Sequence[Operand]) -> None:

@@ -10,12 +10,12 @@ from collections.abc import Callable, Collection, Sequence
 from precise_dynamics.engine.programs.operations import OPERATIONS
 from precise_dynamics.engine.programs.program import ordered
 from precise_dynamics.engine.programs.values import Value, is_constant, lift, stack, variable
-from precise_dynamics.play.rounds import Player
+from precise_dynamics.play.rounds import TracedRule
 
 Shape = Callable[[Value], Value]
 
 
-def shape_of_scores(player_with: Callable[[Shape], Player]) -> Shape:
+def shape_of_scores(player_with: Callable[[Shape], TracedRule]) -> Shape:
     """Try the rule with the scores as one number, and return how to hand them to it."""
     scores: set[Value] = set()
 
@@ -34,7 +34,7 @@ def _as_vector(score: Value) -> Value:
     return stack([score, 0])
 
 
-def _meet_a_vector(player: Player, scores: Collection[Value]) -> bool:
+def _meet_a_vector(player: TracedRule, scores: Collection[Value]) -> bool:
     strategy, losses = variable(2), variable(2)
     firsts = list(map(lift, player.rule.start(strategy)))
     following = player.update(strategy, losses)

@@ -24,7 +24,7 @@ from precise_dynamics.engine.programs.program import ordered, substitute
 from precise_dynamics.engine.programs.stepping import Checkpoint
 from precise_dynamics.engine.programs.system import System
 from precise_dynamics.engine.programs.values import Value, constant, variable, where
-from precise_dynamics.play.rounds import Player
+from precise_dynamics.play.rounds import TracedRule
 from precise_dynamics.runs.game_orbit import GameOrbit
 
 # Between two rescalings the length changes by at most e to this power: 6 of float64's 16 digits.
@@ -154,7 +154,7 @@ def _constants_and_counters(orbit: GameOrbit) -> set[Value]:
     """Return the parts of the state to which a rule adds the same whatever the losses are."""
     found, setup = set(), orbit.setup
     for rule, start, state in zip(setup.rules, setup.starts, orbit.round.states, strict=True):
-        player = Player(rule, start)
+        player = TracedRule(rule, start)
         following = player.update(variable(len(start)), variable(len(start)))
         for part, old, new in zip(state, player.state, following, strict=True):
             is_offset = new.op == "add" and new.args[1].op == "constant"

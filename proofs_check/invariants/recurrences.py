@@ -18,7 +18,7 @@ from precise_dynamics.learners.mirror import RegularizedRule
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.play.quantities import Round, player_name
-from precise_dynamics.play.rounds import Player
+from precise_dynamics.play.rounds import TracedRule
 from precise_dynamics.play.setup import Setup, Start
 from proofs_check.invariants import terms
 from proofs_check.invariants.terms import (
@@ -195,7 +195,7 @@ def _refuse_varying_game(setup: Setup) -> None:
 
 def _step_leads(rules: Sequence[Rule], setup: Setup) -> Iterator[tuple[Term, int]]:
     for given, recorded, start in zip(rules, setup.rules, setup.starts, strict=True):
-        player, vector = Player(recorded, start), variable(len(start))
+        player, vector = TracedRule(recorded, start), variable(len(start))
         results = [*player.opening, player.play(player.state), player.probe(vector, vector)]
         for step in steps(_terms_in([*results, *player.update(vector, vector)])):
             yield step, int(isinstance(given, OMD))

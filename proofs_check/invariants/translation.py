@@ -12,7 +12,7 @@ from precise_dynamics.engine.programs.program import ordered
 from precise_dynamics.engine.programs.values import Value, constant, lift
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import player_name
-from precise_dynamics.play.rounds import Player, TracedRound
+from precise_dynamics.play.rounds import TracedRound, TracedRule
 from proofs_check.invariants.functions import exp, log, sqrt
 from proofs_check.invariants.terms import (
     Condition,
@@ -137,7 +137,7 @@ class RoundTranslation(Translation):
         self._identify_copies(traced)
         slots = {slot.variable: slot for slot in traced.slots}
         for rule, start, state in zip(setup.rules, setup.starts, traced.states, strict=True):
-            uniform = Player(rule, [Fraction(1, len(start))] * len(start)).opening
+            uniform = TracedRule(rule, [Fraction(1, len(start))] * len(start)).opening
             for part, if_uniform in zip(state, uniform, strict=True):
                 if part in slots:
                     first = self._opening(slots[part].first, if_uniform, start)

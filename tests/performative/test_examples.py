@@ -18,9 +18,13 @@ REFERENCE = {
         (-0.521, 0.018),
     ],
     ("pricing", "opgd"): [(6.42e-3, 2.4e-4), (4.05e-4, 1.4e-5), (4.16e-5, 1.3e-6), (-1.005, 0.021)],
-    # A slip in a baseline shows by round 1000, so theirs end there.
-    ("pricing", "adaptive"): [(1.57e-2, 6e-4), (9.7e-4, 3e-5)],
-    ("pricing", "derivative-free"): [(0.271, 0.007), (0.133, 0.004)],
+    ("pricing", "adaptive"): [(1.57e-2, 6e-4), (9.7e-4, 3e-5), (9.5e-5, 3e-6), (-1.02, 0.024)],
+    ("pricing", "derivative-free"): [
+        (0.271, 0.007),
+        (0.133, 0.004),
+        (0.047, 0.001),
+        (-0.433, 0.015),
+    ],
 }
 STABLE = np.array([19867623, 10341755, 6768231, 16029247, 15565401, 6144113]) / 24548080
 
@@ -28,16 +32,16 @@ STABLE = np.array([19867623, 10341755, 6768231, 16029247, 15565401, 6144113]) / 
 @cache
 def run(name, method):
     chosen = example(name)
-    steps = 1000 if method in ("adaptive", "derivative-free") else 10_000
-    return simulate(chosen.game, chosen.methods[method], steps, seeds=128)
+    return simulate(chosen.game, chosen.methods[method], 10_000, seeds=128)
 
 
 @pytest.mark.parametrize(("name", "method"), REFERENCE)
 def test_errors_and_slope_match_the_reference_within_sampling_error(name, method):
     result = run(name, method)
-    measured = [result.error_at(100), result.error_at(1000)]
-    if 10_000 in result.t:
-        measured += [result.error_at(10_000), (result.slope, result.slope_standard_error)]
+    measured = [
+        *map(result.error_at, (100, 1000, 10_000)),
+        (result.slope, result.slope_standard_error),
+    ]
     for (value, error), (expected, spread) in zip(measured, REFERENCE[name, method], strict=True):
         assert abs(value - expected) < 3.5 * math.hypot(error, spread)
         assert error < 0.1 * abs(expected)

@@ -138,3 +138,11 @@ def test_a_traced_step_size_must_be_positive_on_the_whole_range():
 
     with pytest.raises(InputError, match="not positive"):
         prove_lemma(lemma, x=(0, 1), time_limit=5)
+
+
+def test_a_function_of_the_round_cannot_count():
+    sizes = itertools.cycle(["1/10", "1/5"])
+    with pytest.raises(InputError, match="cannot count"):
+        simulate(GAME, GDA(lambda t: constant(next(sizes))), 5)
+    with pytest.raises(InputError, match="cannot count"):
+        simulate(GAME, GDA(), 5, digits=5).first(lambda r: r.gap > random.random())

@@ -110,7 +110,10 @@ class Parametric(Overloaded):
 
     def refuse(self) -> NoReturn:
         """Raise an error, because something has asked for the number's digits."""
-        raise InputError("a number that depends on a parameter has no value of its own")
+        raise InputError(
+            "a solver's parameter has no value of its own, so it cannot be run, or be checked as "
+            "a_delta checks δ; write the matrix out, and give it to a Play"
+        )
 
     def __getattr__(self, name: str) -> NoReturn:
         if hasattr(Fraction, name):

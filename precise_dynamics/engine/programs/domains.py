@@ -8,14 +8,18 @@ operation `provided`, which tests its operand. A guard changes no value, and no 
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar, copy_context
 from fractions import Fraction
+from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.engine.programs.program import ordered, substitute
 from precise_dynamics.engine.programs.system import CLOCK
 from precise_dynamics.engine.programs.values import (
     MAY_BE_UNDEFINED,
     Value,
+    Watch,
     entrywise,
+    lift,
     node,
     refusing_lookups,
     where,
@@ -68,6 +72,27 @@ def call_keeping_domain(
         return context.run(function, *arguments)
 
 
+def call_for_all_rounds(
+    function: Callable[[Any], Result], argument: Any, given: Sequence[Value]
+) -> Result:
+    """Trace a user's function of a round twice, and refuse it unless both do the same."""
+    results = [call_keeping_domain(function, argument, given=given) for _ in range(2)]
+    values = [result.quantity if isinstance(result, Watch) else result for result in results]
+    if all(isinstance(value, Value | Real) for value in values):
+        traces = (ordered([lift(value)], _written_operands) for value in values)
+        first, second = ([_outline(part) for part in trace] for trace in traces)
+        if first != second:
+            raise InputError(
+                "a function of the round gave another result when it was called again; it runs a "
+                "few times in all, not once a round, so it cannot count or draw random numbers"
+            )
+    return results[0]
+
+
+def _outline(value: Value) -> object:
+    return value.data if value.op == "constant" else (value.op, value.size)
+
+
 def guarded(
     value: Value,
     cancelled: Sequence[Value],
@@ -118,4 +143,5 @@ def _written_operands(value: Value) -> Sequence[Value]:
 
 
 def _with_entries(values: Iterable[Value]) -> set[Value]:
-    return {part for value in values for part in (value, *value.args * (value.op == "stack"))}
+    whole = set(values)
+    return whole | {entry for value in whole if value.op == "stack" for entry in value.args}

@@ -18,7 +18,7 @@ from precise_dynamics.engine.programs.program import ordered
 from precise_dynamics.engine.programs.values import variable
 from precise_dynamics.games import MatrixGame, duplicate
 from precise_dynamics.learners import OFTRL, Rule
-from precise_dynamics.play.rounds import Player
+from precise_dynamics.play.rounds import TracedRule
 from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Tsallis
 from proofs_check.claim import Claim, solved_claim
 from proofs_check.forgetful import statements
@@ -89,7 +89,7 @@ def _holds_on_real_runs() -> bool:
 
 def scores_alone(rule: Rule, actions: int = 4) -> bool:
     """Whether no operation from the losses to the scores of `choose` tells the actions apart."""
-    player = Player(rule, [Fraction(1, actions)] * actions)
+    player = TracedRule(rule, [Fraction(1, actions)] * actions)
     strategy, chosen = variable(actions), player.play(player.state)
     if chosen.op != "named":
         return False

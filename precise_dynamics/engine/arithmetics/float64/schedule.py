@@ -51,7 +51,7 @@ def simplified(roots: Sequence[Value]) -> list[Value]:
     return [new.get(root, root) for root in roots]
 
 
-class Schedule:
+class LoopSchedule:
     """Stages alternate: even ones run straight through, and odd ones loop over vectors' entries.
 
     What no input affects is in no stage.

@@ -13,7 +13,7 @@ import numpy as np
 from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.engine.arithmetics.float64.schedule import (
     REDUCTIONS,
-    Schedule,
+    LoopSchedule,
     loop_size,
     simplified,
 )
@@ -116,7 +116,7 @@ class Source:
             at = self._assign(f"{at} + {self._size(part.size) if part.size else 1}")
 
     def _compute(self, roots: Sequence[Value], names: Names) -> None:
-        schedule = Schedule(roots)
+        schedule = LoopSchedule(roots)
         for _, values in sorted(schedule.stages.items()):
             for size in dict.fromkeys(map(loop_size, values)):
                 if size is None:
@@ -142,7 +142,7 @@ class Source:
             return offset
         return self._assign(f"{value.op}({', '.join(args)})")
 
-    def _loop(self, size: int, values: list[Value], names: Names, schedule: Schedule) -> None:
+    def _loop(self, size: int, values: list[Value], names: Names, schedule: LoopSchedule) -> None:
         """Compute all these values in one pass, and store only those that are needed later."""
         folds = {v: self._assign(f"filled({_FOLDS[v.op][0]})") for v in values if v.op in _FOLDS}
         i, end = self._fresh(), self._size(size)
