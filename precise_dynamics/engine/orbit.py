@@ -6,7 +6,7 @@ it, and made it for the very System, values and rounds that were asked for.
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -99,10 +99,11 @@ class Orbit:
 
         def answer(t: int) -> Answer:
             if t < last:
-                with suppress(Undecided, InputError):
+                try:
                     return read(t, self._checked(lookahead.row(t), asked, t, t))
-                # Alone, the round gets more precision, or an error that says what is wrong.
-                lookahead.shorten(t)
+                except (Undecided, InputError):
+                    # Alone, the round gets more precision, or an error that says what is wrong.
+                    lookahead.shorten(t)
             return self.evaluate(asked, t, partial(read, t))
 
         return answer

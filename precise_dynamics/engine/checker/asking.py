@@ -10,6 +10,7 @@ from precise_dynamics.base.errors import Undecided
 from precise_dynamics.base.numbers.balls import midpoints
 
 Guess = TypeVar("Guess")
+_SEQUENCES = list, tuple
 
 
 def ask(guess: Callable[..., Guess], *arguments: object) -> Guess:
@@ -25,9 +26,9 @@ def ask(guess: Callable[..., Guess], *arguments: object) -> Guess:
 
 def _copy(given: Any) -> Any:
     """Lists and polynomials can be written to. Balls and whole numbers cannot."""
-    if isinstance(given, list | tuple):
-        return list(map(_copy, given))
-    return arb_poly(given) if isinstance(given, arb_poly) else given
+    if type(given) is arb_poly:
+        return arb_poly(given)
+    return list(map(_copy, given)) if isinstance(given, _SEQUENCES) else given
 
 
 def _midpoints(found: Any) -> Any:
@@ -35,4 +36,4 @@ def _midpoints(found: Any) -> Any:
         return arb.mid(found)
     if isinstance(found, arb_poly):
         return midpoints(found)
-    return list(map(_midpoints, found)) if isinstance(found, list | tuple) else index(found)
+    return list(map(_midpoints, found)) if isinstance(found, _SEQUENCES) else index(found)
