@@ -65,6 +65,7 @@ STARTS: list[Option] = [
     ("--starts", "P,P;P,P;…", "In place of those, every player's; an empty one is uniform."),
 ]
 MEASURES: Option = ("--measures", "NAME,…", "Any of best, random, average, regret, distance, kl.")
+AVERAGE_POWER: Option = ("--average-power", "K", "Measure average, and weigh round t by t^K in it.")
 UNTIL: Option = ("--until", "CONDITION", 'Stop at the first round that meets it: "gap < 1e-6".')
 CERTIFICATE: Option = ("--certificate", "FILE", "Write the proof as .json, for `verify` to check.")
 LIMITS: list[Option] = [
@@ -80,7 +81,11 @@ measure_option = click.option(
     multiple=True,
     help="A measure of your own, in t, gap, x1, x2, …, y1, …. It may be repeated.",
 )
-alternate_option = click.option("--alternate", is_flag=True, help="Let y answer the new x.")
+alternate_option = click.option(
+    "--alternate/--no-alternate",
+    default=None,
+    help="Let y answer the new x.  [default: no, unless the algorithm says so]",
+)
 
 
 def reading_options(command: Command) -> Command:
@@ -119,7 +124,7 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Drop what was not given, and split the options that hold a vector."""
     given = {name: value for name, value in options.items() if value not in (None, False, ())}
     # Unlike with other flags, False is an answer to these.
-    given |= {name: False for name in _SWITCHES if options.get(name) is False}
+    given |= {name: False for name in (*_SWITCHES, "alternate") if options.get(name) is False}
     vectors = given.keys() & {"start_x", "start_y", "measures"}
     if "starts" in given:
         starts = given["starts"].split(";")

@@ -36,7 +36,7 @@ _OUTPUT = [
 @shared.game_options
 @shared.text_options([shared.STEPS, *shared.RULES, *shared.STARTS])
 @shared.alternate_option
-@shared.text_options([shared.MEASURES, shared.UNTIL])
+@shared.text_options([shared.MEASURES, shared.AVERAGE_POWER, shared.UNTIL])
 @shared.measure_option
 @click.option("--lyapunov", is_flag=True, help="Estimate the largest Lyapunov exponent too.")
 @shared.text_options([*shared.precision(RUN_DIGITS), *_OUTPUT])

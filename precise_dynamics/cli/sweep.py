@@ -52,7 +52,7 @@ def _stages(**options: Any) -> int:
 )
 @shared.reading_options
 @shared.text_options([*shared.STARTS, shared.MEASURES])
-@shared.text_options([shared.UNTIL], lists=True)
+@shared.text_options([shared.AVERAGE_POWER, shared.UNTIL], lists=True)
 @shared.measure_option
 @shared.alternate_option
 @shared.text_options(_SWEEP)
@@ -114,6 +114,7 @@ def _sweep(
 def _check_columns(kind: str, given: Mapping[str, Any], *names: str | None) -> None:
     measures = [name for name in given.get("measures", ()) if name not in ("last", "regret")]
     measures += ["regret_x", "regret_y"] * ("regret" in given.get("measures", ()))
+    measures += ["average"] * ("average_power" in given and "average" not in measures)
     measures += [text.partition("=")[0].strip() for text in given.get("measure", ())]
     results = ["Ts", "T1", "T2", "T3"] if kind == "stages" else [*measures, "t"]
     columns = [*(name for name in given if not name.startswith("max_")), *results, "gap"]

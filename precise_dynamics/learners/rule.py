@@ -16,6 +16,8 @@ class Rule(Protocol):
 
     A rule may also have `look_ahead(state, strategy, losses)`, which returns a second strategy.
     `update` then gets that strategy, and its losses against the other players' look-ahead points.
+    Its attributes `default_alternate` and `default_average_power`, if it has them, stand in for
+    those options of a run where they are not given.
 
     >>> from precise_dynamics import Entropy, a_delta, simulate
     >>> class LeakyHedge:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from precise_dynamics.engine.programs.domains import Domain
 from precise_dynamics.engine.programs.system import CLOCK, Tally
-from precise_dynamics.engine.programs.values import Value, entrywise, stack
+from precise_dynamics.engine.programs.values import Value, entrywise, is_constant, stack
 from precise_dynamics.games import Game
 from precise_dynamics.games.spaces import SLACK
 from precise_dynamics.learners import Rule
@@ -23,8 +23,8 @@ class MeasuredRound:
     """`round` has each named measure up to and including the present round, from its `tallies`.
 
     A regret is against the losses that the rule was told, and an average is of the strategies
-    that the rules learnt from. `is_exact` says that the round is for exact reasoning, where ties
-    need no help.
+    that the rules learnt from, in which round t has the weight t^`average_power`. `is_exact` says
+    that the round is for exact reasoning, where ties need no help.
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class MeasuredRound:
         alternate: bool,
         names: Sequence[str],
         *,
+        average_power: Fraction = Fraction(0),
         is_exact: bool = False,
     ) -> None:
         self._losses = losses = Losses(game)
@@ -58,7 +59,7 @@ class MeasuredRound:
         if "random" in names:
             values["random"] = self._tally("sum", gap) / CLOCK
         if "average" in names:
-            values["average"] = self._gap_of_averages()
+            values["average"] = self._gap_of_averages(CLOCK**average_power)
         if "regret" in names:
             players = zip(game.spaces, traced.probes, traced.faced_losses, strict=True)
             for player, (space, x, faced) in enumerate(players):
@@ -66,13 +67,14 @@ class MeasuredRound:
                 values[f"regret_{player_name(player)}"] = regret
         self.round = Round(CLOCK, gap, traced.strategies, traced.losses, traced.states, values)
 
-    def _gap_of_averages(self) -> Value:
+    def _gap_of_averages(self, weight: Value) -> Value:
         losses = self._losses
+        total = CLOCK if is_constant(weight, 1) else self._tally("sum", weight)
         if losses.total is not None:
             # Each player's losses are linear in the other's strategy, so they can be summed.
-            sums = tuple(self._sum_at_probes(own) for own in self.traced.probe_losses)
-            return losses.gap((), sums, CLOCK) / CLOCK
-        means = tuple(self._sum_at_probes(x) / CLOCK for x in self.traced.probes)
+            sums = tuple(self._sum_at_probes(own * weight) for own in self.traced.probe_losses)
+            return losses.gap((), sums, total) / total
+        means = tuple(self._sum_at_probes(x * weight) / total for x in self.traced.probes)
         return losses.gap(means, tuple(losses(player, means) for player in range(len(means))))
 
     def _sum_at_probes(self, term: Value) -> Value:

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.immutable import cached_property
-from precise_dynamics.base.numbers.exact import Exact, fraction_text
+from precise_dynamics.base.numbers.exact import Exact, fraction_text, short_fraction, to_fraction
 from precise_dynamics.base.numbers.parametric import can_compare
 from precise_dynamics.base.text import abbreviate, counted
 from precise_dynamics.engine.programs.storage import Stored
@@ -33,6 +33,9 @@ from precise_dynamics.play.recorded import RecordedRule
 from precise_dynamics.regularizers import Regularizer
 
 MEASURES = ("last", *OVER_ALL_ROUNDS, *AFTERWARDS)
+MAX_AVERAGE_POWER = 100
+# In a file, since release 0.2.0 would overlook `average_power` and take the plain average.
+_WEIGHTED = "weighted_average"
 
 Start: TypeAlias = Iterable[Exact] | None
 MeasureChoice: TypeAlias = str | Mapping[str, Quantity] | Iterable[str | Mapping[str, Quantity]]
@@ -48,6 +51,7 @@ class Setup:
     measures: tuple[str, ...] = ()
     own_measures: Mapping[str, str | Stored] = field(default_factory=dict)
     until: str | Stored | None = None
+    average_power: Fraction = Fraction(0)
 
     @classmethod
     def checked(
@@ -59,16 +63,20 @@ class Setup:
         start_x: Start = None,
         start_y: Start = None,
         starts: Iterable[Start] | None = None,
-        alternate: bool = False,
+        alternate: bool | None = None,
         measures: MeasureChoice = (),
+        average_power: Exact = None,
         until: Condition | None = None,
     ) -> Self:
         """Check the options of `simulate`, and record whatever the user wrote in Python."""
         rules = cls.rules_of(game, rule, rule_y)
         given, names = _starts(start_x, start_y, starts, len(game.spaces))
         exact = tuple(map(_start, rules, given, game.spaces, names))
-        built_in, own = _measures(measures, game)
-        setup = cls(game, tuple(map(_owned, rules, exact)), exact, bool(alternate), built_in)
+        built_in, own = _measures(measures, game, is_weighted=average_power is not None)
+        in_turn = bool(_given_or_default("alternate", alternate, rules))
+        power = _power(_given_or_default("average_power", average_power, rules) or 0)
+        owned = tuple(map(_owned, rules, exact))
+        setup = cls(game, owned, exact, in_turn, built_in, average_power=power)
         if not own and until is None:
             return setup
         now = setup.measured_round().round
@@ -95,13 +103,17 @@ class Setup:
         rules = list(map(rule_from_json, rules_in(data))) if rules is None else rules
         if not (isinstance(data["alternate"], bool) and isinstance(data["measures"], list)):
             raise ValueError("alternate or measures is of the wrong kind")
-        starts, measures = _per_player(data, "start_x", "start_y", "other_starts"), data["measures"]
+        starts = _per_player(data, "start_x", "start_y", "other_starts")
+        power = _power(data.get("average_power", 0))
+        if ("average" if power else _WEIGHTED) in data["measures"]:
+            raise ValueError(f"the measure {_WEIGHTED} goes with an average_power, and no other")
+        measures = ["average" if name == _WEIGHTED else str(name) for name in data["measures"]]
         setup = cls.checked(
-            game, rules, starts=starts, alternate=data["alternate"], measures=map(str, measures)
+            game, rules, starts=starts, alternate=data["alternate"], measures=measures
         )
         own = dict(data.get("own_measures", ()))
         _check_names(own)
-        return replace(setup, own_measures=own, until=data.get("until"))
+        return replace(setup, own_measures=own, until=data.get("until"), average_power=power)
 
     def to_json(self) -> dict[str, Any]:
         """Return the parameters, with their numbers as exact text."""
@@ -112,20 +124,22 @@ class Setup:
             "other_starts": starts[2:],
             "own_measures": list(map(list, self.own_measures.items())),
             "until": self.until,
+            "average_power": self.average_power and fraction_text(self.average_power),
         }
+        renamed = {"average": _WEIGHTED} if self.average_power else {}
         return {
             "game": self.game.to_dict(),
             **dict(zip(("rule", "rule_y"), rules, strict=False)),
             **dict(zip(("start_x", "start_y"), starts, strict=False)),
             "alternate": self.alternate,
-            "measures": list(self.measures),
+            "measures": [renamed.get(name, name) for name in self.measures],
             **{key: value for key, value in unusual.items() if value},
         }
 
     def measured_round(self, *, is_exact: bool = False) -> MeasuredRound:
         """Trace a round with the built-in measures."""
         parts = self.game, self.rules, self.starts, self.alternate, self.measures
-        return MeasuredRound(*parts, is_exact=is_exact)
+        return MeasuredRound(*parts, average_power=self.average_power, is_exact=is_exact)
 
     @property
     def label(self) -> str:
@@ -141,6 +155,11 @@ class Setup:
         """Whether each player's probabilities cannot be zero, and so get significant digits."""
         holders = (getattr(rule, "regularizer", rule) for rule in self.rules)
         return tuple(bool(getattr(holder, "is_steep", False)) for holder in holders)
+
+    def bits_for(self, rounds: int) -> int:
+        """Add to `size_bits` what the weights of an average take up, over so many rounds."""
+        power = self.average_power * ("average" in self.measures)
+        return self.size_bits + int(max(power, Fraction(0)) * rounds.bit_length())
 
     @cached_property
     def size_bits(self) -> int:
@@ -239,9 +258,31 @@ def _start(rule: Rule, start: Start, space: StrategySpace, name: str) -> tuple[F
     return uniform if strategy == uniform else strategy
 
 
-def _measures(chosen: Any, game: Game) -> tuple[tuple[str, ...], dict[str, Quantity]]:
+def _given_or_default(option: str, given: Any, rules: Sequence[Rule]) -> Any:
+    """A rule may state how it is meant to be run, as `default_alternate` does. Others go along."""
+    if given is not None:
+        return given
+    stated = (getattr(rule, f"default_{option}", None) for rule in rules)
+    first, *others = [default for default in stated if default is not None] or [None]
+    if any(other != first for other in others):
+        raise InputError(f"the players' rules have different defaults for {option}; give it")
+    return first
+
+
+def _power(given: Exact) -> Fraction:
+    power = to_fraction(given, "average_power")
+    if not -MAX_AVERAGE_POWER <= power <= MAX_AVERAGE_POWER:
+        raise InputError(
+            f"average_power must be within ±{MAX_AVERAGE_POWER}, not {short_fraction(power)}"
+        )
+    return power
+
+
+def _measures(
+    chosen: Any, game: Game, *, is_weighted: bool
+) -> tuple[tuple[str, ...], dict[str, Quantity]]:
     """Return the names of the built-in measures, and the user's own."""
-    wanted: set[str] = set()
+    wanted = {"average"} if is_weighted else set()
     own: dict[str, Quantity] = {}
     is_single = isinstance(chosen, str | Mapping) or not isinstance(chosen, Iterable)
     for item in [chosen] if is_single else chosen:

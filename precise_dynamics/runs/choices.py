@@ -20,6 +20,7 @@ Options = Mapping[str, Any]
 
 RULE_OPTIONS = ("algorithm", "regularizer", *STEP_OPTIONS)
 COLUMN_OPTIONS = ("algorithm_y", "regularizer_y", "eta_y")
+_SETUP_OPTIONS = ("start_x", "start_y", "starts", "alternate", "measures", "average_power", "until")
 
 
 def chosen_rule(options: Options) -> Rule:
@@ -65,8 +66,7 @@ def chosen_steps(options: Options) -> int:
 
 
 def chosen_setup(game: Game, options: Options) -> Setup:
-    names = options.keys() & {"start_x", "start_y", "starts", "alternate", "measures", "until"}
-    given = {name: options[name] for name in names}
+    given = {name: options[name] for name in _SETUP_OPTIONS if name in options}
     if "measure" in options:
         named = given.get("measures", [])
         texts = options["measure"]

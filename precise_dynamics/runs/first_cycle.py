@@ -79,7 +79,7 @@ def stage_times(
     start_x: Start = None,
     start_y: Start = None,
     starts: Iterable[Start] | None = None,
-    alternate: bool = False,
+    alternate: bool | None = None,
     limits: Limits | None = None,
     progress: Progress | None = None,
 ) -> StageTimes:

@@ -38,7 +38,7 @@ class GameOrbit(Orbit):
         system, sampled = self.dynamics.system, self.dynamics.sampled
         if self.dynamics.unchecked_players:
             options["inspect"] = partial(check_samples, setup.game.spaces)
-        super().__init__(system, sampled, digits, steps, size_bits=setup.size_bits, **options)
+        super().__init__(system, sampled, digits, steps, size_bits=setup.bits_for(steps), **options)
 
     @property
     def round(self) -> Round:

@@ -84,7 +84,7 @@ def _tallied(
         orbit.sampled,
         orbit.digits,
         last,
-        size_bits=orbit.setup.size_bits,
+        size_bits=orbit.setup.bits_for(last),
         arithmetic=orbit.arithmetic,
         limits=orbit.limits,
         guard=orbit.guard,

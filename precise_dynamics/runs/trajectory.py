@@ -230,8 +230,9 @@ def simulate(
     start_x: Start = None,
     start_y: Start = None,
     starts: Iterable[Start] | None = None,
-    alternate: bool = False,
+    alternate: bool | None = None,
     measures: MeasureChoice = (),
+    average_power: Exact = None,
     until: Condition | None = None,
     limits: Limits | None = None,
     progress: Progress | None = None,
@@ -251,9 +252,12 @@ def simulate(
         rule_y: another rule for the second player.
         start_x, start_y: the first two players' strategies in round 1, uniform by default.
         starts: in place of those, a strategy or None for each player.
-        alternate: whether each player sees the new strategies of those before it.
+        alternate: whether each player sees the new strategies of those before it. By default
+            it does not, unless the rule says so.
         measures: any of "best", "random", "average", "regret", "distance" and "kl", and
             dictionaries of your own, such as {"product": "x1*y1"}.
+        average_power: with k, the measure "average" is taken, and weighs round t by t^k. The
+            default is the rule's, or else 0.
         until: a condition, such as "gap < 1e-6". The run ends in the first round that meets it.
         limits: the `Limits` on time and precision.
         progress: is called now and then with the round reached and the last round.
@@ -267,6 +271,7 @@ def simulate(
         starts=starts,
         alternate=alternate,
         measures=measures,
+        average_power=average_power,
         until=until,
     )
     orbit = new_orbit(setup, steps, digits, arithmetic, limits)

@@ -106,7 +106,7 @@ class Play(Recurrence):
         start_x: Start = None,
         start_y: Start = None,
         starts: Iterable[Start] | None = None,
-        alternate: bool = False,
+        alternate: bool | None = None,
         choice_map: AnyChoiceMap | None = None,
     ) -> None:
         _refuse_rounded([losses, start_x, start_y, starts])

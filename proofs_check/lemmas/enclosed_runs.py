@@ -35,7 +35,7 @@ from proofs_check.lemmas.trials import (
     voiding,
 )
 
-_OPTIONS = ("rule_y", "start_x", "start_y", "starts", "alternate", "measures")
+_OPTIONS = ("rule_y", "start_x", "start_y", "starts", "alternate", "measures", "average_power")
 _REFUSED = {
     **dict.fromkeys(("digits", "arithmetic"), "its balls narrow as the lemma needs"),
     "until": "loop over the run's rounds in the lemma, and stop there",
@@ -114,7 +114,7 @@ class EnclosedRun:
 
 
 def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) -> EnclosedRun:
-    """As `simulate`, with its `rule_y`, starts, `alternate` and `measures`, but in balls.
+    """As `simulate`, with its `rule_y`, starts, `alternate` and measures, but in balls.
 
     >>> from precise_dynamics import OMWU, a_delta
     >>> x = play(a_delta("1/1000"), OMWU("1/2"), 1000).last.x[0]

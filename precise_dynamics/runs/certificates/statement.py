@@ -32,6 +32,8 @@ def statement(dynamics: Dynamics, parameters: Mapping[str, Any]) -> list[str]:
         lines += _rule_lines(f"{player_name(player)}, with the start {shown},", rule)
     if setup.alternate:
         lines.append("the players update in turn")
+    if setup.average_power:
+        lines.append(f"the average weighs round t by t^({short_fraction(setup.average_power)})")
     for name, given in setup.own_measures.items():
         lines += _function_lines(f"the measure {name!a} is", given, dynamics.plain_round)
     if isinstance(until := setup.until, dict):

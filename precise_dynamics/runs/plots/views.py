@@ -253,7 +253,8 @@ def settings_of(run: SampledRun) -> list[str]:
     }
     named = [f"{name} = {value}" for name, value in steps.items() if value]
     decay = [f"decay {options['decay']}"] if "decay" in options else []
-    return named + decay + ["alternating"] * run.setup.alternate
+    weights = [f"average power {power}"] if (power := run.setup.average_power) else []
+    return named + decay + weights + ["alternating"] * run.setup.alternate
 
 
 def _symbol(player: str) -> str:

@@ -20,7 +20,7 @@ _VECTORS = (*_STARTS, "measures", "measure")
 _RULES = ("rule", *RULE_OPTIONS, "digits", "arithmetic", "rule_y", *COLUMN_OPTIONS)
 _STAGES = ("delta", *_RULES, "alternate", *_STARTS)
 _GAME = (*GAME_SOURCES, *READING_OPTIONS)
-_RUN = (*_GAME, *_RULES, "steps", "alternate", *_VECTORS, "until")
+_RUN = (*_GAME, *_RULES, "steps", "alternate", *_VECTORS, "average_power", "until")
 OPTIONS = frozenset((*_STAGES, *_RUN))
 
 

@@ -21,7 +21,15 @@ from precise_dynamics.runs.choices import Options
 from precise_dynamics.runs.iterate import accuracy_of, weights_by_name
 
 _COUNTS = ("steps", "digits")
-_NUMERIC_OPTIONS = ("delta", *STEP_OPTIONS, "eta_y", "start_x", "start_y", *_COUNTS)
+_NUMERIC_OPTIONS = (
+    "delta",
+    *STEP_OPTIONS,
+    "eta_y",
+    "start_x",
+    "start_y",
+    "average_power",
+    *_COUNTS,
+)
 
 
 def text_rows(

@@ -17,9 +17,9 @@ from precise_dynamics.engine.checker.affine import AffineForm, AffineRound, imag
 from precise_dynamics.engine.checker.enclosure import Checker
 from precise_dynamics.engine.checker.hints import MAX_TRACKED
 from precise_dynamics.engine.programs.derivatives import Differential
-from precise_dynamics.engine.programs.program import substitute
+from precise_dynamics.engine.programs.program import operands, ordered, substitute
 from precise_dynamics.engine.programs.storage import store_system
-from precise_dynamics.engine.programs.system import System, Tally
+from precise_dynamics.engine.programs.system import CLOCK, System, Tally
 from precise_dynamics.engine.programs.values import Parameter, variable
 from precise_dynamics.games.spaces import SLACK
 from precise_dynamics.play.dynamics import Dynamics
@@ -91,6 +91,9 @@ class ParametricSystem:
         slots = [Slot(unknown, unknown, unknown) for unknown in unknowns]
         slots += map(Slot, system.state, system.start, system.step)
         slots += [_as_slot(tally, system) for tally in system.tallies]
+        if CLOCK in set(ordered([slot.following for slot in slots], operands)):
+            slots.append(Slot(counter := variable(), constant(1), CLOCK + 1))
+            slots = [Slot(*substitute(slot, {CLOCK: counter})) for slot in slots]
         state, start, step = zip(*slots, strict=True)
         zeros = tuple(constant(0, value.size) for value in state)
         self.system = System(state, zeros, tuple(opened(step)))
