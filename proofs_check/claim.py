@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 
-from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.display import Table
 from precise_dynamics.base.text import counted
 from proofs_check.invariants.proofs import Obligation, Proof
-from proofs_check.verdicts import Verdict, Witness
+from proofs_check.verdicts import Judged, Verdict, Witness
 
 BALLS = "FLINT's ball arithmetic"
 SYMPY = "sympy's algebra and derivatives"
 
 
 @dataclass(frozen=True, repr=False)
-class Claim(Tabular):
+class Claim(Judged):
     """One statement of a paper, with the audit's `verdict` on it.
 
     `method` says how the verdict was reached, and `trusts` what it takes for granted. A `repair` is

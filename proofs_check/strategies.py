@@ -10,7 +10,7 @@ from precise_dynamics.base.numbers.exact import (
     Exact,
     short_fraction,
     to_count,
-    to_fraction,
+    to_end_of_range,
     to_positive,
 )
 from precise_dynamics.games import MatrixGame, NormalFormGame
@@ -40,7 +40,7 @@ _SHARES = st.tuples(st.integers(1, 1000), st.integers(0, 1000)).map(
 
 def rationals(low: Exact = 0, high: Exact = 1) -> st.SearchStrategy[Fraction]:
     """Numbers in [low, high], with both ends."""
-    low, high = to_fraction(low, "low"), to_fraction(high, "high")
+    low, high = to_end_of_range(low, "low"), to_end_of_range(high, "high")
     if low > high:
         raise InputError(f"low, {short_fraction(low)}, must not exceed high")
     return _SHARES.map(lambda share: low + share * (high - low))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from precise_dynamics.base.display import Table, Tabular
 from precise_dynamics.base.numbers.exact import exact_text
@@ -39,6 +39,14 @@ class Verdict(StrEnum):
         return min(parts, key=list(Verdict).index, default=Verdict.UNDECIDED)
 
 
+class Judged(Tabular):
+    """A result with a `verdict`. It is true only if that is `proved` or `tested`."""
+
+    def __bool__(self) -> bool:
+        """So that `assert prove_lemma(…)` cannot pass on a false lemma."""
+        return cast(Any, self).verdict in (Verdict.PROVED, Verdict.TESTED)
+
+
 @dataclass(frozen=True)
 class Witness:
     """Exact values at which a statement fails, and a sentence that says how."""
@@ -64,7 +72,7 @@ def _to_json(value: Any) -> object:
 
 
 @dataclass(frozen=True, repr=False)
-class Check(Tabular):
+class Check(Judged):
     """One named statement, its verdict, and how that was reached or why it was not."""
 
     name: str
@@ -88,7 +96,7 @@ class Check(Tabular):
         }
 
 
-class Checks(Tabular):
+class Checks(Judged):
     """A result that is made of several checks."""
 
     checks: tuple[Check, ...]

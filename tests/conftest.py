@@ -1,6 +1,7 @@
 import gc
 import importlib
 import json
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -59,3 +60,17 @@ def dynamics(capsys):
 def proofs(capsys):
     """Run `proofs-check` in this process."""
     return _runner("proofs_check.cli", capsys)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_verdict_passes_for_none():
+    """A refuted result is false, so in the source `result or other` would lose a refutation."""
+    from proofs_check.verdicts import Judged
+
+    truth = Judged.__bool__
+
+    def checked(result):
+        assert not sys._getframe(1).f_globals["__name__"].startswith("proofs_check.")
+        return truth(result)
+
+    Judged.__bool__ = checked

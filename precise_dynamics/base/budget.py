@@ -181,7 +181,7 @@ def interruptibly(
 
     It may stop between any two bytecodes, so it must hold no lock and change no state of ours.
     """
-    if (current := _EARLIEST.get()) is None:
+    if (current := _EARLIEST.get()) is None or current.interruptible:
         return function(*args, **kwargs)
     check_deadline()
     if not current.is_watched:
@@ -198,4 +198,5 @@ def interruptibly(
                 current.interruptible = None
     except _Interrupt:
         current.interruptible = None
-        raise LimitError(current.message) from None
+    # If other threads used that time, this one still has some.
+    return interruptibly(function, *args, **kwargs)

@@ -59,7 +59,8 @@ class Orbit:
         self._stored: frozenset[Checkpoint] = frozenset()
         self._lock = threading.RLock()
         self._budget: Budget | None = None
-        self._scan: Scan | None = None
+        self._scan: tuple[Scan, Watch, int] | None = None
+        """The latest, with its watch and its first round."""
 
     @property
     def front(self) -> Walker:
@@ -70,6 +71,11 @@ class Orbit:
     def guard(self) -> int:
         """The bits that the search now works with, beyond the target."""
         return self.search.controller.guard
+
+    @property
+    def exact(self) -> bool:
+        """Whether the search now needs long rationals, to settle a tie."""
+        return self.search.controller.exact
 
     @contextmanager
     def request(self) -> Iterator[Budget]:
@@ -112,7 +118,8 @@ class Orbit:
         """Return the first of these rounds that meets the watch, or nothing. None is skipped."""
 
         def attempt() -> Sequence[int]:
-            self._scan = scan = Scan(self.system, watch, first)
+            scan = Scan(self.system, watch, first)
+            self._scan = scan, watch, first
             found = self.search.find(watch, first, last, scan)
             found = scan.conclusion(last) if self.arithmetic == "arb" else found
             return self._checked(found, watch, first, last)
@@ -133,7 +140,10 @@ class Orbit:
         """
         points = [*self.search.checkpoints.points, self.front.here]
         if to_resume and self._scan and self.arithmetic == "arb":
-            points = [point for point in points if point.t <= self._scan.cleared]
+            (scan, watch, first), last = self._scan, self._scan[0].cleared - 1
+            if last >= first:
+                self._checked(scan.conclusion(last), watch, first, last)
+            points = [point for point in points if point.t <= scan.cleared]
         return [Checkpoint(p.t, self._checked(p.numbers, None, p.t, p.t)) for p in points]
 
     def restore(self, stored: Sequence[Checkpoint], guard: int, *, exact: bool) -> None:

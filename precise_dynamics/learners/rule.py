@@ -1,6 +1,8 @@
 """The protocol that every learning rule follows, users' own included."""
 
-from typing import Protocol, TypeAlias, runtime_checkable
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from precise_dynamics.engine.programs.values import Operand, Value
 
@@ -49,3 +51,19 @@ class Rule(Protocol):
 def rule_name(rule: Rule) -> str:
     """Return a short label: the rule's `name`, or else its class's."""
     return str(getattr(rule, "name", type(rule).__name__))
+
+
+def flat(state: Any) -> Any:
+    """Return the parts of a state, with those of any tuple in it in that tuple's place."""
+    if not isinstance(state, tuple | list):
+        return state
+    inner = (flat(part) if isinstance(part, tuple | list) else [part] for part in state)
+    return tuple(chain.from_iterable(inner))
+
+
+def nested(parts: Iterable[Any], model: Any) -> Any:
+    """Undo `flat`, given a state of the same shape."""
+    parts = iter(parts)
+    if not isinstance(model, tuple | list):
+        return next(parts)
+    return getattr(model, "_make", tuple)([nested(parts, inner) for inner in model])

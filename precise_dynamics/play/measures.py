@@ -11,6 +11,7 @@ from precise_dynamics.games import Game
 from precise_dynamics.games.spaces import SLACK
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
+from precise_dynamics.learners.rule import nested
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.play.quantities import Round, player_name
 from precise_dynamics.play.rounds import is_surely_a_strategy, trace_round
@@ -65,7 +66,11 @@ class MeasuredRound:
             for player, (space, x, faced) in enumerate(players):
                 regret = space.regret(x, faced, self._sum_at_probes)
                 values[f"regret_{player_name(player)}"] = regret
-        self.round = Round(CLOCK, gap, traced.strategies, traced.losses, traced.states, values)
+        states = tuple(
+            nested(state, getattr(rule, "nesting", None) or state)
+            for rule, state in zip(rules, traced.states, strict=True)
+        )
+        self.round = Round(CLOCK, gap, traced.strategies, traced.losses, states, values)
 
     def _gap_of_averages(self, weight: Value) -> Value:
         losses = self._losses

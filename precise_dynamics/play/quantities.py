@@ -11,7 +11,9 @@ from precise_dynamics.engine.programs.domains import call_for_all_rounds, guarde
 from precise_dynamics.engine.programs.program import substitute
 from precise_dynamics.engine.programs.storage import Stored, store
 from precise_dynamics.engine.programs.values import Value, Watch, lift, variable
+from precise_dynamics.learners.rule import flat, nested
 from precise_dynamics.play.recorded import apply_stored
+from precise_dynamics.play.score_shapes import with_shaped_scores
 
 _COMPARISON = re.compile("(<=|>=|[<>≤≥])")
 _NAME = re.compile(r"[^\W\d]\w*")
@@ -33,7 +35,7 @@ class Round:
     strategies: tuple[Value, ...]
     losses: tuple[Value, ...]
     """For each player, the loss of each action."""
-    states: tuple[tuple[Value, ...], ...]
+    states: tuple[tuple[Any, ...], ...]
     """For each player, its rule's state."""
     measures: Mapping[str, Value] = field(default_factory=dict)
 
@@ -48,7 +50,7 @@ class Round:
         return self.strategies[1]
 
     def values(self) -> list[Value]:
-        states = [part for state in self.states for part in state]
+        states = flat(self.states)
         return [self.t, self.gap, *self.strategies, *self.losses, *states, *self.measures.values()]
 
     def of_variables(self) -> "Round":
@@ -58,7 +60,11 @@ class Round:
             return tuple(variable(value.size) for value in values)
 
         measures = {name: variable() for name in self.measures}
-        players = fresh(self.strategies), fresh(self.losses), tuple(map(fresh, self.states))
+        players = (
+            fresh(self.strategies),
+            fresh(self.losses),
+            nested(fresh(flat(self.states)), self.states),
+        )
         return Round(variable(), variable(), *players, measures)
 
 
@@ -95,7 +101,7 @@ def to_quantity(
         meanings = dict(zip(blank, now.values(), strict=True))
         cancelled = substitute(apply_stored(given, *blank), meanings)
     elif callable(given):
-        result, cancelled = call_for_all_rounds(given, now, now.values()), []
+        result, cancelled = _call(given, now), []
     else:
         raise InputError(f'{label} must be a formula such as "gap", or a function of the round')
     if isinstance(result, Watch):
@@ -113,7 +119,7 @@ def to_watch(given: Condition | Stored, now: Round, label: str = "the condition"
             )
         left, right = (to_quantity(side, now, label) for side in parts[::2])
         return Watch(left - right if parts[1][0] in ">≥" else right - left, parts[1] in "<>")
-    watch = call_for_all_rounds(given, now, now.values()) if callable(given) else None
+    watch = _call(given, now) if callable(given) else None
     if not isinstance(watch, Watch):
         raise InputError(
             f'{label} must be a comparison, as in "gap > 0.1" or lambda r: r.gap > 0.1'
@@ -139,6 +145,10 @@ def recorded_condition(given: Condition, now: Round, label: str) -> str | Stored
     if isinstance(given, str):
         return given
     return {"quantity": store(blank.values(), [watch.quantity]), "strict": watch.strict}
+
+
+def _call(function: Callable[[Round], Any], now: Round) -> Any:
+    return with_shaped_scores(lambda: call_for_all_rounds(function, now, now.values()))
 
 
 def _not_stored(given: Any, label: str) -> Any:

@@ -1,13 +1,13 @@
 """A user's rule as plain data, recorded once. No later change to the user's objects reaches it."""
 
+import json
 import pickle
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from contextvars import copy_context
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
-from itertools import chain
+from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +17,12 @@ from precise_dynamics.base.immutable import AnyCachedProperty, Immutable
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.domains import call_keeping_domain
 from precise_dynamics.engine.programs.storage import Stored, retrace, store
-from precise_dynamics.engine.programs.values import Value, differences, lift, variable
+from precise_dynamics.engine.programs.values import Pairs, Value, lift, pair_difference, variable
 from precise_dynamics.learners import Rule, State, rule_name
+from precise_dynamics.learners.rule import flat, nested
 from precise_dynamics.play.rounds import TracedRule
-from precise_dynamics.play.score_shapes import Shape, shape_of_scores
+from precise_dynamics.play.score_shapes import pairs_for_rule, traced_with
 from precise_dynamics.regularizers import Regularizer, to_regularizer
-from precise_dynamics.regularizers.base import SHAPE_SCORES
 
 _METHODS = ("start", "play", "update", "look_ahead")
 _ATTRIBUTE_DEPTH = 6
@@ -35,7 +35,7 @@ def apply_stored(program: Stored, *arguments: Value) -> list[Value]:
 
 def _expand(method: str, regularizer: Any, operand: Value) -> Value:
     if (method, regularizer) == ("differences", None):
-        return differences(operand)
+        return pair_difference(operand)
     if isinstance(regularizer, str):
         regularizer = _regularizer(regularizer)
     if method not in ("choose", "settle", "scores_of") or not isinstance(regularizer, Regularizer):
@@ -52,20 +52,19 @@ class RecordedRule:
     is_steep: bool
     """Whether its probabilities are given to significant digits."""
     programs: Mapping[str, Stored]
+    nesting: list[Any] | None = None
+    """If the user's state holds tuples, lists of the same shape. The programs take it flat."""
 
     @classmethod
     def of(cls, rule: Rule, start: Sequence[Fraction]) -> Self:
         """Record a rule, and refuse one that keeps anything outside its state."""
-        own = _Watched(rule)
-        if len(start) == 2:
-            own = _Watched(
-                rule, shape_of_scores(lambda shape: TracedRule(_Watched(rule, shape), start))
-            )
+        own = _Watched(rule, pairs_for_rule(lambda each: TracedRule(_Watched(rule, each), start)))
         programs = _recording(own, start)
         if programs != _recording(own, start):
             raise _not_pure(rule, "it computes something else each time that it is called")
         is_steep = getattr(getattr(rule, "regularizer", None), "is_steep", False)
-        return cls(rule_name(rule), bool(is_steep), programs)
+        nesting = json.loads(json.dumps(nested(repeat(0), own.opening)))
+        return cls(rule_name(rule), bool(is_steep), programs, nesting if any(nesting) else None)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -73,10 +72,14 @@ class RecordedRule:
         has_methods = set(_METHODS[:3]) <= set(programs) <= set(_METHODS)
         if not (isinstance(name, str) and isinstance(is_steep, bool) and has_methods):
             raise ValueError("a rule's record is incomplete")
-        return cls(name, is_steep, programs)
+        nesting, parts = data.get("nesting"), len(programs["start"]["outputs"])
+        if nesting is not None and flat(nesting) != (0,) * parts:
+            raise ValueError("a rule's nesting does not fit its state")
+        return cls(name, is_steep, programs, nesting)
 
     def to_json(self) -> dict[str, Any]:
-        return {"own": self.name, "significant": self.is_steep, "programs": dict(self.programs)}
+        record = {"own": self.name, "significant": self.is_steep, "programs": dict(self.programs)}
+        return record | ({"nesting": self.nesting} if self.nesting else {})
 
     @property
     def has_step_function(self) -> bool:
@@ -111,33 +114,23 @@ class _Watched:
     The rule's state may hold tuples, such as another rule's state. From outside it is flat.
     """
 
-    def __init__(self, rule: Rule, shape: Shape = lambda score: score) -> None:
-        self.rule, self.name, self._shape = rule, rule_name(rule), shape
+    def __init__(self, rule: Rule, pairs: Pairs) -> None:
+        self.rule, self.name, self._pairs = rule, rule_name(rule), pairs
         self.looks_ahead = hasattr(rule, "look_ahead")
-        self._opening: Any = ()
+        self.opening: Any = ()
 
     def start(self, strategy: Value) -> Any:
-        self._opening = self._run("start", strategy)
-        return _flat(self._opening)
+        self.opening = self._run("start", strategy)
+        return flat(self.opening)
 
     def play(self, state: State) -> Any:
-        return self._call("play", self._nested(state))
+        return self._call("play", nested(state, self.opening))
 
     def update(self, state: State, strategy: Value, losses: Value) -> Any:
-        return _flat(self._call("update", self._nested(state), strategy, losses))
+        return flat(self._call("update", nested(state, self.opening), strategy, losses))
 
     def look_ahead(self, state: State, strategy: Value, losses: Value) -> Any:
-        return self._call("look_ahead", self._nested(state), strategy, losses)
-
-    def _nested(self, state: State) -> Any:
-        parts = iter(state)
-
-        def like(model: Any) -> Any:
-            if not isinstance(model, tuple | list):
-                return next(parts)
-            return getattr(model, "_make", tuple)([like(inner) for inner in model])
-
-        return like(self._opening)
+        return self._call("look_ahead", nested(state, self.opening), strategy, losses)
 
     def _call(self, method: str, *arguments: Any) -> Any:
         before = _contents(self.rule, _ATTRIBUTE_DEPTH)
@@ -149,17 +142,8 @@ class _Watched:
         return result
 
     def _run(self, method: str, *arguments: Any) -> Any:
-        context = copy_context()
-        context.run(SHAPE_SCORES.set, self._shape)
-        given = _flat(arguments)
-        return context.run(call_keeping_domain, getattr(self.rule, method), *arguments, given=given)
-
-
-def _flat(state: Any) -> Any:
-    if not isinstance(state, tuple | list):
-        return state
-    inner = (_flat(part) if isinstance(part, tuple | list) else [part] for part in state)
-    return tuple(chain.from_iterable(inner))
+        call = partial(call_keeping_domain, getattr(self.rule, method), given=flat(arguments))
+        return traced_with(self._pairs, partial(call, *arguments))
 
 
 def _recording(rule: Rule, start: Sequence[Fraction]) -> dict[str, Stored]:

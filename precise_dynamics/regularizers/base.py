@@ -1,8 +1,6 @@
 """A regularizer R(x) = Σ r(xᵢ), known by its choice map."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextvars import ContextVar
 from fractions import Fraction
 
 from precise_dynamics.base.errors import InputError
@@ -14,10 +12,14 @@ from precise_dynamics.engine.programs.primitives import (
     where_midpoint,
     with_derivative,
 )
-from precise_dynamics.engine.programs.values import Value, constant, differences, stack, two_weights
-
-SHAPE_SCORES = ContextVar[Callable[[Value], Value]]("shape of scores", default=lambda score: score)
-"""Is given the one number that stands for two actions' scores, before a rule gets it."""
+from precise_dynamics.engine.programs.values import (
+    PAIRS,
+    Value,
+    constant,
+    pair_difference,
+    stack,
+    two_weights,
+)
 
 
 class Regularizer(Immutable, ABC):
@@ -58,7 +60,7 @@ class Regularizer(Immutable, ABC):
     def choose(self, scores: Value) -> Value:
         """Return the strategy that minimises ⟨x, scores⟩ + R(x)."""
         self.refuse_subclass()
-        scores = differences(scores)
+        scores = pair_difference(scores)
         if scores.size is None:
             pair = self._pair(scores)
             return two_weights(*(self._named(pair[i], scores, "choose", i) for i in (0, 1)))
@@ -71,10 +73,10 @@ class Regularizer(Immutable, ABC):
     def settle(self, scores: Value) -> Value:
         """Return −∇R at `choose(scores)`: the scores, less whatever a clip forgets."""
         self.refuse_subclass()
-        is_pair, scores = scores.size == 2, differences(scores)
+        is_pair, scores = scores.size == 2, pair_difference(scores)
         if (settled := self._settled(scores)) is not scores:
             settled = self._named(settled, scores, "settle")
-        return SHAPE_SCORES.get()(settled) if is_pair else settled
+        return PAIRS.get().handed(settled) if is_pair else settled
 
     def _settled(self, scores: Value) -> Value:
         return scores
@@ -83,12 +85,12 @@ class Regularizer(Immutable, ABC):
         """Return the scores at which this strategy is chosen."""
         self.refuse_subclass()
         scores = self._scores_of(strategy)
-        return SHAPE_SCORES.get()(scores) if scores.size is None else scores
+        return PAIRS.get().handed(scores) if scores.size is None else scores
 
     def _scores_of(self, strategy: Value) -> Value:
         if strategy.op == "constant":
-            return differences(strategy * 0)
-        scores = differences(-stack(self.gradient(strategy[i]) for i in range(len(strategy))))
+            return pair_difference(strategy * 0)
+        scores = pair_difference(-stack(self.gradient(strategy[i]) for i in range(len(strategy))))
         # A recorded rule's start is traced again on the real strategy, which may be uniform.
         return self._named(scores, strategy, "scores_of") if strategy.op == "input" else scores
 

@@ -117,10 +117,7 @@ def to_iterate(dynamics: Dynamics, digits: int, t: int, shown: Sequence[Number])
     for strategy, is_steep in zip(raw_strategies, dynamics.setup.steep, strict=True):
         accuracy = accuracy_of(WEIGHT, digits, is_steep)
         strategies.append(tuple([to_digits(weight, accuracy) for weight in strategy]))
-    check_strategies(dynamics.spaces, t, raw_strategies)
-    if dynamics.setup.alternate:
-        with working_precision(target_bits(digits)):
-            _check_kept_pairs(dynamics, raw_strategies)
+    check_round(dynamics, t, raw_strategies, target_bits(digits))
     measures = {}
     if values or dynamics.setup.afterwards:
         for name, value in measures_of(dynamics, shown, target_bits(digits)).items():
@@ -150,12 +147,18 @@ def measures_of(dynamics: Dynamics, shown: Sequence[Number], bits: int) -> dict[
     return measures
 
 
-def _check_kept_pairs(dynamics: Dynamics, strategies: Sequence[Sequence[Number]]) -> None:
-    """Later players see only the first of two weights, and take the second for the rest."""
-    for player in set(dynamics.unchecked_players) - {len(strategies) - 1}:
+def check_round(
+    dynamics: Dynamics, t: int, strategies: Sequence[Sequence[Number]], bits: int
+) -> None:
+    """With alternation, later players see only the first of two weights, and infer the other."""
+    check_strategies(dynamics.spaces, t, strategies)
+    for player in dynamics.unchecked_players if dynamics.setup.alternate else ():
         pair = strategies[player]
-        if len(pair) == 2 and isinstance(pair[0], arb | fmpq) and 1 not in arb(pair[0] + pair[1]):
-            raise InputError(f"with alternation, {player_name(player)} must add up to exactly 1")
+        if player < len(strategies) - 1 and len(pair) == 2 and isinstance(pair[0], arb | fmpq):
+            with working_precision(bits):
+                if 1 not in arb(pair[0] + pair[1]):
+                    name = player_name(player)
+                    raise InputError(f"with alternation, {name} must add up to exactly 1")
 
 
 def check_samples(spaces: Sequence[StrategySpace], rounds: NDArray[Any], rows: Floats) -> None:

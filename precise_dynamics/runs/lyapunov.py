@@ -153,7 +153,9 @@ class _Carrier:
 def _constants_and_counters(orbit: GameOrbit) -> set[Value]:
     """Return the parts of the state to which a rule adds the same whatever the losses are."""
     found, setup = set(), orbit.setup
-    for rule, start, state in zip(setup.rules, setup.starts, orbit.round.states, strict=True):
+    for rule, start, state in zip(
+        setup.rules, setup.starts, orbit.dynamics.traced.states, strict=True
+    ):
         player = TracedRule(rule, start)
         following = player.update(variable(len(start)), variable(len(start)))
         for part, old, new in zip(state, player.state, following, strict=True):

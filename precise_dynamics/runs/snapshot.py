@@ -43,7 +43,7 @@ def dump_orbit(orbit: GameOrbit, *, to_resume: bool = False) -> Json:
         {"t": point.t, "numbers": [_dump_number(number) for number in point.numbers]}
         for point in (*earlier[stride - 1 :: stride], front)
     ]
-    program, exact = checksum(store_system(orbit.system)), orbit.search.controller.exact
+    program, exact = checksum(store_system(orbit.system)), orbit.exact
     return {"program": program, "guard": orbit.guard, "exact": exact, "states": states}
 
 

@@ -165,7 +165,7 @@ class _Findings:
         waiting = {n: f for n, f in given.items() if "c3" not in given and _needs_c3(f)}
         self.constants = fixed = _define(base, {n: f for n, f in given.items() if n not in waiting})
         free = [name for name in _ASSUMPTION_2_CONSTANTS if name not in given]
-        if unbounded := _unbounded_growth(base.choice):
+        if (unbounded := _unbounded_growth(base.choice)) is not None:
             yield unbounded
             if free:
                 yield Check(ITEM_2, Verdict.UNDECIDED, "no constants satisfy item 1")
@@ -178,7 +178,7 @@ class _Findings:
             checks.append(check := _attempt(name, item, tried))
             if chosen := [constant for constant in involved if constant in free]:
                 yield _for_all(check, tried, chosen, name == decisive and not waiting)
-            elif check.witness or not (unbounded and name == ITEM_1):
+            elif check.witness or unbounded is None or name != ITEM_1:
                 yield check
         if all(check.verdict == Verdict.PROVED for check in checks):
             self.constants = tried

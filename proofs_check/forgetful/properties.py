@@ -233,11 +233,11 @@ def _check_one(decided: Assumptions, examples: int, seed: int, entry: Property) 
     if not entry.needs("regularizer"):
         return entry.check(st.nothing(), _built_in_constants, examples, seed)
     rigorous = dict(zip(_ASSUMPTIONS, decided.checks, strict=True)).get(entry.name)
-    rigorous = rigorous and replace(rigorous, name=entry.name)
+    rigorous = None if rigorous is None else replace(rigorous, name=entry.name)
     if constants is None:
-        return rigorous or f"Assumption 1 is {decided.assumption1}"
+        return f"Assumption 1 is {decided.assumption1}" if rigorous is None else rigorous
     is_complete = constants.c2 and constants.c3 and constants.delta_prime
-    if rigorous and entry.name != "assumption-1" and not is_complete:
+    if rigorous is not None and entry.name != "assumption-1" and not is_complete:
         if rigorous.verdict == Verdict.PROVED:
             return "there are no constants that meet both items"
         return rigorous
@@ -246,7 +246,9 @@ def _check_one(decided: Assumptions, examples: int, seed: int, entry: Property) 
         return reason
     sampled = entry.check(st.just(regularizer), lambda _: constants, examples, seed)
     # `check_assumptions` may have refuted a statement whose failure the examples missed.
-    return rigorous if rigorous and rigorous.witness and not sampled.witness else sampled
+    if rigorous is not None and rigorous.witness and not sampled.witness:
+        return rigorous
+    return sampled
 
 
 def _obstacle(entry: Property, regularizer: Regularizer, decided: Assumptions) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from precise_dynamics.base.budget import deadline, to_seconds
-from precise_dynamics.base.display import Table, Tabular, result_cell
+from precise_dynamics.base.display import Table, result_cell
 from precise_dynamics.base.errors import LimitError, Undecided
 from precise_dynamics.base.numbers.digits import MAX_DIGITS
 from precise_dynamics.base.numbers.exact import (
@@ -29,14 +29,14 @@ from proofs_check.assumptions.constants import FOUND_DIGITS, LIPSCHITZ_DIGITS
 from proofs_check.forgetful.claims import algebraic
 from proofs_check.forgetful.claims.side_conditions import side_conditions
 from proofs_check.forgetful.instance import EARLIEST, Instance, L, c2, eta, proof_steps
-from proofs_check.verdicts import Check, Progress, Verdict, Witness, table_of, verdict_on
+from proofs_check.verdicts import Check, Judged, Progress, Verdict, Witness, table_of, verdict_on
 
 _ROUNDS = ("Ts", "T1", "T", "Th", "T2", "T3_proof", "T3")
 CAVEAT = "the formulas for T and T3_proof were read in one third-party transcription only"
 
 
 @dataclass(frozen=True, repr=False)
-class Theorem(Tabular):
+class Theorem(Judged):
     """What `check_theorem` returns: a `verdict`, the proof's rounds, and a check of each step.
 
     `scope` has the checks that δ and η are in the theorem's range, `algebra` those that hold for

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.display import Table
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.files import PathLike, read_start, remove, replacing
 from precise_dynamics.base.numbers.exact import exact_text
 from precise_dynamics.base.text import printable
-from proofs_check.verdicts import Verdict
+from proofs_check.verdicts import Judged, Verdict
 
 _HEADING = "; An obligation from precise-dynamics. It holds if the answer is unsat.\n"
 
@@ -27,7 +27,7 @@ class Obligation:
 
 
 @dataclass(frozen=True, repr=False)
-class Proof(Tabular):
+class Proof(Judged):
     """`proved`, or `undecided` at the first obligation that failed.
 
     A failure refutes nothing: `breaking_state` meets what the obligation assumes and not its goal,

@@ -171,8 +171,7 @@ def _real_run(play: Play, case: ConcreteCase) -> list[list[tuple[Term, Number]]]
     now = orbit.round
     pairs: list[tuple[Sequence[Term], Value]] = [([play.gap], now.gap), ([play.t], now.t)]
     pairs += zip((*play.strategies, *play.losses), (*now.strategies, *now.losses), strict=True)
-    for told, real in zip(chain(*play.states), chain(*now.states), strict=True):
-        terms = told if isinstance(told, tuple) else (told,)
+    for terms, real in zip(play.parts, chain(*orbit.dynamics.traced.states), strict=True):
         if terms[0] in play.first:
             pairs.append((terms, real + constant(0, len(terms))))
     flat, values = [term for terms, _ in pairs for term in terms], [value for _, value in pairs]

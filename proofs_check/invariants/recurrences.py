@@ -15,6 +15,7 @@ from precise_dynamics.engine.programs.values import Value, stack, variable
 from precise_dynamics.games import Game, MatrixGame
 from precise_dynamics.learners import ALGORITHMS, OMD, Rule, rule_name
 from precise_dynamics.learners.mirror import RegularizedRule
+from precise_dynamics.learners.rule import flat, nested
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.losses import Losses
 from precise_dynamics.play.quantities import Round, player_name
@@ -146,10 +147,11 @@ class Play(Recurrence):
     def _take_terms(self, now: Round, translate: Translation) -> None:
         self.strategies = tuple(map(translate, now.strategies))
         self.losses = tuple(map(translate, now.losses))
-        self.states: list[list[Any]] = [
-            [translate(part) if part.size else translate(part)[0] for part in state]
-            for state in now.states
-        ]
+        self.parts = list(map(translate, flat(now.states)))
+        """Of all the states, in one list."""
+        sized = zip(self.parts, flat(now.states), strict=True)
+        shown = nested((terms if part.size else terms[0] for terms, part in sized), now.states)
+        self.states: list[list[Any]] = list(map(list, shown))
         (self.gap,) = translate(now.gap)
         self.x, self.y = self.strategies[:2]
         self.losses_x, self.losses_y = self.losses[:2]

@@ -11,7 +11,7 @@ from precise_dynamics.base.numbers.balls import to_fmpq
 from precise_dynamics.base.numbers.exact import looks_rounded, to_fraction
 from precise_dynamics.base.numbers.parametric import Overloaded, Parametric, Relation
 from proofs_check.lemmas.reals import Ball
-from proofs_check.lemmas.trials import current_trial
+from proofs_check.lemmas.trials import NEARLY_EQUAL, current_trial
 
 
 class Argument(Overloaded):
@@ -59,6 +59,8 @@ class Argument(Overloaded):
         is_range = isinstance(difference, Parametric)  # It reports for itself.
         if may_be_a_lookup or is_range or (trial := current_trial()) is None:
             return answer
+        if trial.has_rounded_input and 0 < abs(difference) <= abs(self.exact) * NEARLY_EQUAL:
+            trial.note_floats(are_decisive=True)
         return trial.note(answer, to_fmpq(difference))
 
     def __float__(self) -> float:
@@ -100,4 +102,4 @@ def _admitted(number: Any) -> Any:
 def _may_be_rounded(number: Any) -> bool:
     if isinstance(number, Argument):
         return number.with_rounding is not None
-    return not isinstance(number, numbers.Rational)
+    return not isinstance(number, numbers.Rational | str)

@@ -1,7 +1,10 @@
 """The simulator's results as balls, for use in lemmas."""
 
+import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
@@ -17,12 +20,12 @@ from precise_dynamics.engine.checker.balls import RealBalls, require_finite
 from precise_dynamics.engine.programs.compiler import Compiled
 from precise_dynamics.engine.programs.program import Program
 from precise_dynamics.engine.programs.values import variable
-from precise_dynamics.games import Game
+from precise_dynamics.games import Game, rounding
 from precise_dynamics.learners import Rule
 from precise_dynamics.play.setup import Setup
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 from precise_dynamics.runs.game_orbit import GameOrbit
-from precise_dynamics.runs.iterate import check_strategies
+from precise_dynamics.runs.iterate import check_round
 from precise_dynamics.tracing import Value
 from proofs_check.lemmas.anchored import Anchored, anchor_largest
 from proofs_check.lemmas.reals import Ball, computed
@@ -80,7 +83,7 @@ class EnclosedRun:
         dynamics = orbit.dynamics
 
         def checked(shown: Sequence[Any]) -> list[Ball]:
-            check_strategies(dynamics.spaces, t, dynamics.split_shown(shown)[1])
+            check_round(dynamics, t, dynamics.split_shown(shown)[1], orbit.target)
             require_finite([number for number in shown if isinstance(number, arb)])
             return _balls(shown)
 
@@ -128,7 +131,15 @@ def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) 
     if setup.afterwards:
         raise InputError("a lemma cannot measure distance or kl; use the game's equilibrium()")
     trial = current_trial()
+    if trial and trial.is_watched and not trial.play:
+        trial.has_rounded_input |= _has_rounded_float(setup)
     return (trial.play if trial and trial.play else play_exact)(setup, steps)
+
+
+def _has_rounded_float(setup: Setup) -> bool:
+    """A game or a rule from outside the lemma shows a float such as 1/3 only by its digits."""
+    fractions = re.findall(r'"(-?\d{1,20}/\d{1,400})"', json.dumps(setup.to_json()))
+    return any(rounding.looks_rounded(Fraction(text)) for text in fractions)
 
 
 def play_exact(setup: Setup, steps: int) -> EnclosedRun:

@@ -82,7 +82,7 @@ class Ball:
     '1.414e+00'
     """
 
-    __slots__ = ("detail_bits", "rounded_float", "value", "with_rounding")
+    __slots__ = ("detail_bits", "is_from_simulate", "rounded_float", "value", "with_rounding")
     value: Anchored
     detail_bits: int
     """The numbers that it was computed from may have left a trace as small as 2^−detail_bits.
@@ -93,6 +93,8 @@ class Ball:
     """A float that it was computed from. 1 − math.exp(−50) is 1.0, so any float may be rounded."""
     with_rounding: Anchored
     """The value, widened by the rounding errors that such floats may have."""
+    is_from_simulate: bool
+    """Whether a result of `simulate` went into it. That does not say whether its run was proved."""
 
     def __new__(cls, number: "Ball | arb | Exact" = 0) -> "Ball":
         if isinstance(number, Ball):
@@ -104,6 +106,10 @@ class Ball:
             ball._hold(number if isinstance(number, Anchored) else Anchored(offset=number))
             return ball
         with current_precision():
+            if isinstance(number, Digits):
+                ball._hold(Anchored(offset=number.enclosure()))
+                ball.is_from_simulate = True
+                return ball
             exact = to_fmpq(to_fraction(number, "a number in a lemma"))
             ball._hold(Anchored(exact))
             ball.detail_bits = max(ball.detail_bits, exact.height_bits())
@@ -118,6 +124,7 @@ class Ball:
                 Undecided("a number in the lemma may be undefined, as 1/0 and log(0) are")
             )
         self.value = self.with_rounding = value
+        self.is_from_simulate = False
         # Twice the exponent, because formulas in a tiny ε often differ only by ε².
         self.detail_bits, self.rounded_float = 2 * value.extreme_exponent(), None
 
@@ -195,6 +202,9 @@ def computed(
 
     `traced` is the same function of traced values, if `function` does not take those.
     """
+    is_from_simulate = any(type(ball) is Ball and ball.is_from_simulate for ball in arguments)
+    if is_from_simulate and (trial := current_trial()):
+        trial.note_floats(are_decisive=True)
     for ball in arguments:
         if isinstance(ball, VaryingBall):
             return ball.apply(traced or function, arguments)
@@ -202,6 +212,7 @@ def computed(
     with current_precision():
         result = object.__new__(Ball)
         result._hold(function(*[ball.value for ball in arguments]))
+        result.is_from_simulate = is_from_simulate
         if floats:
             result.rounded_float = floats[0]
             result.with_rounding = function(*(ball.with_rounding for ball in arguments))
@@ -221,10 +232,6 @@ def _rounding_error(number: Exact) -> arb:
         remedy = "compute it with Fraction or Ball, as in Fraction(1, 3) or Ball(2).sqrt()"
         cause = f"the float {number} looks rounded, and could make a true lemma false"
         raise voiding(InputError(f"{cause}; {remedy}"))
-    if isinstance(number, Digits):
-        if trial := current_trial():  # The number does not say whether its run was proved.
-            trial.note_floats(are_decisive=True)
-        return number.enclosure().rad()
     # A 0.0 may be what is left of 1 − (1 − ε).
     size = abs(to_fraction(number)) or Fraction(1)
     if isinstance(number, float | np.floating):

@@ -11,13 +11,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from types import FrameType
-from typing import Literal
 
 from flint import arb
 
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.digits import Digits
-from precise_dynamics.base.numbers.exact import looks_rounded, to_fraction
+from precise_dynamics.base.numbers.exact import looks_rounded, round_down, to_fraction
+from precise_dynamics.engine.orbit import Orbit
+from precise_dynamics.runs.columns import SampledRun
+from precise_dynamics.runs.trajectory import Trajectory
 from proofs_check.lemmas.trials import NEARLY_EQUAL, Trial, current_trial
 
 Statement = Callable[[], bool]
@@ -34,6 +36,8 @@ _COMPARISONS = {
     getattr(Fraction, f"__{name}__").__code__ for name in ("lt", "le", "gt", "ge", "eq")
 }
 _TO_FLOAT = Fraction.__float__.__code__
+_SHORT_DIGITS = 12
+_PLOT_ARRAYS = ("gaps", "paths", "curves", "lyapunov_exponent")
 _OURS = ("precise_dynamics.", "proofs_check.")
 
 
@@ -75,8 +79,10 @@ def watched_again(statement: Statement, first: Trial) -> Trial:
         def on_call(frame: FrameType, *_: object) -> None:
             if frame.f_code is to_fraction.__code__:
                 second.has_rounded_input |= looks_rounded(frame.f_locals["value"])
-            elif (rounding := _rounding_in(frame)) and not _is_called_by_us(frame, top):
-                second.note_floats(are_decisive=rounding == "may decide")
+            elif _makes_floats(frame) or (
+                _may_round(frame, second) and not _is_called_by_us(frame, top)
+            ):
+                second.note_floats(are_decisive=not _loses_no_digit(frame))
 
         sys.settrace(on_call)
         try:
@@ -113,15 +119,31 @@ def _agree(first: Trial, second: Trial) -> bool:
     return is_same_result and len(first.comparisons) == len(second.comparisons)
 
 
-def _rounding_in(frame: FrameType) -> Literal["may decide", "occurs"] | None:
+def _makes_floats(frame: FrameType) -> bool:
+    """Whether it begins a run with no proof, or hands out a run's arrays for plots."""
+    if frame.f_code is Orbit.__init__.__code__:
+        return bool(frame.f_locals["arithmetic"] != "arb")
+    is_of_a_run = _module(frame) in (SampledRun.__module__, Trajectory.__module__)
+    return is_of_a_run and frame.f_code.co_name in _PLOT_ARRAYS
+
+
+def _may_round(frame: FrameType, trial: Trial) -> bool:
     if frame.f_code in _COMPARISONS:
         exact, other = frame.f_locals.values()
         is_float = isinstance(other, float) and math.isfinite(other)
-        is_near = is_float and abs(exact - Fraction(other)) <= (abs(exact) or 1) * NEARLY_EQUAL
-        return "may decide" if is_near else None
-    if (module := _module(frame)) == Digits.__module__:
-        return "may decide"  # The numbers of `simulate` compare without their errors.
-    return "occurs" if frame.f_code is _TO_FLOAT or module.startswith("mpmath.") else None
+        if not (is_float or (trial.has_rounded_input and type(other) in (Fraction, int))):
+            return False
+        return bool(abs(exact - Fraction(other)) <= (abs(exact) or 1) * NEARLY_EQUAL)
+    # The numbers of `simulate` compare without their errors.
+    return frame.f_code is _TO_FLOAT or _module(frame).startswith(("mpmath.", Digits.__module__))
+
+
+def _loses_no_digit(frame: FrameType) -> bool:
+    """Whether it turns a short decimal into a float, whose rounding a ball then allows for."""
+    if frame.f_code is not _TO_FLOAT:
+        return False
+    (exact,) = frame.f_locals.values()
+    return bool(round_down(exact, _SHORT_DIGITS) == exact)
 
 
 def _is_called_by_us(frame: FrameType, top: FrameType) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from precise_dynamics.base.display import Table, Tabular
+from precise_dynamics.base.display import Table
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import Exact
 from precise_dynamics.base.numbers.floats import Floats
@@ -20,14 +20,14 @@ from proofs_check.performative.conditions import (
     exploration_constants,
 )
 from proofs_check.performative.symbolic import SymbolicPlayer, symbolic_players
-from proofs_check.verdicts import Verdict
+from proofs_check.verdicts import Judged, Verdict
 
 # In round 1 the bound may equal the error, but for float64's rounding.
 _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Bound(Tabular):
+class Bound(Judged):
     """`values[j]` is the bound in round `result.t[j]`, from these `constants`."""
 
     result: Result

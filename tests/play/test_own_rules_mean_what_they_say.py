@@ -14,9 +14,11 @@ from precise_dynamics import (
     InputError,
     MatrixGame,
     a_delta,
+    load_run,
+    save_run,
     simulate,
 )
-from precise_dynamics.tracing import constant, exp, minimum, stack
+from precise_dynamics.tracing import constant, differences, exp, minimum, stack
 from proofs_check import play, prove_lemma
 
 GAME, R = MatrixGame.from_losses([[0, "1/2"], [1, 0]]), Entropy()
@@ -57,12 +59,28 @@ SAME_AS = {
             lambda state, x, losses: (R.choose(minimum(R.scores_of(x), 1000) + losses / 10),),
         ),
     ),
-    "a product": (
+    "differences beside a vector": (
         MWU,
         rule(
-            lambda x: (R.scores_of(x), 0 * x),
-            lambda state: normalised(exp(-state[0]) * exp(-state[1])),
-            lambda state, x, losses: (state[0], state[1] + losses / 10),
+            lambda x: (R.scores_of(x) + 0 * x,),
+            lambda state: R.choose(state[0]),
+            lambda state, x, losses: (state[0] + differences(losses) / 10,),
+        ),
+    ),
+    "differences less their least": (
+        MWU,
+        rule(
+            lambda x: (R.scores_of(x),),
+            lambda state: R.choose(state[0] - state[0].min()),
+            lambda state, x, losses: (state[0] + differences(losses) / 10,),
+        ),
+    ),
+    "a built-in rule beside a vector": (
+        MWU,
+        rule(
+            lambda x: (MWU(0.1).start(x), R.scores_of(x)),
+            lambda state: (MWU(0.1).play(state[0]) + R.choose(state[1])) / 2,
+            lambda state, x, losses: (MWU(0.1).update(state[0], x, losses), state[1] + losses / 10),
         ),
     ),
     "settle": (
@@ -146,3 +164,39 @@ def test_a_function_of_the_round_cannot_count():
         simulate(GAME, GDA(lambda t: constant(next(sizes))), 5)
     with pytest.raises(InputError, match="cannot count"):
         simulate(GAME, GDA(), 5, digits=5).first(lambda r: r.gap > random.random())
+
+
+def test_scores_that_could_be_meant_in_two_ways_are_refused():
+    product = rule(
+        lambda x: (R.scores_of(x), 0 * x),
+        lambda state: normalised(exp(-state[0]) * exp(-state[1])),
+        lambda state, x, losses: (state[0], state[1] + losses / 10),
+    )
+    with pytest.raises(InputError, match="could mean two things"):
+        simulate(GAME, product, 3, start_x=["0.9", "0.1"])
+
+
+def test_a_measure_keeps_the_scores_too():
+    def next_weight(r):
+        return R.choose(R.scores_of(r.x) + r.losses[0] / 10)[0]
+
+    run = simulate(GAME, MWU(0.1), 5, digits=15, measures={"ahead": next_weight})
+    assert float(run.at(4).measures["ahead"]) == pytest.approx(float(run.last.x[0]), abs=1e-14)
+
+
+def test_a_nested_state_is_shown_as_it_was_written(tmp_path):
+    run = simulate(
+        GAME, SAME_AS["a built-in rule beside a vector"][1], 5, digits=9, start_x=[0.4, 0.6]
+    )
+    save_run(run, tmp_path / "run.json")
+    sign = stack([1, -1])
+    for each in (run, load_run(tmp_path / "run.json")):
+        inner = each.greatest(lambda r: (r.states[0][0][0] + r.states[0][0][1] / 10) @ sign)
+        outer = each.greatest(lambda r: r.states[0][1] @ sign)
+        assert float(inner.value) == pytest.approx(float(outer.value), abs=1e-8) != 0
+
+
+def test_a_function_of_the_round_cannot_count_places():
+    places = itertools.cycle([0, 1])
+    with pytest.raises(InputError, match="cannot count"):
+        simulate(GAME, GDA(), 5, digits=5).mean(lambda r: r.losses[0][next(places)])

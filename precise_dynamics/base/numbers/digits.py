@@ -144,12 +144,16 @@ class Digits(mpmath.mpf):  # type: ignore[misc]
     __truediv__ = _carrying_error(operator.truediv)
     __rtruediv__ = _carrying_error(lambda a, b: b / a)
     __pow__ = _carrying_error(operator.pow, _power)
-    __rpow__ = _carrying_error(lambda a, b: b**a, lambda a, b: _power(b, a))
+    _as_exponent = _carrying_error(lambda a, b: b**a, lambda a, b: _power(b, a))
     __neg__, __pos__ = _carrying_error(operator.neg), _carrying_error(operator.pos)
     __abs__ = _carrying_error(operator.abs)
     __lt__, __le__ = _exactly(mpmath.mpf.__lt__), _exactly(mpmath.mpf.__le__)
     __gt__, __ge__ = _exactly(mpmath.mpf.__gt__), _exactly(mpmath.mpf.__ge__)
     __eq__, __hash__ = _exactly(mpmath.mpf.__eq__), mpmath.mpf.__hash__
+
+    def __rpow__(self, base: Any) -> Any:
+        # In Python 3.11, a Fraction has been rounded to a float by now, so its error is unknown.
+        return self._as_exponent(mpmath.mpf(base) if isinstance(base, float) else base)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.of, (self._mpf_, self._accuracy, self._error)

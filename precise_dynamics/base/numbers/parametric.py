@@ -25,7 +25,8 @@ def _comparison(relation: Relation) -> Any:
     def method(self: "Overloaded", other: Any) -> Any:
         # Where neither side knows the other, Python calls them unequal. sympy's √2 may be equal.
         is_doubtful = relation in (operator.eq, operator.ne) and getattr(other, "is_number", False)
-        if isinstance(other, numbers.Real) or is_doubtful:
+        is_numeral = isinstance(other, str) and any(map(str.isdigit, other))
+        if isinstance(other, numbers.Real) or is_numeral or is_doubtful:
             return self.compared(relation, other)
         return NotImplemented
 

@@ -106,7 +106,7 @@ class Enclosure(Sealed):
     """The true numbers of round t lie in `numbers`, which are all balls or all rationals.
 
     If there is an `error`, the true state lies in that too, and its centre lies in `numbers`.
-    If there are relations, the true state obeys them.
+    If there are relations, the true state obeys them. A least tally means nothing before it begins.
     """
 
     _checker: Checker

@@ -31,9 +31,7 @@ class Rationals(Arithmetic):
 
     def guard(self, program: Program) -> Callable[[Sequence[fmpq]], None]:
         """Test each result, since forty squarings within one round would fill any memory."""
-        most = min(  # The length of one number, and of all that one round computes: a gigabyte.
-            MAX_BITS, MAX_BITS_IN_ALL // (width(program.nodes) + 1)
-        )
+        most = min(MAX_BITS, MAX_BITS_IN_ALL // (width(program.nodes) + 1))
 
         def require_short(entries: Sequence[fmpq]) -> None:
             for entry in entries:

@@ -12,7 +12,8 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.engine.programs.program import ordered, substitute
+from precise_dynamics.engine.programs.lookups import refusing_lookups
+from precise_dynamics.engine.programs.program import given_operands, ordered, substitute
 from precise_dynamics.engine.programs.system import CLOCK
 from precise_dynamics.engine.programs.values import (
     MAY_BE_UNDEFINED,
@@ -21,7 +22,6 @@ from precise_dynamics.engine.programs.values import (
     entrywise,
     lift,
     node,
-    refusing_lookups,
     where,
 )
 
@@ -79,8 +79,7 @@ def call_for_all_rounds(
     results = [call_keeping_domain(function, argument, given=given) for _ in range(2)]
     values = [result.quantity if isinstance(result, Watch) else result for result in results]
     if all(isinstance(value, Value | Real) for value in values):
-        traces = (ordered([lift(value)], _written_operands) for value in values)
-        first, second = ([_outline(part) for part in trace] for trace in traces)
+        first, second = (_outline(lift(value)) for value in values)
         if first != second:
             raise InputError(
                 "a function of the round gave another result when it was called again; it runs a "
@@ -89,8 +88,13 @@ def call_for_all_rounds(
     return results[0]
 
 
-def _outline(value: Value) -> object:
-    return value.data if value.op == "constant" else (value.op, value.size)
+def _outline(root: Value) -> list[object]:
+    """Write out what the user did, in a form that two calls can compare."""
+    places = {value: place for place, value in enumerate(ordered([root], given_operands))}
+    return [
+        id(v) if v.op == "input" else (v.op, v.data, v.size, *map(places.get, given_operands(v)))
+        for v in places
+    ]
 
 
 def guarded(

@@ -47,7 +47,10 @@ def clip(value: Value) -> Value:
 
 
 def where_midpoint(test: Value, if_positive: Value, otherwise: Value) -> Value:
-    """Branch on test > 0 inside a formula that is right on both branches: a tie takes either."""
+    """Branch on test > 0 inside a formula that is right on both branches.
+
+    Near 0 either may be taken, but the choice depends on the test alone, so all uses of it agree.
+    """
     return entrywise("where_midpoint", test, if_positive, otherwise)
 
 

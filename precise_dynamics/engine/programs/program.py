@@ -36,6 +36,11 @@ def operands(value: Value) -> Sequence[Value]:
     return value.args[:1] if value.op in ("with_derivative", "named") else value.args
 
 
+def given_operands(value: Value) -> Sequence[Value]:
+    """Return the operands as a user gave them: of a regularizer's method, only its argument."""
+    return value.args[1:] if value.op == "named" else value.args
+
+
 def parameters_in(roots: Iterable[Value]) -> list[Value]:
     return [value for value in ordered(roots, lambda v: v.args) if value.op == "parameter"]
 

@@ -14,7 +14,7 @@ from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.allowance import spend
 from precise_dynamics.engine.programs.domains import unguarded
 from precise_dynamics.engine.programs.operations import OPERATIONS
-from precise_dynamics.engine.programs.program import ordered
+from precise_dynamics.engine.programs.program import given_operands, ordered
 from precise_dynamics.engine.programs.system import System, require_inputs
 from precise_dynamics.engine.programs.values import (
     MAX_ROOT_DEGREE,
@@ -45,11 +45,11 @@ def store(inputs: Sequence[Value], outputs: Sequence[Value]) -> Stored:
     outputs = unguarded(outputs)
     places = {value: place for place, value in enumerate(inputs)}
     operations = []
-    for value in ordered(outputs, _stored_operands):
+    for value in ordered(outputs, given_operands):
         if value not in places:
             if OPERATIONS[value.op].is_internal:
                 raise InputError(f"it uses {value.op}, which is internal to the regularizers")
-            operands = [places[arg] for arg in _stored_operands(value)]
+            operands = [places[arg] for arg in given_operands(value)]
             operations.append([value.op, operands, *_details(value)])
             places[value] = len(places)
     sizes, results = [value.size for value in inputs], [places[value] for value in outputs]
@@ -83,10 +83,6 @@ def retrace(program: Stored, arguments: Sequence[Value], expand: Expand) -> list
         raise
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"a stored program is damaged: {abbreviate(repr(error), 80)}") from None
-
-
-def _stored_operands(value: Value) -> Sequence[Value]:
-    return value.args[1:] if value.op == "named" else value.args
 
 
 def _details(value: Value) -> list[Any]:

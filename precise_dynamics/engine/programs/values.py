@@ -1,10 +1,7 @@
 """The symbolic number or vector, and the operations that rules may use."""
 
 import operator
-import sys
-import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
@@ -21,10 +18,23 @@ Operand: TypeAlias = Any
 
 # Past this degree, a root costs more than a logarithm and an exponential.
 MAX_ROOT_DEGREE = 16
-_OUR_MODULES = ("precise_dynamics.", "proofs_check.")
 
 MAY_BE_UNDEFINED = ContextVar[Callable[["Value"], bool]]("undefined", default=lambda value: False)
 """While a user's function is traced, tells which values a product with 0 must not drop."""
+
+
+class Pairs:
+    """How a rule gets the one number that stands for two actions' scores or losses: as it is."""
+
+    def handed(self, difference: "Value") -> "Value":
+        return difference
+
+    def reduced(self, number: "Value") -> "Value":
+        """Is shown each number whose sum, least or greatest entry is asked for."""
+        return number
+
+
+PAIRS = ContextVar("pairs", default=Pairs())  # noqa: B039  It has no state.
 
 
 def _refuse(*_: object) -> NoReturn:
@@ -125,12 +135,12 @@ class Value:
         return node("element", (self,), None, position)
 
     def sum(self) -> "Value":
-        return self if self.size is None else node("sum", (self,), None)
+        return PAIRS.get().reduced(self) if self.size is None else node("sum", (self,), None)
 
     def min(self) -> "Value":
         if self.size == 2:
             return minimum(self[0], self[1])
-        return self if self.size is None else node("least", (self,), None)
+        return PAIRS.get().reduced(self) if self.size is None else node("least", (self,), None)
 
     def max(self) -> "Value":
         return -(-self).min()
@@ -149,34 +159,6 @@ class Value:
 
     __bool__ = __float__ = __eq__ = __ne__ = _refuse
     __hash__ = object.__hash__
-
-
-def _hash_unless_users(value: Value) -> int:
-    if not sys._getframe(1).f_globals.get("__name__", "").startswith(_OUR_MODULES):
-        _refuse()
-    return object.__hash__(value)
-
-
-_USER_CALLS: list[None] = []
-_USER_CALLS_LOCK = threading.Lock()
-
-
-@contextmanager
-def refusing_lookups() -> Iterator[None]:
-    """Refuse a user's `t in {1, 2}` or `sizes.get(t)`, which would say no for every round.
-
-    Only the hash sees those. It is checked just while users' code runs, as ours hashes a lot.
-    """
-    with _USER_CALLS_LOCK:
-        _USER_CALLS.append(None)
-        Value.__hash__ = _hash_unless_users  # type: ignore[method-assign, assignment]
-    try:
-        yield
-    finally:
-        with _USER_CALLS_LOCK:
-            _USER_CALLS.pop()
-            if not _USER_CALLS:
-                Value.__hash__ = object.__hash__  # type: ignore[method-assign, assignment]
 
 
 @dataclass(frozen=True, eq=False)
@@ -287,14 +269,22 @@ def two_weights(first: Value, second: Value) -> Value:
 
 
 def differences(losses: Value) -> Value:
-    """Return the losses up to a common constant: for two actions, the first less the second."""
+    """Return the losses up to a common constant: for two actions, the first less the second.
+
+    A rule that goes on to treat that number as a vector gets the vector (difference, 0).
+    """
+    return PAIRS.get().handed(pair_difference(losses)) if losses.size == 2 else losses
+
+
+def pair_difference(losses: Value) -> Value:
+    """Return one number for a vector of two, and any other value as it is."""
     if losses.size != 2:
         return losses
     if losses.op == "input":
         # Marked, so that the shortcuts below can still apply once real losses take its place.
         return node("named", (losses[0] - losses[1], losses), None, ("differences", None, None))
     if losses.op == "mul" and losses.args[1].size is None:
-        return differences(losses.args[0]) * losses.args[1]
+        return pair_difference(losses.args[0]) * losses.args[1]
     (first, slope, offset), (second, other_slope, other_offset) = map(_line, (losses[0], losses[1]))
     if first is second:
         return first * (slope - other_slope) + (offset - other_offset)

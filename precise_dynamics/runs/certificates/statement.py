@@ -12,6 +12,7 @@ from precise_dynamics.engine.programs.storage import Stored
 from precise_dynamics.games import MatrixGame
 from precise_dynamics.games.entries import shape_text
 from precise_dynamics.learners import Rule, rule_options
+from precise_dynamics.learners.rule import flat
 from precise_dynamics.play.dynamics import Dynamics
 from precise_dynamics.play.quantities import Round, player_name
 from precise_dynamics.play.recorded import RecordedRule
@@ -112,7 +113,7 @@ def _function_lines(heading: str, given: str | Stored, now: Round) -> list[str]:
     states = [
         f"s{part + 1}_{name}"
         for name, state in zip(players, now.states, strict=True)
-        for part in range(len(state))
+        for part in range(len(flat(state)))
     ]
     names = ["t", "gap", *players, *(f"losses_{name}" for name in players), *states]
     # In quotes, a measure's name cannot pass for one of those.

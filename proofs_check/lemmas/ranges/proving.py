@@ -83,7 +83,7 @@ def prove_lemma(
             warnings.filterwarnings("ignore", "Using `assume` outside")
             with deadline(seconds, "the search"):
                 unproved = search.run()
-            return unproved or search.proved()
+            return search.proved() if unproved is None else unproved
     except LimitError as error:
         return search.undecided(str(error))
     except Abandoned:
@@ -149,6 +149,7 @@ class _BoxSearch:
         return RangeCheck(self.name, Verdict.REFUTED, witness.text, witness)
 
     def proved(self) -> RangeCheck:
+        assert not self.pending
         region = " and ".join(
             f"{name} in [{exact_text(low)}, {exact_text(high)}]"
             for name, (low, high) in zip(self.names, self.whole.sides, strict=True)

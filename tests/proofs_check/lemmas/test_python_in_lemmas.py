@@ -229,3 +229,44 @@ def test_weights_that_nearly_add_up_to_1_are_not_made_to():
 
     run = play(DOMINATED, Floored(), 400)  # x₁ = 1 − e^−399
     assert check_lemma(lambda: run.last.x[0] <= 1 - Q(1, 10**101)).verdict == "refuted"
+
+
+THIRD_OF_A_STEP = OGDA(1 / 3)
+UNPROVED = Ball(simulate(a_delta(0.1), OGDA(), 3, digits=5, arithmetic="mpmath").last.gap)
+
+
+@pytest.mark.parametrize(
+    "lemma",
+    [
+        lambda x: simulate(a_delta(0.1), OGDA(), 3, arithmetic="float64").last.gap < 0,
+        lambda x: (simulate(a_delta(0.1), OGDA(), 3, digits=5).xs < 0).all(),
+        lambda x: x + 5 > UNPROVED,
+        lambda x: (
+            play(TENTHS, OGDA(), 1).last.gap + play(a_delta(0.1), THIRD_OF_A_STEP, 2).last.gap
+            == play(a_delta(0.1), OGDA("1/3"), 2).last.gap
+        ),
+        lambda x: MatrixGame.from_losses([[1 / 3]]).equilibrium().value == Q(1, 3),
+    ],
+)
+def test_what_was_never_proved_decides_no_lemma(lemma):
+    assert prove_lemma(lemma, x=(0, 1), time_limit=2).verdict == "undecided"
+
+
+def test_a_ball_of_a_result_has_its_digits():
+    assert repr(Ball(simulate(a_delta("1/100"), OMWU(), 100, digits=5).last.gap)) == "0.01864"
+
+
+def test_a_rounded_end_of_a_range_is_refused():
+    for use in (lambda: prove_lemma(lambda x: 3 * x < 1, x=(0, 1 / 3)), lambda: rationals(1 / 3)):
+        with pytest.raises(InputError, match="looks rounded"):
+            use()
+
+
+def test_text_is_a_number_in_a_comparison_too():
+    assert prove_lemma(lambda x: x != "1/2" and x != "auto", x=(0, 1)).verdict == "refuted"
+
+
+def test_a_result_is_true_only_if_the_lemma_stands():
+    assert prove_lemma(lambda x: x < 2, x=(0, 1))
+    assert not prove_lemma(lambda x: x < 1, x=(0, 1))
+    assert not check_lemma(lambda x: x < 0, x=rationals())

@@ -26,7 +26,7 @@ from precise_dynamics.engine.programs.primitives import Equation
 from precise_dynamics.engine.programs.program import Program
 from precise_dynamics.engine.programs.values import LinearMap, entrywise, variable
 
-_INTEGRALS = ("asin", "acos", "atan", "asinh", "atanh")
+_WITH_ALGEBRAIC_SLOPE = ("asin", "acos", "atan", "asinh", "atanh")
 # Each branch costs one run of the slopes, so eight independent ties are the most.
 _MAX_BRANCHES = 256
 # A root needs only a rough lower bound of its equation's slope.
@@ -40,7 +40,7 @@ class _Branch:
 
     The program is straight-line, so every run meets its kinks in the same order. The first ones
     take the sides in `prefix`. Each later kink takes the first side that is possible, and leaves a
-    prefix in `others` for each other one. docs/leaps.md shows that no branch is residual.
+    prefix in `others` for each other one. docs/leaps.md shows that no branch is missed.
     """
 
     def __init__(self, prefix: list[int]) -> None:
@@ -60,8 +60,8 @@ class _Branch:
         self._taken.append(self._sides[test])
         return self._sides[test]
 
-    def repeat(self, choice: int) -> None:
-        """Count a free choice. What later tests mean depends on it, so a prefix must repeat it."""
+    def record_shift(self, choice: int) -> None:
+        """Later tests depend on how the scores were shifted, so a rerun must choose the same."""
         if self.side(object(), [choice]) != choice:
             raise Undecided("a guess changed between two runs of the slopes")
 
@@ -150,7 +150,7 @@ class TaylorArithmetic(HyperbolicByExp):
     def _function(self, name: str, value: TaylorModel) -> TaylorModel:
         """f(p) = f(p(0)) + ∫f′(p)p′, if f′ is algebraic. Any other f is bounded by a constant."""
         p = value.truncated().polynomial
-        if name not in _INTEGRALS or value.is_constant:
+        if name not in _WITH_ALGEBRAIC_SLOPE or value.is_constant:
             return _finite(getattr(p(UNIT_BALL), name)())
         ((slope,),) = self.compile(_SLOPE_PROGRAMS[name])([TaylorModel(p)])
         return _integral(getattr(p[0], name)(), slope * TaylorModel(p.derivative()))
@@ -193,30 +193,31 @@ class TaylorArithmetic(HyperbolicByExp):
     def least(self, vector: Sequence[TaylorModel]) -> TaylorModel:
         return reduce(self.minimum, sorted(vector, key=self.point))
 
-    # The next two shift the scores of a choice map. Each result must have a member that is at least
-    # 0 at τ = 0, or the equation for the level may have a false root; see docs/leaps.md. The
-    # midpoint of an ExpScaledModel's `polynomial` need not belong to a member of its two parts.
+    # The next two shift the scores z of a choice map. Its equation Σ(u + zᵢ)^(−1/p) = 1 has false
+    # roots past a pole at u = −zᵢ. A model never crosses a pole, so it is enough that each zᵢ has a
+    # member that is at least 0 at τ = 0; see docs/leaps.md. So they go by the midpoint of what they
+    # return: that of an ExpScaledModel's `polynomial` need not belong to a member of its two parts.
 
     def where_midpoint(
         self, test: TaylorModel, if_positive: TaylorModel, otherwise: TaylorModel
     ) -> TaylorModel:
         is_positive = bool(self.point(exp_scaled(test).factor) > 0)
         if self._branch is not None:
-            self._branch.repeat(is_positive)
+            self._branch.record_shift(is_positive)
         return if_positive if is_positive else otherwise
 
     def subtract_least(self, vector: Sequence[TaylorModel]) -> list[TaylorModel]:
         shifted = super().subtract_least([TaylorModel(entry.polynomial) for entry in vector])
         if self._branch is not None:
-            self._branch.repeat(shifted.index(self.zero))
+            self._branch.record_shift(shifted.index(self.zero))
         return shifted
 
     def heights(self, vector: Sequence[TaylorModel]) -> list[TaylorModel]:
         """Guess the entries above the water level, and bound its error as `RealBalls` does."""
         level, above, below = self._flood(vector)
-        sides = [*(level - entry for entry in above), *(entry - level for entry in below)]
-        wrong = sum((side.bounds()[1].max(0) for side in sides if side.sign() >= 0), arb(0))
-        return [entry - level - constant(wrong.union(0)) for entry in vector]
+        misplaced = [*(level - entry for entry in above), *(entry - level for entry in below)]
+        shortfall = sum((by.bounds()[1].max(0) for by in misplaced if by.sign() >= 0), arb(0))
+        return [entry - level - constant(shortfall.union(0)) for entry in vector]
 
     def either(
         self, test: TaylorModel, if_positive: TaylorModel, otherwise: TaylorModel
@@ -271,9 +272,9 @@ class TaylorArithmetic(HyperbolicByExp):
         ) -> TaylorModel:
             (low, high), given = target.bounds(), [p.polynomial for p in parameters]
             floor, ceiling = at_low.polynomial(UNIT_BALL), at_high.polynomial(UNIT_BALL)
-            if high <= floor or low >= ceiling:
+            if high <= floor or low >= ceiling:  # The target is beyond the function's range.
                 return constant(arb(equation.low if high <= floor else equation.high))
-            if not floor < low <= high < ceiling:
+            if not floor < low <= high < ceiling:  # It may cross an end, where the root has a kink.
                 return _finite(
                     in_balls(low.union(high), floor, ceiling, [p(UNIT_BALL) for p in given])
                 )
@@ -285,8 +286,8 @@ class TaylorArithmetic(HyperbolicByExp):
             around = TaylorModel(q).widened(reach)
             with series_terms(min(ctx.cap, _SLOPE_TERMS)):
                 least_slope = slope_at([around, *parameters])[0][0].bounds()[0]
-            self._branch, (low, high) = branch, around.bounds()
-            is_inside = equation.low < low and high < equation.high
+            self._branch, (lowest_root, highest_root) = branch, around.bounds()
+            is_inside = equation.low < lowest_root and highest_root < equation.high
             if not (is_inside and excess < least_slope * reach):
                 raise Undecided("a root is not enclosed")
             return TaylorModel(q).widened(excess / least_slope)
@@ -310,4 +311,4 @@ def _slope_program(name: str) -> Program:
     return Program([operand], [slopes(entrywise(name, operand), operand)])
 
 
-_SLOPE_PROGRAMS = {name: _slope_program(name) for name in _INTEGRALS}
+_SLOPE_PROGRAMS = {name: _slope_program(name) for name in _WITH_ALGEBRAIC_SLOPE}

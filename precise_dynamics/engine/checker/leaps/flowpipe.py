@@ -40,13 +40,14 @@ class Flowpipe:
     _curve: Sequence[arb_poly]
     error: Sequence[arb]
     defect: Sequence[arb]
+    """Bounds |step(P(τ)) − P(τ + h)|, for the curve P and one round h."""
 
     def state(self, t: int) -> list[arb]:
         at = place(t, self.first, self.last)
         return [p(at) + arb(0, e) for p, e in zip(self._curve, self.error, strict=True)]
 
-    def centre(self, at: int) -> list[arb]:
-        return [p(arb(at)) for p in self._curve]
+    def curve_at(self, tau: int) -> list[arb]:
+        return [p(arb(tau)) for p in self._curve]
 
     def states(self, first: int, last: int) -> list[TaylorModel]:
         """Enclose the states of these rounds, with τ now running from `first` to `last`."""
@@ -112,7 +113,7 @@ class LeapProver:
         curves, terms = ask(
             self.fitter.variations, start.centre, start.sides, length, leap.degree, leap.accuracy
         )
-        initial = [abs(c - p) for c, p in zip(start.centre, pipe.centre(-1), strict=True)]
+        initial = [abs(c - p) for c, p in zip(start.centre, pipe.curve_at(-1), strict=True)]
         with series_terms(terms):
             region = pipe.states(pipe.first, pipe.last)
             branches = self.models.branches(self.slopes, region)
@@ -126,7 +127,7 @@ class LeapProver:
                     for i, d in enumerate(defect)
                 ]
             rest = self._error_bound(region, initial, defect, length)
-        end = [p + arb(0, f) for p, f in zip(pipe.centre(1), rest, strict=True)]
+        end = [p + arb(0, f) for p, f in zip(pipe.curve_at(1), rest, strict=True)]
         return Parallelepiped.around(end, [[u(arb(1)) for u in curve] for curve in curves])
 
     def _image(self, slopes: list[TaylorModel], change: list[TaylorModel]) -> list[arb_poly]:
@@ -172,6 +173,6 @@ def accumulated(
     for _ in range(length.bit_length()):
         later = power * arb_mat(count, 1, error) + added
         error = list(map(arb.union, error, later.entries()))
-        # A copy, since Arb squares a matrix with shortcuts that assume both factors are equal.
+        # A copy: Arb squares as if both factors were equal, but two rounds' Jacobians differ.
         power, added = power * arb_mat(power), power * added + added
     return list(map(arb.abs_upper, error))

@@ -27,7 +27,7 @@ from precise_dynamics.engine.programs.values import Value, Watch
 # Enough to close in on some tens of kinks or troughs in the longest leap.
 _MAX_PARTS = 10_000
 # A model starts cheap. Its terms double, up to a multiple of the hint's degree that bounds memory.
-_FIRST_TERMS, _TERMS_PER_DEGREE = 6, 8
+_FIRST_TERMS, _MOST_TERMS_PER_DEGREE = 6, 8
 # More terms are worth trying only within this factor of the remainder, and if they cut it as much.
 _WORTHWHILE = 4
 # No result can be much narrower than a single round's value, so this many of its radii will do.
@@ -46,7 +46,7 @@ class ProvedLeap:
     """The tallies in the first round."""
     final_error: Parallelepiped | None
     trail: Trail
-    """That of the first round."""
+    """The hints that led to the leap's first round."""
     _sums: dict[int, list[tuple[int, int, TaylorModel]]] = field(default_factory=dict)
 
     @cached_property
@@ -123,6 +123,7 @@ class ProvedLeap:
             bound, enough = arb.neg_inf(), best - self._tolerance(best)
             for model, remainder in self._models(quantity, low, high):
                 bound = model.bounds()[0]
+                # Stop if the part is settled, or if more terms could not settle it.
                 if not bound < enough <= bound + _WORTHWHILE * remainder:
                     break
             middle = (low + high) // 2
@@ -140,8 +141,10 @@ class ProvedLeap:
                 return
             low, high = pending.pop()
             ends = [self.value(term, t) for t in (low, high)]
-            found = [(constant(ends[0]), arb(0))] if high == low + 1 else []
-            found = found or list(self._models(term, low, high))
+            if high == low + 1:  # A single round needs no model.
+                found = [(constant(ends[0]), arb(0))]
+            else:
+                found = list(self._models(term, low, high))
             if found and found[-1][1] <= sum(map(self._tolerance, ends)):
                 running = _summed(found[-1][0], high - low) + constant(total)
                 total = running.polynomial(arb(1))
@@ -158,7 +161,7 @@ class ProvedLeap:
     def _models(self, quantity: Value, low: int, high: int) -> Iterator[tuple[TaylorModel, arb]]:
         """Yield models on these rounds with their remainders, of rising degree while that helps."""
         terms, before = _FIRST_TERMS, arb.pos_inf()
-        most = min(2 * self.hint.accuracy, _TERMS_PER_DEGREE * self.hint.degree) + _FIRST_TERMS
+        most = min(2 * self.hint.accuracy, _MOST_TERMS_PER_DEGREE * self.hint.degree) + _FIRST_TERMS
         with suppress(Undecided):
             while terms <= most:
                 with series_terms(terms):
