@@ -9,8 +9,8 @@ from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import (
     Exact,
     short_fraction,
+    to_bound,
     to_count,
-    to_end_of_range,
     to_positive,
 )
 from precise_dynamics.games import MatrixGame, NormalFormGame
@@ -40,7 +40,7 @@ _SHARES = st.tuples(st.integers(1, 1000), st.integers(0, 1000)).map(
 
 def rationals(low: Exact = 0, high: Exact = 1) -> st.SearchStrategy[Fraction]:
     """Numbers in [low, high], with both ends."""
-    low, high = to_end_of_range(low, "low"), to_end_of_range(high, "high")
+    low, high = to_bound(low, "low"), to_bound(high, "high")
     if low > high:
         raise InputError(f"low, {short_fraction(low)}, must not exceed high")
     return _SHARES.map(lambda share: low + share * (high - low))
@@ -50,12 +50,12 @@ def deltas(most: Exact = None) -> st.SearchStrategy[Fraction]:
     """δ in (0, most], or by default in (0, 1/2), over a dozen orders of magnitude."""
     if most is None:
         return _up_to(Fraction(1, 2), 12).filter(lambda delta: 2 * delta < 1)
-    return _up_to(to_positive(most, "most"), 12)
+    return _up_to(to_positive(to_bound(most, "most"), "most"), 12)
 
 
 def step_sizes(most: Exact = 1) -> st.SearchStrategy[Fraction]:
     """η in (0, most]."""
-    return _up_to(to_positive(most, "most"), 2)
+    return _up_to(to_positive(to_bound(most, "most"), "most"), 2)
 
 
 def mixed_strategies(actions: int = 2) -> st.SearchStrategy[tuple[Fraction, ...]]:

@@ -7,6 +7,7 @@ it, and made it for the very System, values and rounds that were asked for.
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 
@@ -26,6 +27,8 @@ from precise_dynamics.engine.search.history import Lookahead
 
 ARITHMETICS = ("arb", "mpmath", "float64")
 Answer = TypeVar("Answer")
+ON_UNPROVED_RUN = ContextVar[Callable[[], object]]("on an unproved run", default=lambda: None)
+"""Tells a prover that its user's code has begun a run whose numbers prove nothing."""
 
 
 def check_arithmetic(arithmetic: str) -> None:
@@ -50,6 +53,8 @@ class Orbit:
         **options: Any,
     ) -> None:
         check_arithmetic(arithmetic)
+        if arithmetic != "arb":
+            ON_UNPROVED_RUN.get()()
         self.system, self.sampled, self.arithmetic = system, sampled, arithmetic
         self.digits, self.target, self.horizon = digits, target_bits(digits), horizon
         self.limits, self.progress = limits or Limits(), progress

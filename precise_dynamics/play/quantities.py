@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 from precise_dynamics.base.errors import InputError
@@ -13,7 +14,7 @@ from precise_dynamics.engine.programs.storage import Stored, store
 from precise_dynamics.engine.programs.values import Value, Watch, lift, variable
 from precise_dynamics.learners.rule import flat, nested
 from precise_dynamics.play.recorded import apply_stored
-from precise_dynamics.play.score_shapes import with_shaped_scores
+from precise_dynamics.play.score_shapes import ScoreShapes, Trace
 
 _COMPARISON = re.compile("(<=|>=|[<>≤≥])")
 _NAME = re.compile(r"[^\W\d]\w*")
@@ -148,7 +149,19 @@ def recorded_condition(given: Condition, now: Round, label: str) -> str | Stored
 
 
 def _call(function: Callable[[Round], Any], now: Round) -> Any:
-    return with_shaped_scores(lambda: call_for_all_rounds(function, now, now.values()))
+    shapes = ScoreShapes()
+
+    def traced(each: Round) -> Any:
+        return call_for_all_rounds(partial(shapes.call, "quantity", function), each, each.values())
+
+    def on_variables() -> Trace:
+        """This round's own constants could hide what is done with a score."""
+        result = traced(now.of_variables())
+        root = result.quantity if isinstance(result, Watch) else result
+        return Trace([root] if isinstance(root, Value) else [])
+
+    shapes.settle_on(on_variables)
+    return traced(now)
 
 
 def _not_stored(given: Any, label: str) -> Any:

@@ -1,9 +1,11 @@
 """A user's rule as plain data, recorded once. No later change to the user's objects reaches it."""
 
+import io
 import json
+import logging
 import pickle
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -17,11 +19,11 @@ from precise_dynamics.base.immutable import AnyCachedProperty, Immutable
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.domains import call_keeping_domain
 from precise_dynamics.engine.programs.storage import Stored, retrace, store
-from precise_dynamics.engine.programs.values import Pairs, Value, lift, pair_difference, variable
+from precise_dynamics.engine.programs.values import Value, lift, pair_difference, variable
 from precise_dynamics.learners import Rule, State, rule_name
 from precise_dynamics.learners.rule import flat, nested
 from precise_dynamics.play.rounds import TracedRule
-from precise_dynamics.play.score_shapes import pairs_for_rule, traced_with
+from precise_dynamics.play.score_shapes import ScoreShapes, trace_of_rule
 from precise_dynamics.regularizers import Regularizer, to_regularizer
 
 _METHODS = ("start", "play", "update", "look_ahead")
@@ -58,13 +60,19 @@ class RecordedRule:
     @classmethod
     def of(cls, rule: Rule, start: Sequence[Fraction]) -> Self:
         """Record a rule, and refuse one that keeps anything outside its state."""
-        own = _Watched(rule, pairs_for_rule(lambda each: TracedRule(_Watched(rule, each), start)))
+        own = _Watched(rule)
+        own.shapes.settle_on(lambda: trace_of_rule(TracedRule(own, start)))
         programs = _recording(own, start)
         if programs != _recording(own, start):
             raise _not_pure(rule, "it computes something else each time that it is called")
         is_steep = getattr(getattr(rule, "regularizer", None), "is_steep", False)
         nesting = json.loads(json.dumps(nested(repeat(0), own.opening)))
-        return cls(rule_name(rule), bool(is_steep), programs, nesting if any(nesting) else None)
+        return cls(
+            rule_name(rule),
+            bool(is_steep),
+            programs,
+            nesting if set(map(type, nesting)) - {int} else None,
+        )
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -114,8 +122,8 @@ class _Watched:
     The rule's state may hold tuples, such as another rule's state. From outside it is flat.
     """
 
-    def __init__(self, rule: Rule, pairs: Pairs) -> None:
-        self.rule, self.name, self._pairs = rule, rule_name(rule), pairs
+    def __init__(self, rule: Rule) -> None:
+        self.rule, self.name, self.shapes = rule, rule_name(rule), ScoreShapes()
         self.looks_ahead = hasattr(rule, "look_ahead")
         self.opening: Any = ()
 
@@ -143,7 +151,7 @@ class _Watched:
 
     def _run(self, method: str, *arguments: Any) -> Any:
         call = partial(call_keeping_domain, getattr(self.rule, method), given=flat(arguments))
-        return traced_with(self._pairs, partial(call, *arguments))
+        return self.shapes.call(method, call, *arguments)
 
 
 def _recording(rule: Rule, start: Sequence[Fraction]) -> dict[str, Stored]:
@@ -171,6 +179,8 @@ def _contents(thing: Any, depth: int) -> Any:
         return repr(thing) if isinstance(thing, float) else thing
     if isinstance(thing, np.ndarray):
         return thing.tobytes()
+    if isinstance(thing, logging.Logger | io.IOBase):
+        return _Identity(thing)
     if isinstance(thing, Iterator):
         return _Identity(object())  # Nothing shows how far it has got, so it counts as changed.
     if isinstance(thing, random.Random | np.random.Generator | np.random.RandomState):
@@ -179,7 +189,7 @@ def _contents(thing: Any, depth: int) -> Any:
         return _Identity(thing)
     if isinstance(thing, Mapping):
         return {str(key): _contents(part, depth - 1) for key, part in thing.items()}
-    if isinstance(thing, list | tuple | set):
+    if isinstance(thing, Sequence | Set):
         return [_contents(part, depth - 1) for part in thing]
     if isinstance(thing, Immutable) and type(thing).__module__.startswith("precise_dynamics."):
         return {}

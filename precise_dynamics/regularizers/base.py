@@ -76,7 +76,7 @@ class Regularizer(Immutable, ABC):
         is_pair, scores = scores.size == 2, pair_difference(scores)
         if (settled := self._settled(scores)) is not scores:
             settled = self._named(settled, scores, "settle")
-        return PAIRS.get().handed(settled) if is_pair else settled
+        return PAIRS.get().handed(settled, is_pair)
 
     def _settled(self, scores: Value) -> Value:
         return scores
@@ -85,7 +85,7 @@ class Regularizer(Immutable, ABC):
         """Return the scores at which this strategy is chosen."""
         self.refuse_subclass()
         scores = self._scores_of(strategy)
-        return PAIRS.get().handed(scores) if scores.size is None else scores
+        return PAIRS.get().handed(scores, scores.size is None)
 
     def _scores_of(self, strategy: Value) -> Value:
         if strategy.op == "constant":

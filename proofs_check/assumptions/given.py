@@ -8,7 +8,7 @@ from flint import arb
 
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.balls import working_precision
-from precise_dynamics.base.numbers.exact import MAX_EXPONENT, Exact, to_fraction
+from precise_dynamics.base.numbers.exact import MAX_EXPONENT, Exact, to_bound
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.games import forgetfulness as paper
 from precise_dynamics.regularizers import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
@@ -34,7 +34,7 @@ def read_constants(given: Mapping[str, Exact]) -> dict[str, Parsed]:
             variables = {symbol: SYMBOLS[symbol] for symbol in _VARIABLES[name]}
             formulas[name] = parse_expression(value, variables, {"F": F} if variables else {}, name)
         elif value is not None:
-            formulas[name] = Parsed(sympy.Rational(to_fraction(value, name)))
+            formulas[name] = Parsed(sympy.Rational(to_bound(value, name)))
     return formulas
 
 

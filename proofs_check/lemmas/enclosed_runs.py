@@ -81,6 +81,8 @@ class EnclosedRun:
     def at(self, t: Exact) -> EnclosedRound:
         t, orbit = to_count(t, "the round", self.steps), self._orbit_with_digits(current_digits())
         dynamics = orbit.dynamics
+        if (trial := current_trial()) and trial.is_watched:
+            trial.has_rounded_input |= _has_rounded_float(orbit.setup)
 
         def checked(shown: Sequence[Any]) -> list[Ball]:
             check_round(dynamics, t, dynamics.split_shown(shown)[1], orbit.target)
@@ -131,8 +133,6 @@ def play(game: Game, rule: Rule | Sequence[Rule], steps: Exact, **options: Any) 
     if setup.afterwards:
         raise InputError("a lemma cannot measure distance or kl; use the game's equilibrium()")
     trial = current_trial()
-    if trial and trial.is_watched and not trial.play:
-        trial.has_rounded_input |= _has_rounded_float(setup)
     return (trial.play if trial and trial.play else play_exact)(setup, steps)
 
 

@@ -84,6 +84,10 @@ def judge(statement: Callable[[], bool], repeats: SecondCalls | None = None) -> 
         return statement()
 
     judgement = _judge_with_more_digits(noted)
+    if repeats:
+        repeats.has_unproved_run |= any(trial.has_unproved_run for trial in trials)
+        if repeats.has_unproved_run:
+            trials[0].note_unproved_run()
     if judgement.truth is Truth.UNKNOWN:
         if repeats:
             repeats.keep(statement, trials[0])

@@ -17,8 +17,8 @@ from flint import arb
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.digits import Digits
 from precise_dynamics.base.numbers.exact import looks_rounded, round_down, to_fraction
-from precise_dynamics.engine.orbit import Orbit
 from precise_dynamics.runs.columns import SampledRun
+from precise_dynamics.runs.iterate import Iterate
 from precise_dynamics.runs.trajectory import Trajectory
 from proofs_check.lemmas.trials import NEARLY_EQUAL, Trial, current_trial
 
@@ -37,6 +37,7 @@ _COMPARISONS = {
 }
 _TO_FLOAT = Fraction.__float__.__code__
 _SHORT_DIGITS = 12
+_RUN_MODULES = (SampledRun.__module__, Trajectory.__module__, Iterate.__module__)
 _PLOT_ARRAYS = ("gaps", "paths", "curves", "lyapunov_exponent")
 _OURS = ("precise_dynamics.", "proofs_check.")
 
@@ -48,6 +49,8 @@ class SecondCalls:
         self._repeated: set[tuple[bool, ...]] = set()
         self._kept: dict[tuple[bool, ...], tuple[Statement, Trial]] = {}
         self._has_seen_floats = False
+        self.has_unproved_run = False
+        """Whether any call began one. A cache may hand it to the later calls."""
 
     def agree(self, statement: Statement, first: Trial) -> bool:
         """Repeat a call on a new path, and any call once floats were seen. Tell `first` of them."""
@@ -78,7 +81,10 @@ def watched_again(statement: Statement, first: Trial) -> Trial:
 
         def on_call(frame: FrameType, *_: object) -> None:
             if frame.f_code is to_fraction.__code__:
-                second.has_rounded_input |= looks_rounded(frame.f_locals["value"])
+                value = frame.f_locals["value"]
+                second.has_rounded_input |= looks_rounded(value)
+                if isinstance(value, Digits):  # A result of one run is the input of another.
+                    second.note_floats(are_decisive=True)
             elif _makes_floats(frame) or (
                 _may_round(frame, second) and not _is_called_by_us(frame, top)
             ):
@@ -120,11 +126,11 @@ def _agree(first: Trial, second: Trial) -> bool:
 
 
 def _makes_floats(frame: FrameType) -> bool:
-    """Whether it begins a run with no proof, or hands out a run's arrays for plots."""
-    if frame.f_code is Orbit.__init__.__code__:
-        return bool(frame.f_locals["arithmetic"] != "arb")
-    is_of_a_run = _module(frame) in (SampledRun.__module__, Trajectory.__module__)
-    return is_of_a_run and frame.f_code.co_name in _PLOT_ARRAYS
+    """Whether it reads a run's arrays for plots, or a round that has no proof."""
+    run = frame.f_locals.get("self") if _module(frame) in _RUN_MODULES else None
+    if isinstance(run, Iterate):
+        return not vars(run).get("certified", True)
+    return run is not None and frame.f_code.co_name in _PLOT_ARRAYS
 
 
 def _may_round(frame: FrameType, trial: Trial) -> bool:

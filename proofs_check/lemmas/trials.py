@@ -14,6 +14,7 @@ from flint import arb, fmpq
 from precise_dynamics.base.errors import InputError, LimitError, Undecided
 from precise_dynamics.base.numbers.balls import digits_to_bits, working_precision
 from precise_dynamics.base.text import abbreviate
+from precise_dynamics.engine.orbit import ON_UNPROVED_RUN
 
 DIGITS = (30, 240, 1920)
 """What a lemma is run with, until its comparisons are decided."""
@@ -60,6 +61,7 @@ class Trial:
     """Whether an exact number was rounded to a float, which hides what is then done with it."""
     rests_on_floats: bool = False
     """Whether their rounding may even have decided a comparison, so that it proves nothing."""
+    has_unproved_run: bool = False
     has_rounded_input: bool = False
     """Whether a game, a rule or a start was given a float such as 1/3, and took it as exact."""
     is_watched: bool = False
@@ -80,6 +82,9 @@ class Trial:
     def note_floats(self, are_decisive: bool) -> None:
         self.used_floats = True
         self.rests_on_floats |= are_decisive
+
+    def note_unproved_run(self) -> None:
+        self.has_unproved_run = self.used_floats = self.rests_on_floats = True
 
     def again(self, reversed_ties: frozenset[int] | None = None) -> "Trial":
         """Return a new trial like this one."""
@@ -114,6 +119,7 @@ class Trial:
     def call(self, statement: Callable[[], bool]) -> "Trial":
         """Keep the statement's answer, or its own exception, as the result. Raise a failure."""
         token = _TRIAL.set(self)
+        listening = ON_UNPROVED_RUN.set(self.note_unproved_run)
         try:
             holds: Any = statement()
         except (Undecided, LimitError) as error:
@@ -122,6 +128,7 @@ class Trial:
             holds = error
         finally:
             _TRIAL.reset(token)
+            ON_UNPROVED_RUN.reset(listening)
         if self.failure is None and not isinstance(holds, bool | np.bool_ | Exception):
             shown = abbreviate(repr(holds))
             self.failure = InputError(f"a lemma must return True or False, not {shown}")

@@ -1,7 +1,11 @@
 """Ways of writing a rule in which tracing could lose a part of its meaning."""
 
+import io
 import itertools
+import logging
+import math
 import random
+from collections import deque
 
 import pytest
 
@@ -18,7 +22,7 @@ from precise_dynamics import (
     save_run,
     simulate,
 )
-from precise_dynamics.tracing import constant, differences, exp, minimum, stack
+from precise_dynamics.tracing import constant, differences, exp, log, minimum, stack
 from proofs_check import play, prove_lemma
 
 GAME, R = MatrixGame.from_losses([[0, "1/2"], [1, 0]]), Entropy()
@@ -51,12 +55,16 @@ SAME_AS = {
             lambda state, x, losses: (R.scores_of(x), losses),
         ),
     ),
-    "a clip that never binds": (
+    "a step that is normalised by hand": (
         MWU,
         rule(
             lambda x: (x,),
             lambda state: state[0],
-            lambda state, x, losses: (R.choose(minimum(R.scores_of(x), 1000) + losses / 10),),
+            lambda state, x, losses: (
+                R.choose(
+                    R.scores_of(x) + losses * stack([1 / (10 + 0 * abs(differences(losses)))] * 2)
+                ),
+            ),
         ),
     ),
     "differences beside a vector": (
@@ -166,14 +174,53 @@ def test_a_function_of_the_round_cannot_count():
         simulate(GAME, GDA(), 5, digits=5).first(lambda r: r.gap > random.random())
 
 
-def test_scores_that_could_be_meant_in_two_ways_are_refused():
-    product = rule(
-        lambda x: (R.scores_of(x), 0 * x),
-        lambda state: normalised(exp(-state[0]) * exp(-state[1])),
-        lambda state, x, losses: (state[0], state[1] + losses / 10),
-    )
+@pytest.mark.parametrize(
+    "scores",
+    [
+        lambda x, losses: -log(exp(-R.scores_of(x)) * exp(-losses)),
+        lambda x, losses: minimum(R.scores_of(x), 1000) + losses,
+        lambda x, losses: R.scores_of(x) + losses / (1 + abs(differences(losses))),
+        lambda x, losses: (differences(losses) + "1/2") + losses,
+        lambda x, losses: log(exp(differences(losses)).sum()),
+    ],
+)
+def test_scores_that_could_be_meant_in_two_ways_are_refused(scores):
+    own = rule(lambda x: (x,), lambda s: s[0], lambda s, x, losses: (R.choose(scores(x, losses)),))
     with pytest.raises(InputError, match="could mean two things"):
-        simulate(GAME, product, 3, start_x=["0.9", "0.1"])
+        simulate(GAME, own, 3)
+
+
+def test_the_square_of_a_difference_leaves_it_one_number():
+    def second_gap(square):
+        def update(state, x, losses):
+            return (R.choose(differences(losses) + square(differences(losses)) + "1/2"),)
+
+        return simulate(GAME, rule(lambda x: (x,), lambda s: s[0], update), 2, digits=9).last.gap
+
+    assert second_gap(lambda d: d @ d) == second_gap(lambda d: d * d)
+
+
+def test_a_refusal_stands_though_the_function_catches_it():
+    def entropy_term(r):
+        try:
+            return -r.x[0] * math.log(r.x[0])
+        except ValueError:
+            return 0
+
+    run = simulate(GAME, GDA(), 5, digits=5)
+    for quantity in (entropy_term, lambda r: int((r.x[0] > 0.5) == (r.y[0] > 0.5))):
+        with pytest.raises(InputError, match="stands for all rounds"):
+            run.greatest(quantity)
+
+
+def test_a_rule_may_hold_a_logger_but_no_window():
+    own = hedge(lambda x: own.window.append(0) or x)
+    own.window = deque(maxlen=20)
+    with pytest.raises(InputError, match=r"changes self\.window"):
+        simulate(GAME, own, 5)
+    own = hedge()
+    own.log, own.stream = logging.getLogger(__name__), io.StringIO()
+    assert simulate(GAME, own, 5, digits=5).certified
 
 
 def test_a_measure_keeps_the_scores_too():

@@ -58,8 +58,8 @@ def looks_rounded(value: Exact) -> bool:
     return isinstance(value, float) and float(f"{value:.{_TYPED_DIGITS}g}") != value
 
 
-def to_end_of_range(value: Exact, name: str) -> Fraction:
-    """Refuse a float such as 1/3, as the range would miss its end or pass it."""
+def to_bound(value: Exact, name: str) -> Fraction:
+    """Refuse a float such as 1/3, whose rounding would decide whether the bound holds."""
     if looks_rounded(value):
         raise InputError(f"{name}, the float {value}, looks rounded; write a fraction, as in '1/3'")
     return to_fraction(value, name)

@@ -17,6 +17,7 @@ from precise_dynamics.engine.programs.program import given_operands, ordered, su
 from precise_dynamics.engine.programs.system import CLOCK
 from precise_dynamics.engine.programs.values import (
     MAY_BE_UNDEFINED,
+    REFUSALS,
     Value,
     Watch,
     entrywise,
@@ -68,8 +69,12 @@ def call_keeping_domain(
 
     context = copy_context()
     context.run(MAY_BE_UNDEFINED.set, may_be_undefined)
+    context.run(REFUSALS.set, refusals := list[InputError]())
     with refusing_lookups():
-        return context.run(function, *arguments)
+        result = context.run(function, *arguments)
+    if refusals:
+        raise refusals[0]
+    return result
 
 
 def call_for_all_rounds(

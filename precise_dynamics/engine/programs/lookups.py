@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from precise_dynamics.base.errors import InputError
-from precise_dynamics.engine.programs.values import Value
+from precise_dynamics.engine.programs.values import Value, refuse
 
 _OUR_MODULES = ("precise_dynamics.", "proofs_check.")
 _LOCK = threading.Lock()
@@ -37,8 +36,8 @@ def _count_calls(change: int) -> None:
 
 def _hash_unless_users(value: Value) -> int:
     if not sys._getframe(1).f_globals.get("__name__", "").startswith(_OUR_MODULES):
-        raise InputError(
-            "a traced value stands for all rounds at once, so it cannot be looked up in a set, "
-            "a dictionary or a cache; branch with where, from precise_dynamics.tracing"
+        refuse(
+            "it cannot be looked up in a set, a dictionary or a cache; "
+            "branch with where, from precise_dynamics.tracing"
         )
     return object.__hash__(value)

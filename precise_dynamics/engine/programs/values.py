@@ -26,8 +26,9 @@ MAY_BE_UNDEFINED = ContextVar[Callable[["Value"], bool]]("undefined", default=la
 class Pairs:
     """How a rule gets the one number that stands for two actions' scores or losses: as it is."""
 
-    def handed(self, difference: "Value") -> "Value":
-        return difference
+    def handed(self, result: "Value", is_difference: bool) -> "Value":
+        """Is given each result of `differences`, `scores_of` and `settle`."""
+        return result
 
     def reduced(self, number: "Value") -> "Value":
         """Is shown each number whose sum, least or greatest entry is asked for."""
@@ -37,9 +38,20 @@ class Pairs:
 PAIRS = ContextVar("pairs", default=Pairs())  # noqa: B039  It has no state.
 
 
+REFUSALS = ContextVar[list[InputError] | None]("refusals", default=None)
+"""Collects the errors that a user's function gets, which its `except ValueError` would hide."""
+
+
+def refuse(message: str) -> NoReturn:
+    error = InputError(f"a traced value stands for all rounds at once, so {message}")
+    if (refusals := REFUSALS.get()) is not None:
+        refusals.append(error)
+    raise error
+
+
 def _refuse(*_: object) -> NoReturn:
-    raise InputError(
-        "a traced value stands for all rounds at once, so Python cannot compare or convert it; "
+    refuse(
+        "Python cannot compare or convert it; "
         "use where, maximum, minimum, exp, log and sqrt from precise_dynamics.tracing"
     )
 
@@ -168,7 +180,8 @@ class Watch:
     quantity: Value
     strict: bool = False
 
-    __bool__ = _refuse
+    __bool__ = __eq__ = __ne__ = _refuse
+    __hash__ = object.__hash__
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,7 +286,7 @@ def differences(losses: Value) -> Value:
 
     A rule that goes on to treat that number as a vector gets the vector (difference, 0).
     """
-    return PAIRS.get().handed(pair_difference(losses)) if losses.size == 2 else losses
+    return PAIRS.get().handed(pair_difference(losses), losses.size == 2)
 
 
 def pair_difference(losses: Value) -> Value:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.numbers.exact import bound_text, exact_text, to_end_of_range
+from precise_dynamics.base.numbers.exact import bound_text, exact_text, to_bound
 from precise_dynamics.base.text import abbreviate
 
 Range: TypeAlias = tuple[Fraction, Fraction]
@@ -100,7 +100,7 @@ def _read_range(name: str, given: Any) -> Range:
     if not isinstance(given, tuple | list) or len(given) != 2:
         shown = abbreviate(repr(given))
         raise InputError(f'{name} must be a pair such as ("0.009", "0.011"), not {shown}')
-    low, high = (to_end_of_range(end, f"an end of {name}'s range") for end in given)
+    low, high = (to_bound(end, f"an end of {name}'s range") for end in given)
     if low >= high:
         ends = " to ".join(abbreviate(exact_text(end)) for end in (low, high))
         fault = "reversed; put the lower end first"

@@ -231,6 +231,7 @@ def test_weights_that_nearly_add_up_to_1_are_not_made_to():
     assert check_lemma(lambda: run.last.x[0] <= 1 - Q(1, 10**101)).verdict == "refuted"
 
 
+in_floats = functools.cache(lambda: simulate(a_delta(0.1), OGDA(), 3, arithmetic="float64"))
 THIRD_OF_A_STEP = OGDA(1 / 3)
 UNPROVED = Ball(simulate(a_delta(0.1), OGDA(), 3, digits=5, arithmetic="mpmath").last.gap)
 
@@ -240,6 +241,7 @@ UNPROVED = Ball(simulate(a_delta(0.1), OGDA(), 3, digits=5, arithmetic="mpmath")
     [
         lambda x: simulate(a_delta(0.1), OGDA(), 3, arithmetic="float64").last.gap < 0,
         lambda x: (simulate(a_delta(0.1), OGDA(), 3, digits=5).xs < 0).all(),
+        lambda x: in_floats().last.gap < 0,
         lambda x: x + 5 > UNPROVED,
         lambda x: (
             play(TENTHS, OGDA(), 1).last.gap + play(a_delta(0.1), THIRD_OF_A_STEP, 2).last.gap
