@@ -170,12 +170,12 @@ class Orbit:
         """Repeat the attempt until it is decided. The search raises a LimitError to give up."""
         with self.request() as budget:
             self.search.begin(budget, self.progress)
-            while True:
-                try:
-                    return attempt()
-                except Undecided as doubt:
-                    self.search.recover(doubt)
-                except BaseException:
-                    # An interrupted walker may be halfway through a move.
-                    self.search.restart()
-                    raise
+            try:
+                while True:
+                    try:
+                        return attempt()
+                    except Undecided as doubt:
+                        self.search.recover(doubt)
+            except BaseException:
+                self.search.abandon()
+                raise

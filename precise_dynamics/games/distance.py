@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike
 from precise_dynamics.base.errors import InputError, LimitError
 from precise_dynamics.base.numbers.balls import to_fmpq
 from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.engine.programs.values import Value, maximum, sqrt, stack
 from precise_dynamics.games.entries import Matrix, Strategy
 from precise_dynamics.games.equilibrium import positive_integers
-from precise_dynamics.games.polytope import Constraint, Polytope
+from precise_dynamics.games.polytope import Constraint, Face, Polytope
 
 # An exact projection takes time cubic in their number.
 MAX_TIED_ACTIONS = 1000
+# A traced distance computes a bound for each face, in every round.
+_MAX_FACES = 300
 
 
 class EquilibriumSet:
@@ -35,6 +38,9 @@ class EquilibriumSet:
     def nearest(self, x: Sequence[fmpq], y: Sequence[fmpq]) -> list[fmpq]:
         """Return the equilibrium nearest to (x, y), exactly, as its x followed by its y."""
         return self._x.nearest(x) + self._y.nearest(y)
+
+    def traced_distance(self, x: Value, y: Value) -> Value:
+        return sqrt(maximum(self._x.traced_square(x) + self._y.traced_square(y), 0))
 
 
 class _OptimalStrategies:
@@ -88,6 +94,18 @@ class _OptimalStrategies:
         projected = iter(self._polytope.nearest(kept))
         return [next(projected) if is_reply else fmpq(0) for is_reply in self._replies]
 
+    def traced_square(self, strategy: Value) -> Value:
+        """Return the squared distance: the greatest dual bound, as one of them is attained."""
+        if self._polytope is None:
+            offset = strategy - stack(self._exact_point)
+            return offset @ offset
+        kept, others = (
+            [strategy[at] for at in np.flatnonzero(mask).tolist()]
+            for mask in (self._replies, ~self._replies)
+        )
+        bounds = stack(_dual_bound(face, kept) for face in self._polytope.faces(_MAX_FACES))
+        return bounds.max() + sum(weight * weight for weight in others)
+
     def squared_distances(self, strategies: Floats) -> Floats:
         points = strategies.reshape(-1, len(self._point))
         if self._polytope is None:
@@ -97,6 +115,19 @@ class _OptimalStrategies:
             within = self._polytope.squared_distances(points[:, self._replies])
         squares: Floats = within + np.einsum("ij,ij->i", offsets, offsets)
         return squares
+
+
+def _dual_bound(face: Face, point: list[Value]) -> Value:
+    """For constraints Nz + c ≤ 0 and any λ ≥ 0, the squared distance is ≥ 2λ·(Nz + c) − |Nᵀλ|².
+
+    An equation's λ may have either sign. Equality holds for the multipliers of z's projection.
+    """
+    excess = stack(stack(row) @ stack([*point, 1]) for row in face.constraints)
+    free = [stack(row) @ excess for row in face.inverse_gram]
+    multipliers = stack([*free[: face.equations], *(maximum(m, 0) for m in free[face.equations :])])
+    *normals, _ = zip(*face.constraints, strict=True)
+    move = stack(stack(column) @ multipliers for column in normals)
+    return 2 * (multipliers @ excess) - move @ move
 
 
 def _independent(rows: list[tuple[fmpz, ...]]) -> list[tuple[fmpz, ...]]:

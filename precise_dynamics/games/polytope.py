@@ -5,15 +5,18 @@ map, which then serves every other point of the same region. No step has a toler
 thin and degenerate polytopes are no special case.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import SupportsInt
+from itertools import combinations
+from typing import NamedTuple, SupportsInt
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from numpy.typing import NDArray
 
+from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.floats import Floats
 
 Constraint = Sequence[fmpq | fmpz | int]
@@ -23,6 +26,13 @@ Constraint = Sequence[fmpq | fmpz | int]
 _GRID = 2**60
 # Each new region is tested on the rest of its chunk only, or the time would be quadratic.
 _CHUNK = 4096
+
+
+class Face(NamedTuple):
+    constraints: list[list[fmpq]]
+    inverse_gram: list[list[fmpq]]
+    """From the constraints' values at a point to the multipliers of its projection on them."""
+    equations: int
 
 
 @dataclass(frozen=True)
@@ -78,6 +88,22 @@ class Polytope:
         rows, normals = self._select(active)
         weights = (normals * normals.transpose()).solve(rows * column)
         return (column - normals.transpose() * weights).entries()[:-1]
+
+    def faces(self, most: int) -> list["Face"]:
+        """List each independent set of constraints that holds the equations, if they are few."""
+        inequalities = range(self._equations, len(self._rows))
+        sizes = range(self._matrix.ncols() - self._equations)
+        if sum(math.comb(len(inequalities), size) for size in sizes) > most:
+            raise InputError(
+                "this game has too many equilibria for a quantity to use distance; use kl, or "
+                "ask for distance as a measure"
+            )
+        faces = []
+        for chosen in (chosen for size in sizes for chosen in combinations(inequalities, size)):
+            rows, normals = self._select([*range(self._equations), *chosen])
+            if (gram := normals * normals.transpose()).det():
+                faces.append(Face(rows.tolist(), gram.inv().tolist(), self._equations))
+        return faces
 
     def _active_set(self, point: fmpq_mat, active: list[int]) -> list[int]:
         """Goldfarb and Idnani's dual method (1983), started from a guess."""

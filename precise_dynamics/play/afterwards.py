@@ -1,7 +1,7 @@
 """The measures that compare a round's strategies with a zero-sum game's equilibria.
 
-They are no programs, since one projects on a polytope and the other may be infinite. Each is
-worked out afterwards, from enclosures of the strategies.
+One projects on a polytope and the other may be infinite, so a run does not compute them in every
+round. Each is worked out afterwards, from enclosures of the strategies, unless a quantity names it.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,9 @@ from flint import arb, fmpq
 
 from precise_dynamics.base.numbers.balls import to_ball
 from precise_dynamics.base.numbers.floats import Floats
+from precise_dynamics.engine.programs.values import Value, constant, log, where
 from precise_dynamics.games import MatrixGame
+from precise_dynamics.play.infinity import or_infinity
 
 _GUARD_BITS = 32
 _TINIEST = np.finfo(float).tiny
@@ -23,6 +25,7 @@ class Afterwards(NamedTuple):
     """From balls around x and then y, and the bits wanted, to a ball around the measure."""
     in_floats: Callable[[MatrixGame, Floats, Floats], Floats]
     """From x and y, or a row of each for many rounds, to the measure."""
+    traced: Callable[[MatrixGame, Value, Value], Value]
 
 
 def _distance(game: MatrixGame, weights: Sequence[arb], bits: int) -> arb:
@@ -55,6 +58,20 @@ def _kl(game: MatrixGame, weights: Sequence[arb], bits: int) -> arb:
     return sum((p * (p / weight).log() for p, weight in pairs), arb(0))
 
 
+def _traced_kl(game: MatrixGame, x: Value, y: Value) -> Value:
+    found, is_finite, total = game.equilibrium(), constant(1), constant(0)
+    for target, strategy in ((found.x, x), (found.y, y)):
+        for p, weight in ((p, strategy[action]) for action, p in enumerate(target) if p):
+            # Each sign is tested by itself: the least of two tiny weights may lose its own.
+            is_finite = where(weight, is_finite, 0)
+            total += (log(p) - log(where(weight, weight, 1))) * p
+    return or_infinity(is_finite, total)
+
+
+def _traced_distance(game: MatrixGame, x: Value, y: Value) -> Value:
+    return game.equilibria.traced_distance(x, y)
+
+
 def _kl_in_floats(game: MatrixGame, xs: Floats, ys: Floats) -> Floats:
     weights = np.concatenate([xs, ys], axis=-1)
     with np.errstate(divide="ignore"):
@@ -76,6 +93,6 @@ def kl_from_logarithms(game: MatrixGame, logarithms: Floats) -> Floats:
 
 
 AFTERWARDS = {
-    "distance": Afterwards(_distance, MatrixGame.distance_to_equilibrium),
-    "kl": Afterwards(_kl, _kl_in_floats),
+    "distance": Afterwards(_distance, MatrixGame.distance_to_equilibrium, _traced_distance),
+    "kl": Afterwards(_kl, _kl_in_floats, _traced_kl),
 }

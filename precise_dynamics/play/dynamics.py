@@ -1,12 +1,14 @@
 """A game with its players' rules as a System, and the values that a round of it shows."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
 from precise_dynamics.base.immutable import cached_property
+from precise_dynamics.engine.programs.stepping import watched
 from precise_dynamics.engine.programs.system import System
-from precise_dynamics.engine.programs.values import Watch
+from precise_dynamics.engine.programs.values import Value
 from precise_dynamics.play.quantities import to_watch, with_measures
 from precise_dynamics.play.rounds import is_surely_a_strategy
 from precise_dynamics.play.setup import Setup
@@ -29,11 +31,15 @@ class Dynamics:
         state, start, step = zip(*traced.slots, strict=True) if traced.slots else ((), (), ())
         outputs = {"gap": (gap,), "strategies": traced.strategies}
         outputs["measures"] = tuple(measures.values())
-        self.system = System(state, start, step, tuple(measured.tallies), outputs)
+        self.until = None if setup.until is None else to_watch(setup.until, self.round)
+        self._tallies_for = measured.tallies_for
+        tallies = self._tallies_for([*measures.values(), *watched(self.until)])
+        self.system = System(state, start, step, tallies, outputs)
 
-    @cached_property
-    def until(self) -> Watch | None:
-        return None if self.setup.until is None else to_watch(self.setup.until, self.round)
+    def system_for(self, quantity: Value) -> System:
+        """Return `system` itself, unless the quantity names a measure that needs more tallies."""
+        more = [t for t in self._tallies_for([quantity]) if t not in self.system.tallies]
+        return reduce(System.with_tally, more, self.system)
 
     @cached_property
     def unchecked_players(self) -> list[int]:

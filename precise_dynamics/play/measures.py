@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Literal
 
+from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.domains import Domain
+from precise_dynamics.engine.programs.program import operands, ordered, substitute
 from precise_dynamics.engine.programs.system import CLOCK, Tally
 from precise_dynamics.engine.programs.values import Value, entrywise, is_constant, stack
-from precise_dynamics.games import Game
+from precise_dynamics.games import Game, require_zero_sum
 from precise_dynamics.games.spaces import SLACK
 from precise_dynamics.learners import Rule
 from precise_dynamics.learners.fictitious_play import FictitiousPlay, FictitiousPlayOnGrid
 from precise_dynamics.learners.rule import nested
+from precise_dynamics.play.afterwards import AFTERWARDS
 from precise_dynamics.play.losses import Losses
-from precise_dynamics.play.quantities import Round, player_name
+from precise_dynamics.play.quantities import Measures, Round, player_name
 from precise_dynamics.play.rounds import is_surely_a_strategy, trace_round
 
 OVER_ALL_ROUNDS = ("best", "random", "average", "regret")
@@ -54,23 +59,47 @@ class MeasuredRound:
             if probe is not x and not is_surely_a_strategy(rule, probe)
         ]
         """The look-ahead points of users' rules, which no round shows and so none checks."""
-        gap, values = losses.gap(traced.played, traced.losses), {}
-        if "best" in names:
-            values["best"] = self._tally("least", gap)
-        if "random" in names:
-            values["random"] = self._tally("sum", gap) / CLOCK
-        if "average" in names:
-            values["average"] = self._gap_of_averages(CLOCK**average_power)
-        if "regret" in names:
-            players = zip(game.spaces, traced.probes, traced.faced_losses, strict=True)
-            for player, (space, x, faced) in enumerate(players):
-                regret = space.regret(x, faced, self._sum_at_probes)
-                values[f"regret_{player_name(player)}"] = regret
+        self._game, self._average_power = game, average_power
+        self._gap = losses.gap(traced.played, traced.losses)
+        self._regrets = [f"regret_{player_name(player)}" for player in range(len(rules))]
+        listed = [name for name in OVER_ALL_ROUNDS if name in names and name != "regret"]
+        listed += self._regrets * ("regret" in names)
+        measure = cache(self._measure)
+        measures = Measures({name: measure(name) for name in listed}, measure)
         states = tuple(
             nested(state, getattr(rule, "nesting", None) or state)
             for rule, state in zip(rules, traced.states, strict=True)
         )
-        self.round = Round(CLOCK, gap, traced.strategies, traced.losses, states, values)
+        players = traced.strategies, traced.losses, states
+        self.round = Round(CLOCK, self._gap, *players, measures, self._a_round_later)
+
+    def tallies_for(self, values: Sequence[Value]) -> tuple[Tally, ...]:
+        """Return those that these values read."""
+        used = set(ordered(values, operands)) if self.tallies else set()
+        return tuple(tally for tally in self.tallies if tally.variable in used)
+
+    def _measure(self, name: str) -> Value:
+        traced = self.traced
+        if name == "best":
+            return self._tally("least", self._gap)
+        if name == "random":
+            return self._tally("sum", self._gap) / CLOCK
+        if name == "average":
+            return self._gap_of_averages(CLOCK**self._average_power)
+        if name in self._regrets:
+            player = self._regrets.index(name)
+            x, faced = traced.probes[player], traced.faced_losses[player]
+            return self._game.spaces[player].regret(x, faced, self._sum_at_probes)
+        if name in AFTERWARDS:
+            game = require_zero_sum(self._game, f"the measure {name}")
+            return AFTERWARDS[name].traced(game, *traced.strategies)
+        known = ", ".join([*OVER_ALL_ROUNDS[:-1], *self._regrets, *AFTERWARDS])
+        raise InputError(f"there is no measure {abbreviate(repr(name))}; use your own, or {known}")
+
+    def _a_round_later(self, values: Sequence[Value]) -> list[Value]:
+        later = {slot.variable: slot.following for slot in self.traced.slots}
+        later |= {tally.variable: tally.updated for tally in self.tallies}
+        return substitute(values, later | {CLOCK: CLOCK + 1})
 
     def _gap_of_averages(self, weight: Value) -> Value:
         losses = self._losses

@@ -1,23 +1,46 @@
 """What users compute from a round: quantities, and conditions on them."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any, TypeAlias
 
 from precise_dynamics.base.errors import InputError
+from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.domains import call_for_all_rounds, guarded
 from precise_dynamics.engine.programs.program import substitute
 from precise_dynamics.engine.programs.storage import Stored, store
-from precise_dynamics.engine.programs.values import Value, Watch, lift, variable
+from precise_dynamics.engine.programs.values import Value, Watch, lift, variable, where
 from precise_dynamics.learners.rule import flat, nested
+from precise_dynamics.play.infinity import split
 from precise_dynamics.play.recorded import apply_stored
 from precise_dynamics.play.score_shapes import ScoreShapes, Trace
 
+MAX_AHEAD = 100
 _COMPARISON = re.compile("(<=|>=|[<>≤≥])")
 _NAME = re.compile(r"[^\W\d]\w*")
+_BUILT_IN = re.compile(r"best|random|average|distance|kl|regret_\w+")
+
+Transform = Callable[[Sequence[Value]], Sequence[Value]]
+Reads = Sequence[Sequence[str]]
+"""For a round and each next one that a function looks at, the measures that only it asks for."""
+
+
+class Measures(dict[str, Value]):
+    """Those of the run. Any other built-in one is traced when it is looked up."""
+
+    def __init__(self, listed: Mapping[str, Value], find: Callable[[str], Value]) -> None:
+        super().__init__(listed)
+        self.find = find
+        self.extras: dict[str, Value] = {}
+
+    def __missing__(self, name: str) -> Value:
+        if name not in self.extras:
+            self.extras[name] = self.find(name)
+        return self.extras[name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +61,14 @@ class Round:
     """For each player, the loss of each action."""
     states: tuple[tuple[Any, ...], ...]
     """For each player, its rule's state."""
-    measures: Mapping[str, Value] = field(default_factory=dict)
+    measures: Measures
+    _advance: Transform
+    """From values of this round to the same values in the next."""
+
+    @cached_property
+    def next(self) -> "Round":
+        """The following round. The last round of a run has one too."""
+        return self._transformed(self._advance, self._advance)
 
     @property
     def x(self) -> Value:
@@ -50,23 +80,47 @@ class Round:
             raise InputError("this game has one player, so there is no y")
         return self.strategies[1]
 
-    def values(self) -> list[Value]:
-        states = flat(self.states)
-        return [self.t, self.gap, *self.strategies, *self.losses, *states, *self.measures.values()]
+    def values(self, reads: Reads = ()) -> list[Value]:
+        """List what a stored function takes: this round's values, and whatever else it reads."""
+        values: list[Value] = []
+        for now, extras in self.rounds_for(reads):
+            values += [now.t, now.gap, *now.strategies, *now.losses, *flat(now.states)]
+            values += [now.measures[name] for name in (*now.measures, *extras)]
+        return values
+
+    def rounds_for(self, reads: Reads) -> Iterator[tuple["Round", Sequence[str]]]:
+        if len(reads) > MAX_AHEAD + 1:
+            raise InputError(f"a quantity may look at most {MAX_AHEAD} rounds ahead")
+        now = self
+        for ahead, extras in enumerate(reads or [()]):
+            yield (now := now.next if ahead else now), extras
+
+    def reads(self) -> Reads:
+        """Say what functions have asked this round for, beyond its own values."""
+        reads, now = [list(self.measures.extras)], self
+        while "next" in vars(now):
+            reads.append(list((now := now.next).measures.extras))
+        return reads if reads != [[]] else []
+
+    def unread(self) -> "Round":
+        return replace(self, measures=Measures(self.measures, self.measures.find))
 
     def of_variables(self) -> "Round":
         """Return a round of the same shape whose values are all new inputs."""
 
-        def fresh(values: tuple[Value, ...]) -> tuple[Value, ...]:
-            return tuple(variable(value.size) for value in values)
+        def fresh(values: Sequence[Value]) -> list[Value]:
+            return [variable(value.size) for value in values]
 
-        measures = {name: variable() for name in self.measures}
-        players = (
-            fresh(self.strategies),
-            fresh(self.losses),
-            nested(fresh(flat(self.states)), self.states),
-        )
-        return Round(variable(), variable(), *players, measures)
+        return self._transformed(fresh, fresh)
+
+    def _transformed(self, transform: Transform, advance: Transform) -> "Round":
+        new, old = iter(transform(self.values())), self.measures
+        t, gap = next(new), next(new)
+        strategies, losses = (tuple(islice(new, len(self.strategies))) for _ in range(2))
+        states = nested(tuple(islice(new, len(flat(self.states)))), self.states)
+        listed = dict(zip(old, new, strict=True))
+        measures = Measures(listed, lambda name: transform([old[name]])[0])
+        return Round(t, gap, strategies, losses, states, measures, advance)
 
 
 Quantity: TypeAlias = str | Callable[[Round], Any]
@@ -94,58 +148,84 @@ def to_quantity(
     given: Quantity | Stored, now: Round, label: str = "the quantity", since: int = 1
 ) -> Value:
     """Trace it, with guards that refuse a round from `since` on in which it is undefined."""
+    now = now.unread()
     if isinstance(given, str):
         result, *cancelled = _from_text(given, now, label)
     elif isinstance(given, dict):
-        (result,), blank = apply_stored(given, *now.values()), now.of_variables().values()
+        real, blank = (each.values(given.get("reads", ())) for each in (now, now.of_variables()))
+        (result,) = apply_stored(given, *real)
         # A constant of this round, such as a loss of 0, may cancel what the function wrote.
-        meanings = dict(zip(blank, now.values(), strict=True))
-        cancelled = substitute(apply_stored(given, *blank), meanings)
+        cancelled = substitute(apply_stored(given, *blank), dict(zip(blank, real, strict=True)))
     elif callable(given):
         result, cancelled = _call(given, now), []
     else:
         raise InputError(f'{label} must be a formula such as "gap", or a function of the round')
-    if isinstance(result, Watch):
-        raise InputError(f"{label} must be a number, not a comparison")
-    return guarded(_scalar(lift(result), label), cancelled, now.values(), label, since)
+    return _guarded(result, cancelled, now, label, since)
 
 
 def to_watch(given: Condition | Stored, now: Round, label: str = "the condition") -> Watch:
     if isinstance(given, dict):
-        return Watch(to_quantity(given["quantity"], now, label), given["strict"] is True)
-    if isinstance(given, str):
+        watch = Watch(to_quantity(given["quantity"], now, label), given["strict"] is True)
+    elif isinstance(given, str):
         if len(parts := _COMPARISON.split(given)) != 3:
             raise InputError(
                 f"{label} {abbreviate(given)!r} must have one of <, <=, > and >=, as in gap > 0.1"
             )
         left, right = (to_quantity(side, now, label) for side in parts[::2])
-        return Watch(left - right if parts[1][0] in ">≥" else right - left, parts[1] in "<>")
-    watch = _call(given, now) if callable(given) else None
-    if not isinstance(watch, Watch):
-        raise InputError(
-            f'{label} must be a comparison, as in "gap > 0.1" or lambda r: r.gap > 0.1'
-        )
-    return Watch(guarded(_scalar(watch.quantity, label), [], now.values(), label), watch.strict)
+        watch = Watch(left - right if parts[1][0] in ">≥" else right - left, parts[1] in "<>")
+    else:
+        watch = _called_watch(given, now.unread(), label)
+    extended = split(watch.quantity)
+    return watch if extended is None else Watch(where(*extended), watch.strict)
 
 
 def with_measures(now: Round, own: Mapping[str, Quantity | Stored]) -> Round:
     traced = {name: to_quantity(given, now, f"the measure {name}") for name, given in own.items()}
-    return replace(now, measures={**now.measures, **traced})
+    return replace(now, measures=Measures({**now.measures, **traced}, now.measures.find))
 
 
 def recorded_quantity(given: Quantity, now: Round, label: str) -> str | Stored:
     """Return text as it is, once it is known to be right, and a function as a stored program."""
     blank = now.of_variables()
-    value = to_quantity(_not_stored(given, label), blank, label)
-    return given if isinstance(given, str) else store(blank.values(), [value])
+    if callable(given):
+        return _stored(_guarded(_call(given, blank), [], blank, label), blank)
+    to_quantity(_not_stored(given, label), blank, label)
+    return given
 
 
 def recorded_condition(given: Condition, now: Round, label: str) -> str | Stored:
     blank = now.of_variables()
-    watch = to_watch(_not_stored(given, label), blank, label)
-    if isinstance(given, str):
-        return given
-    return {"quantity": store(blank.values(), [watch.quantity]), "strict": watch.strict}
+    if callable(given):
+        watch = _called_watch(given, blank, label)
+        return {"quantity": _stored(watch.quantity, blank), "strict": watch.strict}
+    to_watch(_not_stored(given, label), blank, label)
+    return given
+
+
+def _stored(value: Value, blank: Round) -> Stored:
+    reads = blank.reads()
+    return store(blank.values(reads), [value]) | ({"reads": reads} if reads else {})
+
+
+def _called_watch(given: Any, now: Round, label: str) -> Watch:
+    watch = _call(given, now) if callable(given) else None
+    if not isinstance(watch, Watch):
+        raise InputError(
+            f'{label} must be a comparison, as in "gap > 0.1" or lambda r: r.gap > 0.1'
+        )
+    return Watch(_guarded(watch.quantity, [], now, label), watch.strict)
+
+
+def _guarded(
+    result: Any, cancelled: Sequence[Value], now: Round, label: str, since: int = 1
+) -> Value:
+    if isinstance(result, Watch):
+        raise InputError(f"{label} must be a number, not a comparison")
+    if (value := lift(result)).size is not None:
+        raise InputError(
+            f"{label} is a vector of {value.size}; take one entry, or .sum() or .max()"
+        )
+    return guarded(value, cancelled, now.values(now.reads()), label, since)
 
 
 def _call(function: Callable[[Round], Any], now: Round) -> Any:
@@ -170,14 +250,6 @@ def _not_stored(given: Any, label: str) -> Any:
     return given
 
 
-def _scalar(value: Value, label: str) -> Value:
-    if value.size is not None:
-        raise InputError(
-            f"{label} is a vector of {value.size}; take one entry, or .sum() or .max()"
-        )
-    return value
-
-
 def _from_text(text: str, now: Round, label: str) -> list[Value]:
     from precise_dynamics.regularizers.traced_formula import trace_text
 
@@ -188,4 +260,5 @@ def _from_text(text: str, now: Round, label: str) -> list[Value]:
             # An error lists the known names, so of a long strategy it gets only the two ends.
             if (name := weight_name(player, action)) in used or action in (0, len(strategy) - 1):
                 names[name] = strategy[action]
-    return trace_text(text, names | dict(now.measures), label)
+    asked = (*now.measures, *filter(_BUILT_IN.fullmatch, sorted(used)))
+    return trace_text(text, names | {name: now.measures[name] for name in asked}, label)

@@ -158,8 +158,7 @@ class Setup:
 
     def bits_for(self, rounds: int) -> int:
         """Add to `size_bits` what the weights of an average take up, over so many rounds."""
-        power = self.average_power * ("average" in self.measures)
-        return self.size_bits + int(max(power, Fraction(0)) * rounds.bit_length())
+        return self.size_bits + int(max(self.average_power, Fraction(0)) * rounds.bit_length())
 
     @cached_property
     def size_bits(self) -> int:

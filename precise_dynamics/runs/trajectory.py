@@ -18,7 +18,7 @@ from precise_dynamics.engine.programs.arithmetic import Number
 from precise_dynamics.games import Game
 from precise_dynamics.games.sources import game_keys
 from precise_dynamics.learners import Rule
-from precise_dynamics.play.quantities import Condition, Quantity, to_watch
+from precise_dynamics.play.quantities import Condition, Quantity
 from precise_dynamics.play.setup import MeasureChoice, Setup, Start
 from precise_dynamics.runs import questions, snapshot
 from precise_dynamics.runs.columns import SampledRun
@@ -127,8 +127,7 @@ class Trajectory(SampledRun, Displayed):
 
         Example: `run.first("gap > 0.1", start=10_000)`, or `run.first(lambda r: r.x[0] >= 0.9)`.
         """
-        watch = to_watch(condition, self.orbit.round)
-        return self.orbit.first_round(watch, *self._span(start, stop))
+        return questions.first_round(self.orbit, condition, *self._span(start, stop))
 
     def least(
         self, quantity: Quantity, *, start: Exact = 1, stop: Exact = None

@@ -59,8 +59,7 @@ def test_functions_and_formulas_ask_the_same():
     assert run.mean(lambda r: r.strategies[1][0] * r.t) == run.mean("y1*t")
     assert run.last.measures["best"] == run.least(lambda r: r.gap).value
     assert run.first("twice < 0.6") == run.first("gap < 0.3") is not None
-    with pytest.raises(InputError, match="already cover many rounds"):
-        run.least("twice")
+    assert run.least("twice").value == run.least("2*gap").value
     assert run.least(lambda r: -r.losses[0].min() - r.losses[1].min()).t == run.least("gap").t
     assert run.first(lambda r: r.states[0][1] > 10**6) is None
 
@@ -118,6 +117,8 @@ def test_a_third_player_is_z():
         (lambda run: run.first(lambda r: r.gap > 0 and r.t > 3), "cannot compare"),
         (lambda run: run.first(lambda r: r.x > 0), "vector of 2"),
         (lambda run: run.mean(lambda r: r.gap > 0), "not a comparison"),
+        (lambda run: run.mean("regret_z"), "no measure 'regret_z'.*regret_x, regret_y"),
+        (lambda run: run.mean(lambda r: r.measures["bset"]), "no measure 'bset'"),
         (lambda run: run.mean(3), "must be a formula"),
         (lambda run: run.mean("__import__('os')"), "__import__"),
         (lambda run: run.least("gap", start=9, stop=8), "comes before"),

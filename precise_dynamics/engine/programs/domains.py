@@ -112,7 +112,7 @@ def guarded(
     """Return the value with a guard for each operation on the `given` values that may fail.
 
     It also gets the guards of the `cancelled` parts, though not their values. `label` names it in
-    errors. The guards act from round `since` on.
+    errors. Before round `since` nothing fails, and the value means nothing.
     """
     defined, has_begun = _with_entries(given), CLOCK - (since - Fraction(1, 2))
 
@@ -128,9 +128,12 @@ def guarded(
         args = [rebuilt.get(arg, arg) for arg in part.args]
         if part.op in _PARTIAL:
             (relation, cause), test_of = _PARTIAL[part.op]
-            test = test_of(args[-1]) if since == 1 else where(has_begun, test_of(args[-1]), 1)
+            if since > 1:  # Until then the operand is 1/2, which lies in every domain.
+                args[-1] = where(has_begun, args[-1], Fraction(1, 2))
             domain = Domain(relation, f"{label} is undefined: {cause}")
-            args[-1] = guards[part] = entrywise("provided", args[-1], test, data=domain)
+            args[-1] = guards[part] = entrywise(
+                "provided", args[-1], test_of(args[-1]), data=domain
+            )
         rebuilt[part] = node(part.op, tuple(args), part.size, part.data)
     result, kept = rebuilt.get(value, value), set(ordered([value], operands))
     for guard in (guard for part, guard in guards.items() if part not in kept):

@@ -46,8 +46,8 @@ class Tally:
 class System:
     """`state` is `start` in round 1, and `step` in each next round.
 
-    The step depends on the state alone. Tallies and outputs may also use the `CLOCK`, and outputs
-    may use the tallies. A round's numbers are the entries of the state, then those of the tallies.
+    The step depends on the state alone. Tallies and outputs may also use the `CLOCK`, and the
+    tallies before them. A round's numbers are the entries of the state, then those of the tallies.
     """
 
     state: tuple[Value, ...]
@@ -65,7 +65,8 @@ class System:
             raise InputError("the state and the tallies must be distinct variables")
         require_inputs(self.start, (), "the start")
         require_inputs(self.step, self.state, "the step")
-        require_inputs([tally.term for tally in self.tallies], (*self.state, CLOCK), "a tally")
+        for at, tally in enumerate(self.tallies, len(self.state)):
+            require_inputs([tally.term], (*self.inputs[:at], CLOCK), "a tally")
 
     @cached_property
     def inputs(self) -> tuple[Value, ...]:

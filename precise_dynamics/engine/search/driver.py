@@ -87,10 +87,23 @@ class Search:
         """Take up a new question."""
         self._budget, self._progress, self._attempt_began = budget, progress, budget.spent()
         self.controller.forget_stalls()
+        self._before: tuple[Any, ...] | None = None
+        """What the question's first restart has replaced."""
+
+    def abandon(self) -> None:
+        """Leave no trace of a question that failed: go back to the precision that it began with."""
+        if self._before:
+            self.controller, self.checkpoints, self._new_walker, self.front = self._before
+        # An interrupted walker may be halfway through a move, but the point it stands at is sound.
+        walker = self._new_walker(self.front.here)
+        walker.record, walker.stepped = self.front.record, self.front.stepped
+        self.front = self._cursor = walker
 
     def recover(self, doubt: Undecided) -> None:
         """Prepare another attempt at the question, or raise a LimitError."""
         seconds = self._budget.spent() - self._attempt_began
+        if self._before is None:
+            self._before = self.controller.copy(), self.checkpoints, self._new_walker, self.front
         self.controller.revise(doubt, self._cursor, self.front, seconds)
         self.restart()
         self._attempt_began = self._budget.spent()

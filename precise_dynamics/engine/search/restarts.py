@@ -1,7 +1,9 @@
 """Decides how to try again after an attempt was Undecided: with more bits, or another method."""
 
 import math
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 from precise_dynamics.base.budget import Limits
 from precise_dynamics.base.errors import LimitError, Undecided
@@ -41,6 +43,11 @@ class PrecisionController:
         self.ties, self.cycles = TiePlan(), CyclePlan(first, limits)
         self.has_lost_digits = False
         self.forget_stalls()
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin.ties, twin.cycles = copy(self.ties), copy(self.cycles)
+        return twin
 
     def forget_stalls(self) -> None:
         """A stall is a failure in the same round as the last one, as at a tie."""

@@ -115,9 +115,13 @@ def _function_lines(heading: str, given: str | Stored, now: Round) -> list[str]:
         for name, state in zip(players, now.states, strict=True)
         for part in range(len(flat(state)))
     ]
-    names = ["t", "gap", *players, *(f"losses_{name}" for name in players), *states]
-    # In quotes, a measure's name cannot pass for one of those.
-    names += map(ascii, now.measures)
+    usual = ["t", "gap", *players, *(f"losses_{name}" for name in players), *states]
+    names = [
+        "next." * ahead + name
+        for ahead, (_, extras) in enumerate(now.rounds_for(given.get("reads", ())))
+        # In quotes, a measure's name cannot pass for one of the usual ones.
+        for name in (*usual, *map(ascii, (*now.measures, *extras)))
+    ]
     return [heading, *(f"    {line}" for line in _brief(given, names, ["q"]))]
 
 

@@ -48,6 +48,7 @@ class ProvedLeap:
     trail: Trail
     """The hints that led to the leap's first round."""
     _sums: dict[int, list[tuple[int, int, TaylorModel]]] = field(default_factory=dict)
+    _leasts: dict[tuple[int, int], arb] = field(default_factory=dict)
 
     @cached_property
     def _entries(self) -> list[tuple[Tally, Value]]:
@@ -67,7 +68,10 @@ class ProvedLeap:
         if t <= first:
             return opening
         if tally.kind == "least":
-            return self._least(term, first, t - 1, opening if tally.since < first else None)
+            if (index, t) not in self._leasts:
+                earlier = opening if tally.since < first else None
+                self._leasts[index, t] = self._least(term, first, t - 1, earlier)
+            return self._leasts[index, t]
         if index not in self._sums:
             self._sums[index] = list(self._running_sum(term, first, opening))
         parts = self._sums[index]
@@ -145,12 +149,19 @@ class ProvedLeap:
                 found = [(constant(ends[0]), arb(0))]
             else:
                 found = list(self._models(term, low, high))
-            if found and found[-1][1] <= sum(map(self._tolerance, ends)):
-                running = _summed(found[-1][0], high - low) + constant(total)
-                total = running.polynomial(arb(1))
-                yield low, high, running
-            else:
-                pending += [((low + high) // 2, high), (low, (low + high) // 2)]
+            tolerance, rounds = sum(map(self._tolerance, ends)), high - low
+            if found and found[-1][1] <= tolerance:
+                # On few rounds, a good model of the term may still have a poor antidifference.
+                added = _summed(found[-1][0], rounds)
+                if (
+                    rounds == 1
+                    or added.polynomial(arb(1)).rad() <= _WORTHWHILE * rounds * tolerance
+                ):
+                    running = added + constant(total)
+                    total = running.polynomial(arb(1))
+                    yield low, high, running
+                    continue
+            pending += [((low + high) // 2, high), (low, (low + high) // 2)]
         raise Undecided("a sum has too many kinks in one leap")
 
     def _tolerance(self, ball: arb) -> arb:
@@ -184,13 +195,20 @@ class ProvedLeap:
         return model
 
     def _tally_model(self, index: int, low: int, high: int) -> TaylorModel:
-        """Enclose a tally on these rounds. A least value only falls, so it is between its ends."""
+        """Enclose a tally on these rounds. A least value only falls, so it is between its ends.
+
+        If the term falls in each, the tally is the lesser of its start and the term a round before.
+        """
         (tally, term), start = self._entries[index], constant(self.tally(index, low))
         if high <= tally.since:
             return start
         if low <= tally.since:
             raise Undecided("the tally begins within these rounds")
         if tally.kind == "least":
+            with suppress(Undecided):
+                before = self._model(term, low - 1, high - 1)
+                if (self._model(term, low, high) - before).sign() < 0:
+                    return self._prover.models.minimum(start, before)
             return constant(start.polynomial[0].union(self.tally(index, high)))
         return start + _summed(self._model(term, low, high), high - low)
 

@@ -174,6 +174,17 @@ def test_a_tally_holds_what_stepping_finds(name, kind, since):
             assert max(ball.rad() for ball in here.numbers) < 1e-9
 
 
+@pytest.mark.parametrize("outer", ["sum", "least"])
+@pytest.mark.parametrize("inner", ["sum", "least"])
+def test_a_tally_of_a_tally_holds_what_stepping_finds(inner, outer):
+    """The inner term falls until its trough and then rises, so a least first follows it."""
+    first = Tally.of(inner, TERMS["trough"])
+    system = swing(first, Tally.of(outer, (first.variable - Fraction(1, 5)) * CLOCK, 2))
+    numbers = Checker(system, 120).start().advance(HINT).end.numbers
+    assert holds(numbers, fine_run(system, ROUNDS + 1)[-1])
+    assert max(ball.rad() for ball in numbers) < 1e-6
+
+
 @pytest.mark.parametrize("kind", ["sum", "least"])
 @pytest.mark.parametrize("name", ["kinked", "trough"])
 def test_a_tally_holds_it_even_if_the_halving_stops_early(name, kind):
