@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.base.numbers.exact import to_count
 from precise_dynamics.base.text import abbreviate
-from precise_dynamics.performative.estimates import ExactModel, ResponseModel
-from precise_dynamics.performative.features import (
+from precise_dynamics.performative.estimates import (
     MAX_CENTRES,
     NEGLIGIBLE,
-    AffineFeatures,
+    AffineEstimate,
     Enough,
-    FourierFeatures,
-    LinearFeatures,
-    NystromFeatures,
+    Estimate,
+    ExactEstimate,
+    FourierEstimate,
+    LinearEstimate,
+    NystromEstimate,
 )
 from precise_dynamics.performative.kernels import Periodic, StationaryKernel
 from precise_dynamics.performative.sets import JointSet
@@ -30,7 +31,7 @@ _CHEAP_FEATURES = 128
 
 class Estimator(ABC):
     @abstractmethod
-    def prepare(self, actions: JointSet) -> ResponseModel:
+    def prepare(self, actions: JointSet) -> Estimate:
         """Do the work that all players and runs share."""
 
 
@@ -41,8 +42,8 @@ class Linear(Estimator):
     It cannot learn a constant term: `Affine` can.
     """
 
-    def prepare(self, actions: JointSet) -> ResponseModel:
-        return LinearFeatures(actions)
+    def prepare(self, actions: JointSet) -> Estimate:
+        return LinearEstimate(actions)
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class Affine(Estimator):
     It works in standardised coordinates, so the step ν = 2/(t + t0) suits it in any units.
     """
 
-    def prepare(self, actions: JointSet) -> ResponseModel:
-        return AffineFeatures(actions)
+    def prepare(self, actions: JointSet) -> Estimate:
+        return AffineEstimate(actions)
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ class Expansion(_KernelEstimator):
     Round t costs time and memory in proportion to t.
     """
 
-    def prepare(self, actions: JointSet) -> ResponseModel:
-        return ExactModel(self.kernel, actions.size)
+    def prepare(self, actions: JointSet) -> Estimate:
+        return ExactEstimate(self.kernel, actions.size)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Fourier(_KernelEstimator):
 
     features: int | None = None
 
-    def prepare(self, actions: JointSet) -> FourierFeatures:
+    def prepare(self, actions: JointSet) -> FourierEstimate:
         if not isinstance(self.kernel, Periodic):
             raise InputError(f"Fourier features need a periodic kernel, not a {self.kernel}")
         if actions.size > MAX_FOURIER_DIMENSION:
@@ -97,7 +98,7 @@ class Fourier(_KernelEstimator):
                 f"not {actions.size}; use Nystrom or Expansion"
             )
         enough = _enough(self.features, "features", MAX_FOURIER_FEATURES)
-        return FourierFeatures(self.kernel, actions, enough)
+        return FourierEstimate(self.kernel, actions, enough)
 
 
 @dataclass(frozen=True)
@@ -109,18 +110,19 @@ class Nystrom(_KernelEstimator):
 
     centres: int | None = None
 
-    def prepare(self, actions: JointSet) -> NystromFeatures:
-        return NystromFeatures(self.kernel, actions, _enough(self.centres, "centres", MAX_CENTRES))
+    def prepare(self, actions: JointSet) -> NystromEstimate:
+        return NystromEstimate(self.kernel, actions, _enough(self.centres, "centres", MAX_CENTRES))
 
 
 @dataclass(frozen=True)
 class Automatic(_KernelEstimator):
     """What a bare kernel means: features if they reach `TOLERANCE`, else the exact expansion."""
 
-    def prepare(self, actions: JointSet) -> ResponseModel:
+    def prepare(self, actions: JointSet) -> Estimate:
         waves = isinstance(self.kernel, Periodic) and actions.size <= MAX_FOURIER_DIMENSION
         features = (Fourier(self.kernel) if waves else Nystrom(self.kernel)).prepare(actions)
-        return features if features.omitted <= TOLERANCE else ExactModel(self.kernel, actions.size)
+        is_close = features.omitted <= TOLERANCE
+        return features if is_close else ExactEstimate(self.kernel, actions.size)
 
 
 def _enough(given: int | None, name: str, most: int) -> Enough:

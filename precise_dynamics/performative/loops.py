@@ -83,14 +83,14 @@ def symmetric_product(matrix: Floats, batch: Floats) -> Floats:
     return image
 
 
-def _long_sums(weights: Floats, first: int, terms: Floats) -> Floats:
-    """Return Σ_n weights[k, first + run, n]·terms[run, n], in an order set by the length alone."""
+def _long_sums(weights: Floats, terms: Floats) -> Floats:
+    """Return Σ_n weights[k, run, n]·terms[run, n], in an order set by the length alone."""
     sums = np.empty((len(weights), len(terms)))
     for k in range(len(weights)):
         for run in range(len(terms)):
             total = 0.0
             for n in range(terms.shape[1]):
-                total += weights[k, first + run, n] * terms[run, n]
+                total += weights[k, run, n] * terms[run, n]
             sums[k, run] = total
     return sums
 
@@ -110,21 +110,16 @@ def combine(stack: Floats, weights: Floats) -> Floats:
 
 
 @compiled
-def predict(theta: Floats, features: Floats) -> Floats:
-    """Return Θ·features."""
-    values = np.empty((theta.shape[0], theta.shape[2]))
+def learn(
+    theta: Floats, features: Floats, along: Floats, y: Floats, nu: float, ridge: float
+) -> None:
+    """Set Θ ← (1 − νλ)Θ + ν(y − Θ·features)·alongᵀ."""
+    keep = 1 - nu * ridge
     for k in range(theta.shape[0]):
-        values[k] = dot(theta[k], features)
-    return values
-
-
-@compiled
-def update(theta: Floats, keep: float, gain: Floats, features: Floats) -> None:
-    """Set Θ ← keep·Θ + gain·featuresᵀ."""
-    for k in range(theta.shape[0]):
+        gain = nu * (y[k] - dot(theta[k], features))
         for m in range(theta.shape[1]):
             for run in range(theta.shape[2]):
-                theta[k, m, run] = keep * theta[k, m, run] + gain[k, run] * features[m, run]
+                theta[k, m, run] = keep * theta[k, m, run] + gain[run] * along[m, run]
 
 
 @compiled

@@ -17,7 +17,7 @@ from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.performative import loops
 from precise_dynamics.performative.arrays import call, not_finite, positive_number
 from precise_dynamics.performative.draws import Draws
-from precise_dynamics.performative.estimates import Estimate, ResponseModel
+from precise_dynamics.performative.estimates import Estimate
 from precise_dynamics.performative.estimators import Automatic, Estimator, Linear
 from precise_dynamics.performative.game import Game, check_game
 from precise_dynamics.performative.kernels import StationaryKernel
@@ -32,7 +32,7 @@ class BatchState:
     draws: Draws
     x: Floats
     estimates: list[Estimate]
-    model: ResponseModel | None
+    model: Estimate | None
     default_steps: DefaultSteps
     t: int = 1
 
@@ -51,20 +51,20 @@ class Method(ABC):
     name: ClassVar[str]
     schedule: Schedule
 
-    def prepare(self, game: Game) -> ResponseModel | None:
+    def prepare(self, game: Game) -> Estimate | None:
         """Return the model of the response, if the method learns one."""
         return None
 
     def start(
-        self, game: Game, model: ResponseModel | None, draws: Draws, start: Floats | None
+        self, game: Game, model: Estimate | None, draws: Draws, start: Floats | None
     ) -> BatchState:
         """Return round 1, at a given joint action or at a uniform one."""
         if not isinstance(self.schedule, Schedule):
             raise InputError(f"{self.name} needs a Schedule, not a {type(self.schedule).__name__}")
         x = game.actions.sample(draws) if start is None else start[:, None].repeat(draws.runs, 1)
-        estimates = [model.start(seat.data_size, draws.runs) for seat in game.seats if model]
+        estimates = [model.started(seat.data_size, draws.runs) for seat in game.seats if model]
         steps = DefaultSteps(game.actions, draws.runs)
-        return BatchState(game, draws, game.actions.project(x), estimates, model, steps)
+        return BatchState(game, draws, self._project(game, x, 1), estimates, model, steps)
 
     def ask(self, state: BatchState) -> Samples:
         return Samples(state.x)
@@ -112,7 +112,7 @@ class OPGD(Method):
     schedule: Schedule = field(default_factory=Schedule)
     exploration: Callable[..., Any] | None = None
 
-    def prepare(self, game: Game) -> ResponseModel:
+    def prepare(self, game: Game) -> Estimate:
         given = self.estimator
         return (given if isinstance(given, Estimator) else Automatic(given)).prepare(game.actions)
 
@@ -182,7 +182,7 @@ class Adaptive(Method):
     def __post_init__(self) -> None:
         object.__setattr__(self, "deviation", float(positive_number(self.deviation, "deviation")))
 
-    def prepare(self, game: Game) -> ResponseModel:
+    def prepare(self, game: Game) -> Estimate:
         return Linear().prepare(game.actions)
 
     def ask(self, state: BatchState) -> Samples:
@@ -207,13 +207,6 @@ class DerivativeFree(Method):
 
     name = "derivative-free"
     schedule: Schedule
-
-    def start(
-        self, game: Game, model: ResponseModel | None, draws: Draws, start: Floats | None
-    ) -> BatchState:
-        state = super().start(game, model, draws, start)
-        state.x = self._project(game, state.x, 1)
-        return state
 
     def ask(self, state: BatchState) -> Samples:
         directions = [seat.action_set.directions(state.draws) for seat in state.game.seats]

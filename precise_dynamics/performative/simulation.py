@@ -17,7 +17,7 @@ from precise_dynamics.base.numbers.floats import Floats
 from precise_dynamics.base.parallel import as_finished, report_progress, to_jobs
 from precise_dynamics.performative.arrays import blaming
 from precise_dynamics.performative.draws import Draws
-from precise_dynamics.performative.estimates import ResponseModel
+from precise_dynamics.performative.estimates import Estimate
 from precise_dynamics.performative.game import Game
 from precise_dynamics.performative.methods import Method, check_arguments
 from precise_dynamics.performative.result import Result, kept_rounds
@@ -92,7 +92,7 @@ def simulate(
 class _Work:
     game: Game
     method: Method
-    model: ResponseModel | None
+    model: Estimate | None
     seed: int
     start: Floats | None
     rounds: NDArray[np.int64]

@@ -67,7 +67,7 @@ def test_gaussian_and_periodic_values():
 )
 def test_features_follow_the_exact_expansion(estimator, tolerance):
     draws = Draws(1, range(5))
-    estimates = [e.prepare(CUBE).start(2, 5) for e in (estimator, Expansion(estimator.kernel))]
+    estimates = [e.prepare(CUBE).started(2, 5) for e in (estimator, Expansion(estimator.kernel))]
     for _ in range(100):
         u = CUBE.sample(draws)
         for estimate in estimates:
