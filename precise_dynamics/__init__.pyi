@@ -47,11 +47,11 @@ from .play.quantities import Round as Round
 from .regularizers import (
     Entropy as Entropy,
     Euclidean as Euclidean,
-    Formula as Formula,
     LogBarrier as LogBarrier,
     Regularizer as Regularizer,
     Tsallis as Tsallis,
 )
+from .regularizers.custom import Formula as Formula
 from .runs.certificates.verifying import (
     Verification as Verification,
     verify as verify,

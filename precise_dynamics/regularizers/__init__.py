@@ -4,18 +4,9 @@ from typing import Any
 
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.regularizers.base import Regularizer
-from precise_dynamics.regularizers.custom import Formula
 from precise_dynamics.regularizers.families import Entropy, Euclidean, LogBarrier, Tsallis
 
-__all__ = [
-    "Entropy",
-    "Euclidean",
-    "Formula",
-    "LogBarrier",
-    "Regularizer",
-    "Tsallis",
-    "to_regularizer",
-]
+__all__ = ["Entropy", "Euclidean", "LogBarrier", "Regularizer", "Tsallis", "to_regularizer"]
 
 
 def to_regularizer(regularizer: Any) -> Regularizer:
@@ -37,4 +28,6 @@ def to_regularizer(regularizer: Any) -> Regularizer:
                 f"unknown regularizer {regularizer[:40]!r}; "
                 "use entropy, euclidean, log, tsallis:BETA or a formula in x"
             )
+    from precise_dynamics.regularizers.custom import Formula  # It loads sympy, which is slow.
+
     return Formula(regularizer)

@@ -1,7 +1,10 @@
 """A user's regularizer, from a formula for r(x)."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
+
+import sympy
 
 from precise_dynamics.base.immutable import cached_property
 from precise_dynamics.engine.programs.operations import either
@@ -13,12 +16,14 @@ from precise_dynamics.engine.programs.primitives import (
 )
 from precise_dynamics.engine.programs.values import Value, exp, maximum, minimum
 from precise_dynamics.regularizers.base import SmoothPair, centred, clamp
-
-if TYPE_CHECKING:
-    from precise_dynamics.regularizers.traced_formula import TracedFormula
+from precise_dynamics.regularizers.formula.algebra import X
+from precise_dynamics.regularizers.formula.parser import formula_text, parse_formula
+from precise_dynamics.regularizers.formula.requirements import end_slopes, require_convex
+from precise_dynamics.regularizers.traced_formula import trace
 
 LOG_GUESS = -0.75
 """Where a search for log x begins: near x = 1/2."""
+_LOG_X = sympy.Dummy("u", real=True)
 
 
 class Formula(SmoothPair):
@@ -32,29 +37,37 @@ class Formula(SmoothPair):
     ['0.49870', '0.50130']
     """
 
-    def __init__(self, formula: Any) -> None:
-        from precise_dynamics.regularizers.formula.parser import formula_text, parse_formula
+    _r: sympy.Expr
 
+    def __init__(self, formula: Any) -> None:
         text = formula_text(parse_formula(formula))
-        self._initialise(name=text, formula=text)
+        self._initialise(name=text, formula=text, _r=parse_formula(text))
 
     @cached_property
-    def _r(self) -> "TracedFormula":
-        from precise_dynamics.regularizers.traced_formula import TracedFormula
+    def _end_slopes(self) -> list[Value | None]:
+        """r′(0+) and r′(1−), or None where they are infinite."""
+        return list(map(_if_finite, end_slopes(self._r)))
 
-        return TracedFormula(self.formula)
+    @cached_property
+    def _reach(self) -> Value | None:
+        """The lead past which one of two actions gets nothing."""
+        low, high = end_slopes(self._r)
+        # Equal infinities may cancel in r(x) + r(1 − x), which is all that two actions feel.
+        if low.is_infinite and low == high:
+            return _if_finite(end_slopes(self._r + self._r.subs(X, 1 - X))[1])
+        return _if_finite(high - low)
 
     @property
     def is_steep(self) -> bool:
-        return self._r.slope_at_zero is None and self._r.reach is None
+        return self._end_slopes[0] is None and self._reach is None
 
     def gradient(self, x: Value) -> Value:
-        return self._r.gradient(x, pair=False, in_logs=False)[0]
+        return trace(self._r.diff(X), {"x": x})
 
     def _settled(self, scores: Value) -> Value:
-        floor = self._r.slope_at_zero
+        floor = self._end_slopes[0]
         if scores.size is None:
-            return scores if self._r.reach is None else clamp(scores, self._r.reach)
+            return scores if self._reach is None else clamp(scores, self._reach)
         if floor is None or scores.size == 1:
             return scores
         shifted = subtract_least(scores)
@@ -62,13 +75,12 @@ class Formula(SmoothPair):
         return minimum(with_derivative(shifted - self._multiplier(shifted), like), -floor)
 
     def _smaller(self, lead: Value) -> tuple[Value, Value]:
-        self._r.require_convex(2)
-        reach = self._r.reach
-        smaller, mobility = self._solve(-lead, None if reach is None else -reach, reach, pair=True)
-        return smaller, mobility
+        require_convex(self._r, 2)
+        reach = self._reach
+        return self._solve(-lead, None if reach is None else -reach, reach, pair=True)
 
     def _many(self, scores: Value) -> tuple[Value, Value]:
-        self._r.require_convex(len(scores))
+        require_convex(self._r, len(scores))
         shifted = subtract_least(scores)
         return self._shares(self._multiplier(shifted) - shifted)
 
@@ -83,8 +95,8 @@ class Formula(SmoothPair):
 
     def _shares(self, slopes: Value) -> tuple[Value, Value]:
         """Invert r′. Past r′(1) the share goes on growing, which keeps the total increasing."""
-        top = self._r.slope_at_one
-        shares, mobility = self._solve(slopes, self._r.slope_at_zero, top, pair=False)
+        bottom, top = self._end_slopes
+        shares, mobility = self._solve(slopes, bottom, top, pair=False)
         if top is None:
             return shares, mobility
         return shares + maximum(slopes - top, 0), either(slopes - top, 1, mobility)
@@ -95,9 +107,10 @@ class Formula(SmoothPair):
         """Return the x at which the gradient meets the target, and its slope in the target."""
         # Where x cannot be zero, the unknown is log x, so that a tiny x keeps its digits.
         in_logs = bottom is None
+        symbol, value, slope = _gradient(self._r, pair, in_logs)
 
         def gradient(unknown: Value) -> tuple[Value, Value]:
-            return self._r.gradient(unknown, pair=pair, in_logs=in_logs)
+            return trace(value, {symbol.name: unknown}), trace(slope, {symbol.name: unknown})
 
         low, high, guess = (-math.inf, 0.0, LOG_GUESS) if in_logs else (0.0, 1.0, 0.5)
         limits = (-INFINITY if bottom is None else bottom, INFINITY if top is None else top)
@@ -119,3 +132,19 @@ class Formula(SmoothPair):
 
     def __repr__(self) -> str:
         return f"Formula({self.formula!r})"
+
+
+def _if_finite(slope: sympy.Expr) -> Value | None:
+    return None if slope.is_infinite else trace(slope, {})
+
+
+@lru_cache(maxsize=256)
+def _gradient(r: sympy.Expr, pair: bool, in_logs: bool) -> tuple[sympy.Expr, ...]:
+    """Return x or log x, and in it r′(x), or r′(x) − r′(1 − x) for a pair, and its slope."""
+    gradient = r.diff(X)
+    if pair:
+        gradient -= gradient.subs(X, 1 - X)
+    symbol = _LOG_X if in_logs else X
+    if in_logs:
+        gradient = gradient.subs(X, sympy.exp(_LOG_X))
+    return symbol, gradient, gradient.diff(symbol)

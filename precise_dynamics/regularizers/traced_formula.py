@@ -1,9 +1,9 @@
-"""A formula's derivatives, taken by sympy and applied to traced values."""
+"""Formulas, as text or in sympy, evaluated on traced values."""
 
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import partial
 
 import sympy
 
@@ -14,48 +14,11 @@ from precise_dynamics.base.text import abbreviate
 from precise_dynamics.engine.programs.operations import ELEMENTARY
 from precise_dynamics.engine.programs.primitives import PI
 from precise_dynamics.engine.programs.values import Operand, Value, constant, entrywise, exp, lift
-from precise_dynamics.regularizers.formula.algebra import X
 from precise_dynamics.regularizers.formula.enclosing import CONSTANT_BITS, enclose, evaluate
 from precise_dynamics.regularizers.formula.parser import (
     formula_text,
     parse_expression,
-    parse_formula,
 )
-from precise_dynamics.regularizers.formula.requirements import end_slopes, require_convex
-
-_LOG_X = sympy.Dummy("u", real=True)
-
-
-class TracedFormula:
-    def __init__(self, formula: str) -> None:
-        self.r = parse_formula(formula)
-        low, high = end_slopes(self.r)
-        # Equal infinities may cancel in r(x) + r(1 − x), which is all that two actions feel.
-        may_cancel = low.is_infinite and low == high
-        reach = end_slopes(self.r + self.r.subs(X, 1 - X))[1] if may_cancel else high - low
-        self.slope_at_zero, self.slope_at_one, self.reach = (
-            None if slope.is_infinite else trace(slope, {}) for slope in (low, high, reach)
-        )
-        """`reach` is the lead past which one of two actions gets nothing."""
-
-    def require_convex(self, actions: int) -> None:
-        require_convex(self.r, actions)
-
-    def gradient(self, unknown: Value, *, pair: bool, in_logs: bool) -> tuple[Value, Value]:
-        """Return r′(x), or r′(x) − r′(1 − x) for a pair, and its slope in x or in log x."""
-        symbol, value, slope = _gradient(self.r, pair, in_logs)
-        return trace(value, {symbol.name: unknown}), trace(slope, {symbol.name: unknown})
-
-
-@lru_cache(maxsize=256)
-def _gradient(r: sympy.Expr, pair: bool, in_logs: bool) -> tuple[sympy.Expr, ...]:
-    gradient = r.diff(X)
-    if pair:
-        gradient -= gradient.subs(X, 1 - X)
-    symbol = _LOG_X if in_logs else X
-    if in_logs:
-        gradient = gradient.subs(X, sympy.exp(_LOG_X))
-    return symbol, gradient, gradient.diff(symbol)
 
 
 def trace_text(text: str, values: Mapping[str, Value], label: str) -> list[Value]:
