@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import sympy
+
 from precise_dynamics.base.errors import InputError
 from precise_dynamics.performative.estimators import Linear
 from precise_dynamics.performative.game import Game
@@ -65,8 +67,6 @@ def _kernel_offset() -> Example:
 
 
 def _pricing() -> Example:
-    import sympy
-
     prices = [sympy.Matrix(sympy.symbols(f"x{i}(1:3)", real=True)) for i in (1, 2, 3)]
     sensitivity = sympy.Matrix([[8, -3], [-1, 8]]) / 4
     base_demand = sympy.Matrix([[84, 35], [3, 74], [60, 15]]) / 32
@@ -86,8 +86,6 @@ def _pricing() -> Example:
 
 
 def _cosine_example(cost: Callable[[Any], Any], equilibrium: str, eta: int | str) -> Example:
-    import sympy
-
     def response(x: Any, i: int) -> Any:
         return sympy.cos(2 * sympy.pi * x[0]) * sympy.cos(2 * sympy.pi * x[1])
 
@@ -101,8 +99,6 @@ def _on_the_square(
     response: Callable[[Any, int], Any], cost: Callable[[Any, int], Any], equilibrium: Any
 ) -> Game:
     """Return two players on [0, 1] with the losses cost − z, and noise of deviation 1/5."""
-    import sympy
-
     x, z = sympy.symbols("x1:3", real=True), sympy.Symbol("z", real=True)
     players = [
         Player(Box(0, 1), cost(x, i) - z, Normal(response(x, i), "1/5"), action=x[i], data=z)
