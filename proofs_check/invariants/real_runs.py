@@ -97,7 +97,7 @@ def try_on_real_runs(proof: Proof, outline: Outline, deduction: Deduction) -> Pr
 
 def cases_at(recurrence: Recurrence, point: Mapping[Term, Fraction]) -> Iterator[ConcreteCase]:
     """Yield a case for each real regularizer that can take the place of all the unknown ones."""
-    real = [each.examples() for play in recurrence.plays for each in play.regularizers]
+    real = [each.examples for play in recurrence.plays for each in play.regularizers]
     # In a rule of the user's, nothing says which round a step belongs to.
     steps_vary = all(_has_plain_step(rule) for play in recurrence.plays for rule in play.rules)
     if not real:

@@ -88,7 +88,7 @@ class Translation:
         if _is_unknown_result(value):
             method, regularizer, entry = value.data
             self.regularizers[regularizer] = None
-            return tuple(regularizer.model.result_of(method, entry, *args))
+            return tuple(regularizer.model(method, entry, *args))
         if op in _TRANSPARENT:
             return args[0]
         match op:

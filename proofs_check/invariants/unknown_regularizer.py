@@ -1,6 +1,5 @@
 """Every regularizer at once: one that a proof knows only by its choice map."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
@@ -17,27 +16,19 @@ from precise_dynamics.engine.programs.values import (
     two_weights,
 )
 from precise_dynamics.games.forgetfulness import HALF
-from precise_dynamics.regularizers import Regularizer, to_regularizer
+from precise_dynamics.regularizers import Regularizer
 from proofs_check.invariants.functions import Function, KnownFunction, arguments
 from proofs_check.invariants.terms import Condition, Entries, Operand, Term, mentions_only, to_term
 
 Meanings: TypeAlias = Mapping[Any, Callable[..., Any]]
 """What each of some functions is, on balls."""
+Examples: TypeAlias = Mapping[str, tuple[Condition, Meanings]]
+"""Real regularizers by name: when each is covered, and what the functions then are."""
+Model: TypeAlias = Callable[[str, int | None, Entries], Entries]
+"""From a method's name, the entry of its result and the scores, to what the solver is told."""
 
 # A law is tried where F is this near to 0 and to 1, in case it contradicts those limits.
 _NEAR_THE_LIMIT = Fraction(1, 10**9)
-
-
-class ChoiceMapModel(ABC):
-    """What the solver is told about an unknown regularizer."""
-
-    @abstractmethod
-    def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
-        """Return what stands for the regularizer's `choose` or `settle` of these scores."""
-
-    def examples(self) -> Mapping[str, tuple[Condition, Meanings]]:
-        """Name real regularizers. Say when each is covered, and what the functions then are."""
-        return {}
 
 
 class UnknownRegularizer(Regularizer):
@@ -47,13 +38,14 @@ class UnknownRegularizer(Regularizer):
     """
 
     name = formula = "F"
-    model: ChoiceMapModel
+    model: Model
+    examples: Examples
     _is_steep: bool
     _result: Value
 
-    def __init__(self, model: ChoiceMapModel, *, is_steep: bool = False) -> None:
+    def __init__(self, model: Model, examples: Examples, *, is_steep: bool = False) -> None:
         result = parameter(Parameter(self, self._refuse_run))
-        self._initialise(model=model, _is_steep=is_steep, _result=result)
+        self._initialise(model=model, examples=examples, _is_steep=is_steep, _result=result)
 
     @property
     def is_steep(self) -> bool:
@@ -68,11 +60,6 @@ class UnknownRegularizer(Regularizer):
 
     def refuse_subclass(self) -> None:
         """It is marked as itself, and not by a name that a real regularizer has."""
-
-    def examples(self) -> Mapping[str, tuple[Condition, Meanings]]:
-        """Return those of the model's real regularizers that this one can stand for."""
-        real = self.model.examples().items()
-        return {n: each for n, each in real if to_regularizer(n).is_steep or not self.is_steep}
 
     def _named(self, result: Value, operand: Value, method: str, entry: int | None = None) -> Value:
         return named(result, operand, method, self, entry)
@@ -101,7 +88,7 @@ class UnknownRegularizer(Regularizer):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
 
-class AnyChoiceMap(Function, ChoiceMapModel):
+class AnyChoiceMap(Function):
     """F(E) = argmin over [0, 1] of xE + R(x), for any R that meets Assumption 1 of Cai et al.
 
     So F(0) = 1/2, F falls from 1 to 0 and never rises, and F is `lipschitz`-Lipschitz.
@@ -130,8 +117,10 @@ class AnyChoiceMap(Function, ChoiceMapModel):
             lambda u, v: (self(v) == self(u), ((self(u) > 0) & (self(u) < 1)).implies(v == u)),
             "that mirror descent keeps its score, unless its weight is 0 or 1",
         )
-        self.regularizer = UnknownRegularizer(self)
-        self.steep_regularizer = UnknownRegularizer(self, is_steep=True)
+        examples = self._examples()
+        self.regularizer = UnknownRegularizer(self._result_of, examples)
+        steep = {"entropy": examples["entropy"]}
+        self.steep_regularizer = UnknownRegularizer(self._result_of, steep, is_steep=True)
 
     def __call__(self, *scores: Operand) -> Term:
         if len(scores) != 1:
@@ -146,7 +135,7 @@ class AnyChoiceMap(Function, ChoiceMapModel):
             (u,), (v,) = arguments(left), arguments(right)
             yield (u <= v).implies((right <= left) & (left - right <= self.lipschitz * (v - u)))
 
-    def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
+    def _result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
         if method not in ("choose", "settle"):
             raise InputError(f"F does not determine {method}, unless the strategy is uniform")
         if len(scores) != 1:
@@ -155,7 +144,7 @@ class AnyChoiceMap(Function, ChoiceMapModel):
             return (self._settled(*scores),)
         return (1 - self(*scores) if entry else self(*scores),)
 
-    def examples(self) -> Mapping[str, tuple[Condition, Meanings]]:
+    def _examples(self) -> Examples:
         """These come from the definition of F, so that a run on them also tests the simulator's."""
         entropy: Meanings = {
             self: lambda u: 1 / (1 + u.exp()),

@@ -6,7 +6,7 @@ the induction shows of a few traced copies of an action holds for all n of them.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial, reduce
 from operator import and_
@@ -39,7 +39,7 @@ from proofs_check.invariants import (
 from proofs_check.invariants.deduction import Hint, Hypothesis, prove_in_order
 from proofs_check.invariants.recurrences import Matrix
 from proofs_check.invariants.terms import Entries, Operand, branch, to_term
-from proofs_check.invariants.unknown_regularizer import ChoiceMapModel, UnknownRegularizer
+from proofs_check.invariants.unknown_regularizer import Model, UnknownRegularizer
 from proofs_check.lemmas.judging import Truth, judge
 
 n, scale = parameters("n scale")
@@ -54,7 +54,7 @@ _ALIKE = (
 def theorem_3(lemma_3: Claim) -> Claim:
     F, entries = Function("F"), parameters("A11 A12 A21 A22")
     losses = [entries[:2], entries[2:]]
-    small = Play(losses, _oftrl(_OnTwoActions(F)))
+    small = Play(losses, _oftrl(partial(_on_two_actions, F)))
     return solved_claim(
         "theorem-3",
         "n^(−α)·(A ⊗ ones(n, n)) keeps the 2×2 dynamics, with α = 0 (entropy), 1 (Euclidean), "
@@ -73,8 +73,8 @@ def theorem_3(lemma_3: Claim) -> Claim:
     )
 
 
-def _oftrl(model: ChoiceMapModel) -> Rule:
-    return OFTRL(UnknownRegularizer(model), eta.traced)
+def _oftrl(model: Model) -> Rule:
+    return OFTRL(UnknownRegularizer(model, {}), eta.traced)
 
 
 def _holds_on_real_runs() -> bool:
@@ -149,27 +149,18 @@ def _prove_block_weights() -> Proof:
     )
 
 
-@dataclass(frozen=True)
-class _OnTwoActions(ChoiceMapModel):
-    F: Function
-
-    def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
-        assert method == "choose"
-        return (1 - self.F(*scores) if entry else self.F(*scores),)
+def _on_two_actions(F: Function, method: str, entry: int | None, scores: Entries) -> Entries:
+    assert method == "choose"
+    return (1 - F(*scores) if entry else F(*scores),)
 
 
-@dataclass(frozen=True)
-class _OnBlocks(ChoiceMapModel):
+def _on_blocks(F: Function, method: str, entry: int | None, scores: Entries) -> Entries:
     """The choice map that `_prove_block_weights` derives. Elsewhere nothing is known of it."""
-
-    F: Function
-
-    def result_of(self, method: str, entry: int | None, scores: Entries) -> Entries:
-        assert method == "choose"
-        applies = reduce(and_, _blocks_agree(scores))
-        first = block_weight(self.F, scores[0], scores[-1])
-        weights = _repeated((first / n, (1 - first) / n), len(scores) // 2)
-        return tuple(branch(applies, weight, Function("weight")(*scores)) for weight in weights)
+    assert method == "choose"
+    applies = reduce(and_, _blocks_agree(scores))
+    first = block_weight(F, scores[0], scores[-1])
+    weights = _repeated((first / n, (1 - first) / n), len(scores) // 2)
+    return tuple(branch(applies, weight, Function("weight")(*scores)) for weight in weights)
 
 
 def _repeated(pair: Sequence[Operand], copies: int) -> list[Operand]:
@@ -190,7 +181,7 @@ class Copies:
         entries = [[scale * to_term(a) * n / traced for a in row] for row in losses]
         self.small, self._traced = small, traced
         self.large = Play(
-            duplicate(MatrixGame.from_losses(entries), traced, 0), _oftrl(_OnBlocks(F))
+            duplicate(MatrixGame.from_losses(entries), traced, 0), _oftrl(partial(_on_blocks, F))
         )
 
     def prove(self, also: Sequence[Condition] = ()) -> Proof:
