@@ -61,10 +61,10 @@ def reproduce(
 
 def all_recipes(digits: int) -> dict[str, "Recipe"]:
     """Return each figure by its name. Their modules load matplotlib, so they are imported late."""
-    from precise_dynamics.figures import open_questions, opgd, paper_plots, scaling
+    from precise_dynamics.figures import open_questions, opgd, paper, scaling
 
     others = {"scaling": scaling.RECIPE, "open-questions": open_questions.RECIPE}
-    return paper_plots.recipes(digits) | others | {"opgd": opgd.RECIPE}
+    return paper.recipes(digits) | others | {"opgd": opgd.RECIPE}
 
 
 def _chosen(known: dict[str, "Recipe"], names: Iterable[str | int]) -> dict[str, "Recipe"]:
