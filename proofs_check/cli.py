@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 import proofs_check
-from precise_dynamics.base.files import check_writable
+from precise_dynamics.base.files import check_writable, output_folder
 from precise_dynamics.cli.console import (
     UNDECIDED,
     CommandGroup,
@@ -176,12 +176,10 @@ def audit(out: str | None, smt: str | None, as_json: bool) -> int:
 
     The exit status is 0 if all are decided, refuted ones included, and 3 if not.
     """
-    from proofs_check.invariants.proofs import smt_folder
-
     if out is not None:
         check_writable(out, (".md", ".markdown"))
     if smt is not None:
-        smt_folder(smt)
+        output_folder(smt)
     with outputs(out) as attempt:
         with progress_bar("auditing") as report:
             result = proofs_check.audit(progress=report)

@@ -74,6 +74,20 @@ def check_writable(
     return target
 
 
+def output_folder(path: PathLike) -> Path:
+    """Make the folder if it is missing, and refuse one that cannot be written to."""
+    folder = Path(path)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else cause
+        action = "write to" if os.path.exists(folder) else "make"
+        raise InputError(f"cannot {action} the folder {folder}: {cause}") from error
+    return folder
+
+
 @contextmanager
 def claiming(path: PathLike, patience: float = 0) -> Iterator[None]:
     """Keep other writers away from this output, and so from its checkpoint or its points.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from precise_dynamics.base.budget import Progress
 from precise_dynamics.base.display import RUN_DIGITS, write_csv
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.files import PathLike, check_writable
+from precise_dynamics.base.files import PathLike, check_writable, output_folder
 from precise_dynamics.base.numbers.exact import Exact, to_count
 from precise_dynamics.base.parallel import as_finished, to_jobs
 from precise_dynamics.base.text import abbreviate
@@ -37,7 +37,7 @@ def reproduce(
     """
     known, jobs = all_recipes(to_count(digits, "digits", _MOST_DIGITS)), to_jobs(jobs)
     recipes = _chosen(known, [names] if isinstance(names, str | int) else names)
-    folder = _made_folder(out)
+    folder = output_folder(out)
     files = {name: [check_writable(folder / (name + s)) for s in _SUFFIXES] for name in recipes}
     tasks = _longest_first(recipes.values())
     spent, whole = [0.0] * len(tasks), sum(task.cost for task in tasks)
@@ -82,17 +82,6 @@ def _longest_first(recipes: Iterable["Recipe"]) -> list["Task"]:
     groups = [sorted(recipe.tasks, key=lambda task: -task.cost) for recipe in recipes]
     groups.sort(key=lambda tasks: -tasks[0].cost)
     return list(dict.fromkeys(task for tasks in groups for task in tasks))
-
-
-def _made_folder(out: PathLike) -> Path:
-    folder = Path(out)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except FileExistsError as error:
-        raise InputError(f"cannot write in {folder}: it is not a folder") from error
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
-    return folder
 
 
 def _write(recipe: "Recipe", data: Sequence[Any], png: Path, pdf: Path, table: Path) -> None:

@@ -1,7 +1,6 @@
 """What the solver was asked, and what came of it."""
 
 import re
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from precise_dynamics.base.display import Table
 from precise_dynamics.base.errors import InputError
-from precise_dynamics.base.files import PathLike, read_start, remove, replacing
+from precise_dynamics.base.files import PathLike, output_folder, read_start, remove, replacing
 from precise_dynamics.base.numbers.exact import exact_text
 from precise_dynamics.base.text import printable
 from proofs_check.verdicts import Judged, Verdict
@@ -63,21 +62,10 @@ class Proof(Judged):
         ]
 
 
-def smt_folder(folder: PathLike) -> Path:
-    """Make the folder if it is missing, and refuse one that cannot be written to."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"cannot write to the folder {folder}: {cause}") from error
-    return Path(folder)
-
-
 def save_obligations(obligations: Iterable[Obligation], folder: PathLike, name: str) -> None:
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise InputError(f"the name may hold only letters, digits, '.', '-' and '_', not {name!r}")
-    target = smt_folder(folder)
+    target = output_folder(folder)
     stale = {path for path in target.glob(f"{name}-*.smt2") if _is_ours(path, name)}
     for number, obligation in enumerate(obligations, 1):
         path = target / f"{name}-{number:03}.smt2"
